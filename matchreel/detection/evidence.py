@@ -1,0 +1,55 @@
+"""What detectors take and give."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matchreel.transcripts.cues import Cue
+
+Floats = NDArray[np.floating[Any]]
+
+Series = dict[str, NDArray[Any]]
+"""A signal's output: named columns with time as the first axis, one row a second unless it says otherwise."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A candidate highlight. Candidates may overlap."""
+
+    peak_s: float
+    start_s: float
+    end_s: float
+    score: float
+    event: str | None = None
+    evidence: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """What the commentary model finds by itself."""
+
+    score: list[float]
+    """0 to 1, for each second."""
+    moments: list[Moment]
+    """Down to scores well under the threshold, so that sound and picture can lift one over it."""
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The signals that ran, each over the whole recording. Those of `series` all have a `score` column."""
+
+    duration_s: float
+    series: dict[str, Series]
+    cues: list[Cue]
+    proposals: Proposals | None = None
+
+
+@dataclass(frozen=True)
+class Detection:
+    score: Floats
+    """0 to 1, for each second."""
+    moments: list[Moment]
+    threshold: float

@@ -1,0 +1,50 @@
+"""Failures that a person can act on. `code` is stable, so programs may match on it."""
+
+from pydantic import ValidationError
+
+
+class MatchreelError(Exception):
+    code = "error"
+    retryable = False
+    stage: str | None = None
+
+
+class InvalidInput(MatchreelError):
+    code = "invalid_input"
+
+
+class UnreadableMedia(InvalidInput):
+    code = "unreadable_media"
+
+
+class LimitExceeded(InvalidInput):
+    code = "limit_exceeded"
+
+
+class MissingProgram(MatchreelError):
+    code = "missing_program"
+    retryable = True
+
+
+class WeightsUnavailable(MatchreelError):
+    code = "weights_unavailable"
+    retryable = True
+
+
+class TimedOut(MatchreelError):
+    code = "timed_out"
+    retryable = True
+
+
+class StageFailed(MatchreelError):
+    code = "stage_failed"
+    retryable = True
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """One line that names each wrong field."""
+    problems = (
+        (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, "))
+        for problem in error.errors()
+    )
+    return "; ".join(f"{field}: {message}" if field else message for field, message in problems)

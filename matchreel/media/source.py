@@ -1,0 +1,42 @@
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from matchreel.errors import InvalidInput
+
+
+@dataclass(frozen=True)
+class Source:
+    """An input file, wherever it lies."""
+
+    location: str
+    """An absolute path, or a presigned URL that the service made. Never a URL that a user gave."""
+    name: str
+    """The file's name as its owner knows it. Its ending tells a transcript from media."""
+
+    @classmethod
+    def from_path(cls, path: str | Path) -> Self:
+        path = Path(path)
+        if not path.is_file():
+            raise InvalidInput(f"{path} is a folder, not a file" if path.is_dir() else f"no file at {path}")
+        return cls(str(path.resolve()), path.name)
+
+    @property
+    def is_remote(self) -> bool:
+        return self.location.startswith(("http://", "https://"))
+
+    def read(self, limit: int) -> bytes:
+        """The first `limit` bytes."""
+        if not self.is_remote:
+            with Path(self.location).open("rb") as file:
+                return file.read(limit)
+        from urllib.request import urlopen
+
+        with urlopen(self.location, timeout=60) as response:
+            return response.read(limit)
+
+
+def content_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

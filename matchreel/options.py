@@ -1,0 +1,45 @@
+"""What a user chooses for one job."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from matchreel.errors import InvalidInput
+from matchreel.languages import language_code
+from matchreel.sports import Phrase, SignalName, Sport, named_sport
+
+WhisperSize = Literal["tiny", "base", "small", "medium", "large-v3"]
+Speed = Literal["fast", "balanced", "accurate"]
+RecipeName = Literal["default", "costa", "costa-audio", "della-santa"]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    sport: Phrase | Sport = Field(default="general", description="A sport's name, or a whole definition.")
+    look_for: tuple[Phrase, ...] = Field(default=(), max_length=20, description="Moments to find, in words.")
+    language: str | None = Field(default=None, description="The language spoken; detected by default.")
+    audio_track: int | None = Field(default=None, ge=0, le=999, description="Counted from 0.")
+    speed: Speed = "balanced"
+    whisper: WhisperSize | None = Field(default=None, description="By default it follows speed and device.")
+    recipe: RecipeName = "default"
+    signals: tuple[SignalName, ...] | None = Field(
+        default=None, min_length=1, max_length=6, description="Run these in place of the sport's signals."
+    )
+    threshold: float | None = Field(default=None, gt=0, lt=1, description="The lowest score to keep.")
+
+    @field_validator("sport")
+    @classmethod
+    def _known_sport(cls, sport: Any) -> Any:
+        try:
+            return named_sport(sport).name if isinstance(sport, str) else sport
+        except InvalidInput as error:
+            raise ValueError(str(error)) from error
+
+    @field_validator("language")
+    @classmethod
+    def _known_language(cls, language: str | None) -> str | None:
+        return None if language is None else language_code(language)
+
+    def resolved_sport(self) -> Sport:
+        return named_sport(self.sport) if isinstance(self.sport, str) else self.sport

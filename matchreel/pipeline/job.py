@@ -1,0 +1,40 @@
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from matchreel.bundles import Models
+from matchreel.media.source import Source
+from matchreel.options import Options
+from matchreel.pipeline.store import Store
+from matchreel.recipes import RECIPES, Recipe
+from matchreel.sports import Sport
+from matchreel.transcripts.cues import Cue
+
+CHUNK_S = 240
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of the pipeline on one input."""
+
+    run_id: str
+    """Names what belongs to this run alone, under `runs/`. All else in the store is reused."""
+    source: Source
+    store: Store
+    options: Options
+    captions: list[Cue] | None = None
+    model: Path | None = None
+    chunk_s: int = CHUNK_S
+    """A multiple of 12, so that seconds and YAMNet's 0.48 s frames both divide it."""
+
+    @cached_property
+    def sport(self) -> Sport:
+        return self.options.resolved_sport()
+
+    @cached_property
+    def models(self) -> Models:
+        return Models(self.model)
+
+    @property
+    def recipe(self) -> Recipe:
+        return RECIPES[self.options.recipe]

@@ -1,0 +1,72 @@
+"""A sport is a small TOML file that says what is and is not a highlight."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
+from matchreel.settings import Settings
+from matchreel.text import decode_text
+
+SignalName = Literal["loudness", "yamnet", "audio_cnn", "video_cnn", "zero_shot", "commentary"]
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]+$", max_length=300)]
+
+_BUILT_IN = Path(__file__).parent
+_MAX_FILE_BYTES = 100_000
+
+
+class Sport(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: Phrase
+    opening: Phrase = Field(
+        default="This commentary describes", description="The words that each description completes."
+    )
+    highlights: tuple[Phrase, ...] = Field(min_length=1, max_length=20)
+    ordinary: tuple[Phrase, ...] = Field(default=("ordinary play or talk",), min_length=1, max_length=20)
+    events: dict[Phrase, Phrase] = Field(default={}, max_length=20, description="Label: its description.")
+    lead_s: float = Field(default=15, ge=0, le=30, description="Build-up before a peak.")
+    tail_s: float = Field(default=12, ge=1, le=30, description="Reaction after a peak.")
+    signals: tuple[SignalName, ...] = Field(
+        default=("loudness", "yamnet", "audio_cnn", "zero_shot"), min_length=1, max_length=6
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_as_typed(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        fields = {str(key).lower(): value for key, value in fields.items()}
+        lists = ("highlights", "ordinary", "signals")
+        return fields | {key: [fields[key]] for key in lists if isinstance(fields.get(key), str)}
+
+
+def named_sport(name: str) -> Sport:
+    """A sport from MATCHREEL_SPORTS_DIR, or else a built-in one."""
+    files = {
+        file.stem.lower(): file for folder in (_BUILT_IN, Settings().sports_dir) for file in folder.glob("*.toml")
+    }
+    if (file := files.get(name.strip().lower())) is None:
+        raise InvalidInput(f"unknown sport {name!r}: choose from {', '.join(sorted(files))}")
+    return read_sport(file)
+
+
+def load_sport(name_or_path: str | Path) -> Sport:
+    """For local callers only: it opens any path that it is given."""
+    path = Path(name_or_path)
+    return read_sport(path) if path.suffix.lower() == ".toml" else named_sport(str(name_or_path))
+
+
+def read_sport(path: Path) -> Sport:
+    if not path.is_file():
+        raise InvalidInput(f"no sport file at {path}")
+    if path.stat().st_size > _MAX_FILE_BYTES:
+        raise LimitExceeded(f"{path} is over {_MAX_FILE_BYTES // 1000} kB, the limit for a sport file")
+    try:
+        return Sport.model_validate({"name": path.stem} | tomllib.loads(decode_text(path.read_bytes(), path.name)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InvalidInput(f"{path} is not valid TOML: {error}") from error
+    except ValidationError as error:
+        raise InvalidInput(f"{path}: {describe_invalid(error)}") from error

@@ -1,0 +1,89 @@
+"""Timed transcripts: SoccerNet-Echoes or Whisper JSON, SRT and WebVTT."""
+
+import html
+import re
+from pathlib import Path
+
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
+from matchreel.settings import Settings
+from matchreel.text import decode_text
+from matchreel.transcripts.cues import Cue
+
+TRANSCRIPT_SUFFIXES = (".json", ".srt", ".vtt")
+MAX_TRANSCRIPT_BYTES = 50_000_000
+
+_TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d{1,9}))?"
+_TIMING = re.compile(rf"\s*{_TIME}\s*-{{1,2}}>\s*{_TIME}(?:\s.*)?")
+_MARKUP = re.compile(r"</?[A-Za-z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}")
+
+
+class _WhisperSegment(BaseModel):
+    start: FiniteFloat
+    end: FiniteFloat
+    text: str
+
+
+class _JsonTranscript(BaseModel):
+    segments: dict[str, tuple[FiniteFloat, FiniteFloat, str]] | list[_WhisperSegment]
+
+
+def is_transcript(name: str) -> bool:
+    return name.lower().endswith(TRANSCRIPT_SUFFIXES)
+
+
+def read_transcript(path: Path) -> list[Cue]:
+    with path.open("rb") as file:
+        return parse_transcript(file.read(MAX_TRANSCRIPT_BYTES + 1), path.name)
+
+
+def parse_transcript(content: bytes, name: str) -> list[Cue]:
+    """The cues in time order. `name` only labels errors: the content tells the format."""
+    if len(content) > MAX_TRANSCRIPT_BYTES:
+        raise LimitExceeded(f"{name} is over {MAX_TRANSCRIPT_BYTES // 10**6} MB, the limit for a transcript")
+    text = decode_text(content, name).strip()
+    timed = _json_cues(text, name) if text.startswith(("{", "[")) else _caption_cues(text, name)
+    cues = [
+        Cue(start_s=max(start_s, 0), end_s=max(start_s, end_s, 0), text=" ".join(words.split()))
+        for start_s, end_s, words in sorted(timed, key=lambda cue: cue[0])
+        if words.strip()
+    ]
+    limit_s = Settings().max_duration_s
+    if any(cue.end_s > limit_s for cue in cues):
+        raise LimitExceeded(f"{name} runs past the limit of {limit_s / 3600:g} hours")
+    return cues
+
+
+def _json_cues(text: str, name: str) -> list[tuple[float, float, str]]:
+    try:
+        segments = _JsonTranscript.model_validate_json(text).segments
+    except ValidationError as error:
+        raise InvalidInput(f"{name} is not a timed transcript: {describe_invalid(error)[:300]}") from error
+    if isinstance(segments, dict):
+        return list(segments.values())
+    return [(segment.start, segment.end, segment.text) for segment in segments]
+
+
+def _caption_cues(text: str, name: str) -> list[tuple[float, float, str]]:
+    cues: list[tuple[float, float, list[str]]] = []
+    cue_is_open = False
+    for number, line in enumerate(text.splitlines(), start=1):
+        if timing := _TIMING.fullmatch(line):
+            if cue_is_open and cues[-1][2] and cues[-1][2][-1].isdigit():
+                cues[-1][2].pop()  # The next cue's number, with no empty line before it.
+            cues.append((_seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]), []))
+            cue_is_open = True
+        elif "-->" in line and line.strip()[0].isdigit():
+            raise InvalidInput(f"{name}, line {number}: cannot read the times in {line[:80]!r}")
+        elif cue_is_open and line.strip():
+            cues[-1][2].append(line.strip())
+        elif cue_is_open and cues[-1][2]:
+            cue_is_open = False
+    if not cues and not text.startswith("WEBVTT"):
+        raise InvalidInput(f"{name} is not a timed transcript: expected SRT, WebVTT or SoccerNet-Echoes JSON")
+    return [(start_s, end_s, html.unescape(_MARKUP.sub("", " ".join(lines)))) for start_s, end_s, lines in cues]
+
+
+def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
+    return round(int(hours or 0) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction or 0}"), 3)

@@ -1,0 +1,72 @@
+"""The `matchreel` command. A subcommand's module loads only when it is called, so `--help` is instant."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+# Each has a module of its name in `commands`, which defines `command`.
+_COMMANDS = {
+    "detect": "Find the highlights in recordings, on this machine.",
+    "reel": "Make a reel from a stored result.",
+    "export": "Write a stored result as an edit list, chapters or CSV.",
+    "train": "Fit a model to your own labelled data.",
+    "evaluate": "Score the detector against labelled data.",
+    "models": "Download pretrained weights ahead of time.",
+    "sample": "Make a short synthetic match to try things on.",
+    "serve": "Run the whole service on this machine.",
+    "submit": "Send a recording to a running service.",
+    "keys": "Create, list and revoke API keys.",
+    "tenants": "Grant and list what a tenant may read.",
+    "api": "Run the HTTP API.",
+    "worker": "Run a worker for the cpu or gpu queue.",
+    "flower": "Run Flower, the dashboard of tasks.",
+    "migrate": "Bring the database up to date.",
+    "doctor": "Check this machine and the service's connections.",
+}
+_OWN_EXTRA = {"api": "api", "flower": "api", "worker": "worker", "serve": "all"}
+_DETECT_EXTRA = ("detect", "reel", "export", "train", "evaluate", "models", "sample")
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"matchreel_cli.commands.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            if message := _explain(error, ctx.invoked_subcommand):
+                raise click.ClickException(message) from error
+            raise
+
+
+def _explain(error: Exception, subcommand: str | None) -> str | None:
+    from pydantic import ValidationError
+
+    from matchreel.errors import MatchreelError, describe_invalid
+
+    match error:
+        case MatchreelError() | OSError():
+            return str(error)
+        case ValidationError():
+            return describe_invalid(error)
+        case ModuleNotFoundError():
+            extra = "detect" if subcommand in _DETECT_EXTRA else _OWN_EXTRA.get(subcommand or "", "store")
+            return f"{error.name} is not installed: install matchreel with its [{extra}] extra"
+    return None
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="matchreel")
+def main() -> None:
+    """Find the highlights in sports and eSports broadcasts."""

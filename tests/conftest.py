@@ -1,0 +1,31 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from matchreel.settings import Settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _test_settings(tmp_path_factory):
+    """Stage outputs start empty; downloaded weights are kept between runs."""
+    os.environ["MATCHREEL_CACHE_DIR"] = str(tmp_path_factory.mktemp("stages"))
+    yamnet, model_dir = SHARED / "models" / "yamnet.tflite", Settings().model_dir
+    if yamnet.exists() and not (model_dir / yamnet.name).exists():
+        model_dir.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(yamnet, model_dir / yamnet.name)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data, which lies outside the repository."""
+    if not SHARED.exists():
+        pytest.skip("the real data in ../shared is absent")
+    return SHARED / "data"
