@@ -24,7 +24,9 @@ def choose_clips(moments: Iterable[Moment], duration_s: float, threshold: float)
         start_s, end_s = max(moment.start_s, free_from_s), min(moment.end_s, free_until_s)
         if place and peak_s - free_from_s < _LEAST_CONTEXT_S:
             before = clips[place - 1]
-            clips[place - 1] = replace(before, end_s=max(before.end_s, min(end_s, before.start_s + MAX_CLIP_S)))
+            clips[place - 1] = replace(
+                before, end_s=max(before.end_s, min(end_s, before.start_s + MAX_CLIP_S))
+            )
         elif place < len(clips) and free_until_s - peak_s < _LEAST_CONTEXT_S:
             after = clips[place]
             clips[place] = replace(after, start_s=min(after.start_s, max(start_s, after.end_s - MAX_CLIP_S)))

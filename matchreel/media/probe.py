@@ -33,7 +33,9 @@ class MediaInfo(BaseModel):
         broadcasters put languages on separate tracks, which do not.
         """
         if audio_track is not None and audio_track >= len(self.audio):
-            raise InvalidInput(f"no audio track {audio_track}: the file has {len(self.audio)}, counted from 0")
+            raise InvalidInput(
+                f"no audio track {audio_track}: the file has {len(self.audio)}, counted from 0"
+            )
         wanted = self.audio if audio_track is None else [self.audio[audio_track]]
         playable = [track for track in wanted if track.get("channels") and int(track.get("sample_rate", 0))]
         if not playable:
@@ -65,7 +67,9 @@ def probe(source: Source) -> MediaInfo:
     pictures = [
         stream
         for stream in streams
-        if stream.get("codec_type") == "video" and stream.get("width") and not stream["disposition"]["attached_pic"]
+        if stream.get("codec_type") == "video"
+        and stream.get("width")
+        and not stream["disposition"]["attached_pic"]
     ]
     report["format"].pop("filename")  # It may be a presigned URL.
     info = MediaInfo(

@@ -46,7 +46,9 @@ class Sport(BaseModel):
 def named_sport(name: str) -> Sport:
     """A sport from MATCHREEL_SPORTS_DIR, or else a built-in one."""
     files = {
-        file.stem.lower(): file for folder in (_BUILT_IN, Settings().sports_dir) for file in folder.glob("*.toml")
+        file.stem.lower(): file
+        for folder in (_BUILT_IN, Settings().sports_dir)
+        for file in folder.glob("*.toml")
     }
     if (file := files.get(name.strip().lower())) is None:
         raise InvalidInput(f"unknown sport {name!r}: choose from {', '.join(sorted(files))}")
@@ -65,7 +67,9 @@ def read_sport(path: Path) -> Sport:
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise LimitExceeded(f"{path} is over {_MAX_FILE_BYTES // 1000} kB, the limit for a sport file")
     try:
-        return Sport.model_validate({"name": path.stem} | tomllib.loads(decode_text(path.read_bytes(), path.name)))
+        return Sport.model_validate(
+            {"name": path.stem} | tomllib.loads(decode_text(path.read_bytes(), path.name))
+        )
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInput(f"{path} is not valid TOML: {error}") from error
     except ValidationError as error:

@@ -82,7 +82,9 @@ def _caption_cues(text: str, name: str) -> list[tuple[float, float, str]]:
             cue_is_open = False
     if not cues and not text.startswith("WEBVTT"):
         raise InvalidInput(f"{name} is not a timed transcript: expected SRT, WebVTT or SoccerNet-Echoes JSON")
-    return [(start_s, end_s, html.unescape(_MARKUP.sub("", " ".join(lines)))) for start_s, end_s, lines in cues]
+    return [
+        (start_s, end_s, html.unescape(_MARKUP.sub("", " ".join(lines)))) for start_s, end_s, lines in cues
+    ]
 
 
 def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
