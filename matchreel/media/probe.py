@@ -26,6 +26,14 @@ class MediaInfo(BaseModel):
         """Headers lie: only decoding gives the true length."""
         return float(self.container["duration"]) if "duration" in self.container else None
 
+    @property
+    def clock_streams(self) -> list[int]:
+        """The stream that starts a transport stream's clock; none in other containers."""
+        streams = [*([self.video] if self.video else []), *filter(_is_playable, self.audio)]
+        if self.container["format_name"] not in ("mpegts", "mpeg") or len(streams) < 2:
+            return []
+        return [min(streams, key=lambda stream: float(stream.get("start_time", "inf")))["index"]]
+
     def tracks_to_hear(self, audio_track: int | None) -> list[dict[str, Any]]:
         """The track asked for, or else the main one with any others in its language.
 
@@ -37,7 +45,7 @@ class MediaInfo(BaseModel):
                 f"no audio track {audio_track}: the file has {len(self.audio)}, counted from 0"
             )
         wanted = self.audio if audio_track is None else [self.audio[audio_track]]
-        playable = [track for track in wanted if track.get("channels") and int(track.get("sample_rate", 0))]
+        playable = list(filter(_is_playable, wanted))
         if not playable:
             return []
         main = max(playable, key=lambda track: track["disposition"]["default"])
@@ -47,6 +55,10 @@ class MediaInfo(BaseModel):
             if track is main
             or (_language(track) == _language(main) and not any(map(track["disposition"].get, _SIDE_TRACKS)))
         ]
+
+
+def _is_playable(track: dict[str, Any]) -> bool:
+    return bool(track.get("channels") and int(track.get("sample_rate", 0)))
 
 
 def _language(track: dict[str, Any]) -> str:
