@@ -68,3 +68,5 @@ class Dataset:
     path: Path
     recordings: tuple[Recording, ...] = ()
     clips: tuple[Clip, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Files that were left out, and why. Show them to the user."""

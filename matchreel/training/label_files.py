@@ -1,0 +1,170 @@
+"""A recording's labels, from a CSV as a person types it or a spreadsheet saves it."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from matchreel.errors import InvalidInput, LimitExceeded
+from matchreel.text import decode_text
+from matchreel.training.labelled import Label
+from matchreel.training.times import parse_span
+
+MAX_LABEL_BYTES = 5_000_000
+MAX_LABEL_LENGTH = 100
+
+_DELIMITERS = ",;\t|"
+_LINES_BEFORE_HEADER = 50
+_UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 0.001),
+}
+# In order of precedence: "start time" is a start, "event time" a time, and "event" a label.
+_ROLES = {
+    "start": {"start", "starts", "from", "begin", "onset"},
+    "end": {"end", "ends", "to", "stop", "until", "finish", "out", "offset"},
+    "duration": {"duration", "length"},
+    "time": {"time", "times", "timestamp", "timecode", "at", "when", "position", "peak", "t", "interval"},
+    "verdict": {"verdict", "judgement", "judgment", "keep"},
+    "label": {"label", "event", "type", "class", "category", "action", "what"},
+}
+_BAD = {"bad", "reject", "rejected", "boring", "uninteresting", "no", "n", "false", "0"}
+_GOOD = {"good", "accept", "accepted", "keep", "ok", "yes", "y", "true", "1", ""}
+_BAD_LABELS = {"bad", "rejected", "boring", "uninteresting"}
+_PLAIN_LABELS = {"other", "none", "non-highlight", "not highlight", "not a highlight"}
+
+
+@dataclass(frozen=True)
+class _Column:
+    index: int
+    unit_s: float = 1
+
+
+@dataclass
+class LabelFile:
+    labels: list[Label] = field(default_factory=list)
+    bad_clips: list[tuple[float, float]] = field(default_factory=list)
+
+
+def read_label_file(path: Path) -> LabelFile:
+    if path.stat().st_size > MAX_LABEL_BYTES:
+        raise LimitExceeded(f"{path} is over {MAX_LABEL_BYTES // 10**6} MB, the limit for labels")
+    return parse_label_file(path.read_bytes(), str(path))
+
+
+def parse_label_file(content: bytes, name: str) -> LabelFile:
+    text = decode_text(content, name)
+    try:
+        tables = {delimiter: _rows(text, delimiter) for delimiter in _DELIMITERS}
+    except csv.Error as error:
+        raise InvalidInput(f"{name} is not CSV: {error}") from error
+    if not any(tables.values()):
+        return LabelFile()
+    layouts = {delimiter: _layout(rows) for delimiter, rows in tables.items()}
+    # With decimal commas and no header, a comma splits rows too: the rarer delimiters win ties.
+    delimiter = max(reversed(_DELIMITERS), key=lambda delimiter: len(layouts[delimiter][0]))
+    columns, header, first = layouts[delimiter]
+    if not columns:
+        raise InvalidInput(f"{name} has no column of times: name one `time`, or two `start` and `end`")
+    if len(tables[delimiter][max(first - 1, 0)][1]) == 1:
+        delimiter = ","  # One column shows no delimiter.
+    found = LabelFile()
+    for line, cells in tables[delimiter][first:]:
+        if cells == header:
+            continue
+        try:
+            if header and any(cells[len(header) :]):
+                raise ValueError("it has more cells than the header: put quotes around a value with a comma")
+            _add_row(found, cells, columns, point_may_group=delimiter == ";")
+        except ValueError as error:
+            raise InvalidInput(f"{name}, line {line}: {error}") from error
+    found.labels = sorted(dict.fromkeys(found.labels), key=lambda label: label.start_s)
+    return found
+
+
+def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows = ((reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader)
+    return [
+        (line, cells)
+        for line, cells in rows
+        if any(cell.strip(_DELIMITERS + " ") for cell in cells) and not cells[0].startswith("# ")
+    ]
+
+
+def _layout(rows: list[tuple[int, list[str]]]) -> tuple[dict[str, _Column], list[str] | None, int]:
+    """Each role's column, the header if there is one, and the index of the first row of data."""
+    layout: tuple[dict[str, _Column], list[str] | None, int] = ({}, None, 0)
+    for index, (_, cells) in enumerate(rows[:_LINES_BEFORE_HEADER]):
+        times = [place for place, cell in enumerate(cells) if _is_time(cell)]
+        if times and layout[0]:
+            break
+        if times and len(times) <= 2 and not _follows_header(rows, index):
+            named = [place for place, cell in enumerate(cells) if cell and place not in times]
+            roles = {"label": _Column(named[0] if named else len(cells))}
+            return roles | dict(zip(("start", "end"), map(_Column, times), strict=False)), None, index
+        columns = _named_columns(cells)
+        if {"start", "time"} & columns.keys() and len(columns) >= len(layout[0]):
+            layout = (columns, cells, index + 1)
+    return layout
+
+
+def _follows_header(rows: list[tuple[int, list[str]]], index: int) -> bool:
+    """Under a header that we cannot read, a number may be anything."""
+    return any(sum(map(bool, cells)) > 1 for _, cells in rows[:index])
+
+
+def _named_columns(cells: list[str]) -> dict[str, _Column]:
+    columns: dict[str, _Column] = {}
+    for index, cell in enumerate(cells):
+        plain = re.sub(r"(?i)(h+:)?m+:s+", "", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell))
+        words = re.findall(r"[a-z]+", plain.lower())
+        if not words or len(words) > 4 or {"id", "no", "number"} & set(words) or set(cell) & set(_DELIMITERS):
+            continue
+        unit_s = next((_UNITS[word] for word in words if word in _UNITS), None)
+        role = next((role for role, names in _ROLES.items() if names & set(words)), None)
+        if role is None and unit_s:
+            role = "seconds" if unit_s == 1 and "time" in columns else "time"
+        if role := {"in": "start", "name": "label"}.get(" ".join(words), role):
+            columns.setdefault(role, _Column(index, unit_s or 1))
+    return columns
+
+
+def _is_time(cell: str) -> bool:
+    try:
+        parse_span(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def _add_row(found: LabelFile, cells: list[str], columns: dict[str, _Column], point_may_group: bool) -> None:
+    values = {role: cells[column.index] for role, column in columns.items() if column.index < len(cells)}
+    spans = {
+        role: parse_span(value, columns[role].unit_s, point_may_group=point_may_group)
+        for role, value in values.items()
+        if value and role not in ("label", "verdict")
+    }
+    if not (span := spans.get("start") or spans.get("time")):
+        raise ValueError("it has no time")
+    start_s, end_s = span
+    if "seconds" in spans and "start" not in spans and columns["time"].unit_s == 60:
+        start_s = end_s = start_s + spans["seconds"][0]
+    if "end" in spans:
+        end_s = spans["end"][0]
+    elif "duration" in spans:
+        end_s = start_s + spans["duration"][0]
+    if end_s < start_s:
+        raise ValueError("it ends before it starts")
+    name, verdict = values.get("label", ""), values.get("verdict", "").lower()
+    if len(name) > MAX_LABEL_LENGTH:
+        raise ValueError(f"its label is over {MAX_LABEL_LENGTH} characters: is a quote left open?")
+    if verdict not in _GOOD | _BAD:
+        raise ValueError(f"the verdict {verdict[:40]!r} is neither good nor bad")
+    if verdict in _BAD or name.lower() in _BAD_LABELS:
+        found.bad_clips.append((start_s, end_s))
+    else:
+        named = name if name.lower() not in ("", "highlight") else None
+        found.labels.append(Label(named, start_s, end_s, highlight=name.lower() not in _PLAIN_LABELS))
