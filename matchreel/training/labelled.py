@@ -38,6 +38,10 @@ class Recording:
     """Intervals that someone judged uninteresting."""
     split: str | None = None
     """`train`, `valid` or `test`, where the data says."""
+    editor_cut: tuple[tuple[float, float], ...] | None = None
+    """The intervals that the broadcaster's own summary used."""
+    least_duration_s: float = 0
+    """It lasts this long even if its transcript ends sooner."""
 
     @property
     def highlights(self) -> list[Label]:
