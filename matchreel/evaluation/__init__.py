@@ -1,0 +1,1 @@
+"""Scores the detector against labelled data."""
