@@ -1,0 +1,30 @@
+"""What the two CNNs share: their weights as safetensors, and running them."""
+
+import numpy as np
+import torch
+from safetensors.torch import save
+from torch import nn
+
+from matchreel.detection.evidence import Floats
+from matchreel.detection.trees import load_arrays
+from matchreel.devices import torch_device
+from matchreel.errors import InvalidInput
+
+
+def weights_of(network: nn.Module) -> bytes:
+    return save({name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()})
+
+
+def with_weights(network: nn.Module, content: bytes) -> nn.Module:
+    try:
+        network.load_state_dict({name: torch.tensor(array) for name, array in load_arrays(content).items()})
+    except (RuntimeError, TypeError) as error:
+        raise InvalidInput("the model has a damaged part: its weights do not fit the network") from error
+    return network.to(torch_device()).eval()
+
+
+def forward(network: nn.Module, batch: torch.Tensor) -> Floats:
+    """In half precision on CUDA."""
+    device = torch_device()
+    with torch.inference_mode(), torch.autocast(device, torch.float16, enabled=device == "cuda"):
+        return np.asarray(network(batch.to(device)).float().cpu())
