@@ -1,16 +1,13 @@
 """What a user chooses for one job."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from matchreel.choices import RecipeName, SignalName, Speed, WhisperSize
 from matchreel.errors import InvalidInput
 from matchreel.languages import language_code
-from matchreel.sports import Phrase, SignalName, Sport, named_sport
-
-WhisperSize = Literal["tiny", "base", "small", "medium", "large-v3"]
-Speed = Literal["fast", "balanced", "accurate"]
-RecipeName = Literal["default", "costa", "costa-audio", "della-santa"]
+from matchreel.sports import Phrase, Sport, named_sport
 
 
 class Options(BaseModel):

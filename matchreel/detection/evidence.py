@@ -35,6 +35,8 @@ class Proposals:
     moments: list[Moment]
     """Down to scores well under the threshold, so that sound and picture can lift one over it."""
     threshold: float
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    """Each event class's own score, for each second."""
 
 
 @dataclass(frozen=True)

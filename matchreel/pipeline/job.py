@@ -1,6 +1,9 @@
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from matchreel.bundles import Models
 from matchreel.media.source import Source
@@ -38,3 +41,12 @@ class Job:
     @property
     def recipe(self) -> Recipe:
         return RECIPES[self.options.recipe]
+
+    @cached_property
+    def descriptions(self) -> Sport:
+        """What the zero-shot model is asked."""
+        return (self.recipe.descriptions or self.sport).looking_for(self.options.look_for)
+
+    @cached_property
+    def captions_digest(self) -> str:
+        return hashlib.sha256(to_json(self.captions)).hexdigest()

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
+from matchreel.choices import SignalName
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
 from matchreel.settings import Settings
 from matchreel.text import decode_text
 
-SignalName = Literal["loudness", "yamnet", "audio_cnn", "video_cnn", "zero_shot", "commentary"]
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]+$", max_length=300)]
 
 _BUILT_IN = Path(__file__).parent
@@ -41,6 +41,12 @@ class Sport(BaseModel):
         fields = {str(key).lower(): value for key, value in fields.items()}
         lists = ("highlights", "ordinary", "signals")
         return fields | {key: [fields[key]] for key in lists if isinstance(fields.get(key), str)}
+
+    def looking_for(self, wishes: tuple[str, ...]) -> "Sport":
+        """The same sport, with only the wished-for moments as its highlights, each named as it was asked."""
+        if not wishes:
+            return self
+        return self.model_copy(update={"highlights": wishes, "events": {wish: wish for wish in wishes}})
 
 
 def named_sport(name: str) -> Sport:

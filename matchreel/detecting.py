@@ -1,0 +1,96 @@
+"""Highlight detection from Python, on this machine."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from matchreel.detection.deciding import signals_wanted
+from matchreel.detection.evidence import Evidence
+from matchreel.errors import InvalidInput, describe_invalid
+from matchreel.media.source import Source
+from matchreel.options import Options
+from matchreel.pipeline.cache import cached_run
+from matchreel.pipeline.job import CHUNK_S, Job
+from matchreel.pipeline.local import OnStageProgress, run_signals
+from matchreel.pipeline.steps import LAST_STEP, load_analysis, load_evidence, run_step
+from matchreel.results import Analysis
+from matchreel.sports import Sport, load_sport
+from matchreel.transcripts.reading import read_transcript
+
+AnyPath = str | Path
+
+
+def _quietly(stage: str, fraction: float) -> None:
+    pass
+
+
+def detect(
+    path: AnyPath,
+    *,
+    out: AnyPath | None = None,
+    captions: AnyPath | None = None,
+    model: AnyPath | None = None,
+    **options: Any,
+) -> Analysis:
+    """Finds the highlights in a media file or a timed transcript.
+
+    `options` are the fields of `matchreel.options.Options`; `sport` may also be a TOML file's path.
+    With `out`, the result's files are written to `out/<the input's stem>/`.
+    """
+    analysis = analyse(path, local_options(**options), captions=captions, model=model)
+    if out is not None:
+        from matchreel.result_folders import result_folders, write_result_folder
+
+        write_result_folder(analysis, Path(path), *result_folders([Path(path)], Path(out)))
+    return analysis
+
+
+def local_options(sport: AnyPath | Sport = "general", **fields: Any) -> Options:
+    try:
+        return Options(sport=sport if isinstance(sport, Sport) else load_sport(sport), **fields)
+    except ValidationError as error:
+        raise InvalidInput(describe_invalid(error)) from error
+
+
+def analyse(
+    path: AnyPath,
+    options: Options,
+    *,
+    captions: AnyPath | None = None,
+    model: AnyPath | None = None,
+    on_progress: OnStageProgress = _quietly,
+    chunk_s: int = CHUNK_S,
+) -> Analysis:
+    with _job(path, options, captions, model, chunk_s) as job:
+        run_signals(job, on_progress)
+        run_step(job, LAST_STEP)
+        return load_analysis(job)
+
+
+def gather_evidence(
+    path: AnyPath,
+    options: Options,
+    *,
+    captions: AnyPath | None = None,
+    model: AnyPath | None = None,
+    on_progress: OnStageProgress = _quietly,
+) -> Evidence:
+    """The signals alone, for training and evaluation."""
+    with _job(path, options, captions, model, CHUNK_S) as job:
+        run_signals(job, on_progress)
+        return load_evidence(job)
+
+
+@contextmanager
+def _job(
+    path: AnyPath, options: Options, captions: AnyPath | None, model: AnyPath | None, chunk_s: int
+) -> Iterator[Job]:
+    source = Source.from_path(path)
+    cues = None if captions is None else read_transcript(Path(Source.from_path(captions).location))
+    with cached_run(Path(source.location)) as (store, run_id):
+        job = Job(run_id, source, store, options, cues, Path(model).resolve() if model else None, chunk_s)
+        signals_wanted(options, job.models)  # A bad model is refused before any decoding.
+        yield job

@@ -1,0 +1,36 @@
+"""Arithmetic on time series. The ends are mirrored, so that a recording's edges are judged like its middle."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from matchreel.detection.evidence import Floats
+
+
+def _windows(values: Floats, width: int) -> Any:
+    if not len(values):
+        return np.zeros((0, width))
+    return sliding_window_view(np.pad(values, (width // 2, (width - 1) // 2), "symmetric"), width)
+
+
+def running_mean(values: Floats, width: int) -> Floats:
+    return _windows(values, width).mean(axis=1)
+
+
+def running_max(values: Floats, width: int) -> Floats:
+    return _windows(values, width).max(axis=1)
+
+
+def log_odds(probability: Any) -> Any:
+    probability = np.clip(probability, 1e-4, 1 - 1e-4)
+    return np.log(probability / (1 - probability))
+
+
+def peaks(values: Floats, apart: int) -> list[int]:
+    """Each place that is the highest within `apart` steps; of a plateau, the first."""
+    found: list[int] = []
+    for place in np.flatnonzero(values == running_max(values, 2 * apart + 1)):
+        if not found or place - found[-1] > apart:
+            found.append(int(place))
+    return found

@@ -1,0 +1,96 @@
+"""The last stage: gathers the signals and turns them into the result."""
+
+import numpy as np
+
+from matchreel.detection.clips import choose_clips
+from matchreel.detection.deciding import decide
+from matchreel.detection.evidence import Evidence, Floats, Moment, Proposals
+from matchreel.errors import WeightsUnavailable
+from matchreel.pipeline.choice import SIGNALS, reasons_to_skip, why_missing
+from matchreel.pipeline.context import Context
+from matchreel.pipeline.job import Job
+from matchreel.pipeline.outputs import Speech
+from matchreel.results import Analysis, Highlight, Result, SignalReport, Timeline
+from matchreel.transcripts.cues import words_between
+
+
+def run(context: Context) -> Analysis:
+    job = context.job
+    reports = _reports(context)
+    evidence = _gather(context, reports)
+    detection = decide(evidence, job.options, job.models)
+    curves = {name: series["score"] for name, series in evidence.series.items()}
+    if evidence.proposals:
+        curves["commentary"] = np.array(evidence.proposals.score)
+    warnings = list(context.recording.warnings)
+    if not curves:
+        warnings.append("Nothing could be analysed: no signal in use applies to this input.")
+    if job.options.look_for and "zero_shot" not in curves:
+        warnings.append("No commentary could be searched for the moments that were asked for.")
+    clips = choose_clips(detection.moments, evidence.duration_s, detection.threshold)
+    transcribed = reports["whisper"].status == "ran"
+    return Analysis(
+        result=Result(
+            duration_s=evidence.duration_s,
+            sport=job.sport.name,
+            model=job.models.label,
+            signals=reports,
+            language=context.output("speech", Speech).language if transcribed else job.options.language,
+            audio_track=job.options.audio_track,
+            warnings=warnings,
+            highlights=[_highlight(clip, evidence) for clip in clips],
+        ),
+        timeline=Timeline(
+            threshold=round(detection.threshold, 3),
+            score=_rounded(detection.score),
+            signals={name: _rounded(curve) for name, curve in curves.items()},
+        ),
+        transcript=evidence.cues,
+    )
+
+
+def load_evidence(job: Job) -> Evidence:
+    context = Context(job)
+    return _gather(context, _reports(context))
+
+
+def _reports(context: Context) -> dict[str, SignalReport]:
+    skipped = reasons_to_skip(context)
+
+    def report(signal: str) -> SignalReport:
+        if signal in skipped:
+            return SignalReport(status="skipped", reason=skipped[signal])
+        reason = why_missing(context.job, signal)
+        return SignalReport(status="missing" if reason else "ran", reason=reason)
+
+    return {signal: report(signal) for signal in SIGNALS}
+
+
+def _gather(context: Context, reports: dict[str, SignalReport]) -> Evidence:
+    ran = [signal for signal, report in reports.items() if report.status == "ran" and signal != "whisper"]
+    missing = [report.reason for report in reports.values() if report.status == "missing"]
+    if missing and not ran:
+        raise WeightsUnavailable(f"no signal could run: {missing[0]}")
+    has_words = reports["whisper"].status == "ran" or context.given_cues is not None
+    return Evidence(
+        duration_s=context.duration_s,
+        series={signal: context.series(signal) for signal in ran if signal != "commentary"},
+        cues=context.cues() if has_words else [],
+        proposals=context.output("commentary", Proposals) if "commentary" in ran else None,
+    )
+
+
+def _highlight(clip: Moment, evidence: Evidence) -> Highlight:
+    return Highlight(
+        start_s=round(clip.start_s, 3),
+        end_s=round(clip.end_s, 3),
+        peak_s=round(clip.peak_s, 3),
+        score=round(clip.score, 3),
+        event=clip.event,
+        commentary=words_between(evidence.cues, clip.start_s, clip.end_s),
+        evidence={signal: round(part, 3) for signal, part in clip.evidence.items()},
+    )
+
+
+def _rounded(curve: Floats) -> list[float]:
+    return np.asarray(curve, np.float64).round(3).tolist()

@@ -1,0 +1,53 @@
+"""What stages hand each other, and its form in the store."""
+
+import io
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, TypeAdapter
+
+from matchreel.detection.evidence import Series
+from matchreel.media.probe import MediaInfo
+from matchreel.transcripts.cues import Cue
+
+BLOCK_S = 120
+"""Decoded sound and picture are stored in blocks of this length, whatever the chunks."""
+
+T = TypeVar("T")
+
+
+class Recording(BaseModel):
+    duration_s: float
+    media: MediaInfo | None = None
+    """None for a transcript."""
+    sound_blocks: int = 0
+    gain: float = 1
+    cues: list[Cue] | None = None
+    warnings: list[str] = []
+
+
+class Frames(BaseModel):
+    seconds: int
+
+
+class Speech(BaseModel):
+    language: str | None
+    windows: list[list[tuple[float, float]]]
+    """Each is the stretches of speech, as start and end, that Whisper hears at one go."""
+
+
+def pack(output: Any) -> bytes:
+    if not isinstance(output, dict):
+        return TypeAdapter(type(output)).dump_json(output)
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **output)
+    return buffer.getvalue()
+
+
+def unpack_series(content: bytes) -> Series:
+    with np.load(io.BytesIO(content)) as arrays:
+        return dict(arrays)
+
+
+def unpack(content: bytes, kind: type[T]) -> T:
+    return TypeAdapter(kind).validate_json(content)

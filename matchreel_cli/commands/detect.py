@@ -1,0 +1,67 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from matchreel_cli.job_options import job_options
+
+if TYPE_CHECKING:
+    from matchreel.options import Options
+    from matchreel.results import Analysis
+
+_PATH = click.Path(path_type=Path)
+_STAGE_LABELS = {"prepare": "reading", "speech": "finding speech", "whisper": "transcribing"}
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=_PATH)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, file_okay=False),
+    default="out",
+    show_default=True,
+    help="Each input gets a folder in here.",
+)
+@click.option("--captions", type=_PATH, help="A timed transcript to use in place of transcribing.")
+@click.option("--model", type=_PATH, help="A model made by `matchreel train`.")
+@job_options
+def command(
+    inputs: tuple[Path, ...], out: Path, captions: Path | None, model: Path | None, options: "Options"
+) -> None:
+    """Find the highlights in audio or video files, or in timed transcripts (SRT, WebVTT, JSON)."""
+    from matchreel.errors import MatchreelError
+    from matchreel.result_folders import result_folders, write_result_folder
+    from matchreel_cli.display import console, print_result
+
+    if captions and len(inputs) > 1:
+        raise click.UsageError("--captions belongs to one recording: give one input with it")
+    out.mkdir(parents=True, exist_ok=True)
+    failed = False
+    for path, folder in zip(inputs, result_folders(list(inputs), out), strict=True):
+        try:
+            analysis = _analyse(path, options, captions, model)
+            write_result_folder(analysis, path, folder)
+            print_result(path.name, analysis.result)
+            console.print(f"Wrote {folder}", style="dim", soft_wrap=True)
+        except (MatchreelError, OSError) as error:
+            # One bad file must not cost the others their results.
+            failed = True
+            where = "" if path.name in str(error) else f"{path.name}: "
+            click.ClickException(f"{where}{error}").show()
+    if failed:
+        raise SystemExit(1)
+
+
+def _analyse(path: Path, options: "Options", captions: Path | None, model: Path | None) -> "Analysis":
+    from matchreel.detecting import analyse
+    from matchreel_cli.display import progress_bars
+
+    with progress_bars() as bars:
+        bar_of = {}
+
+        def show(stage: str, fraction: float) -> None:
+            if stage not in bar_of:
+                bar_of[stage] = bars.add_task(_STAGE_LABELS.get(stage, stage), total=1)
+            bars.update(bar_of[stage], completed=fraction)
+
+        return analyse(path, options, captions=captions, model=model, on_progress=show)

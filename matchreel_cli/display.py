@@ -1,0 +1,56 @@
+"""What the commands show in a terminal."""
+
+import re
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from matchreel.results import Result
+from matchreel.text import clock
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+_MOST_COMMENTARY = 160
+
+
+def progress_bars() -> Progress:
+    label = TextColumn("{task.description}", markup=False)
+    columns = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    return Progress(*columns, console=console, refresh_per_second=4, disable=not console.is_terminal)
+
+
+def print_result(name: str, result: Result) -> None:
+    stdout = Console(markup=False, highlight=False, emoji=False)
+    count = len(result.highlights)
+    covered = sum(clip.end_s - clip.start_s for clip in result.highlights) / result.duration_s
+    found = f"{count} highlight{'s' * (count != 1)}, {covered:.0%} of" if count else "no highlights in"
+    stdout.print(_printable(f"{name}: {found} {clock(result.duration_s)}"), style="bold", soft_wrap=True)
+    if count:
+        table = Table("#", "Clip", "Peak", "Score", "Event", "Commentary", box=None, pad_edge=False)
+        for number, clip in enumerate(result.highlights, start=1):
+            table.add_row(
+                str(number),
+                f"{clock(clip.start_s)}-{clock(clip.end_s)}",
+                clock(clip.peak_s),
+                f"{clip.score:.2f}",
+                _printable(clip.event or "-"),
+                _printable(_middle(clip.commentary)),
+            )
+        stdout.print(table)
+    ran = [signal for signal, report in result.signals.items() if report.status == "ran"]
+    console.print(f"Signals: {', '.join(ran) or 'none'}", style="dim")
+    for signal, report in result.signals.items():
+        if report.status == "missing":
+            console.print(f"Missing signal {signal}: {report.reason}", style="yellow", soft_wrap=True)
+    for warning in result.warnings:
+        console.print(warning, style="yellow", soft_wrap=True)
+
+
+def _middle(text: str) -> str:
+    spare = (len(text) - _MOST_COMMENTARY) // 2
+    return text if spare <= 0 else " ".join(["...", *text[spare:-spare].split()[1:-1], "..."])
+
+
+def _printable(text: str) -> str:
+    """Captions and file names must not be able to send the terminal commands."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)

@@ -1,0 +1,49 @@
+"""The options that choose how a job runs, shared by the commands that start one."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, get_args
+
+import click
+
+from matchreel.choices import RecipeName, SignalName, Speed, WhisperSize
+
+
+def _choice(kind: Any) -> click.Choice[str]:
+    return click.Choice(get_args(kind), case_sensitive=False)
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "sport": {
+        "metavar": "NAME|FILE",
+        "help": "general (the default), football, basketball, esports, or your own.",
+    },
+    "look_for": {"multiple": True, "metavar": "TEXT", "help": "A moment to find, in words. May be repeated."},
+    "language": {"metavar": "CODE", "help": "The language spoken, such as es. Detected by default."},
+    "audio_track": {"type": int, "metavar": "N", "help": "The audio track to use, counted from 0."},
+    "speed": {"type": _choice(Speed), "help": "Trades accuracy for time. Default: balanced."},
+    "whisper": {"type": _choice(WhisperSize), "help": "By default it follows --speed and the device."},
+    "recipe": {"type": _choice(RecipeName), "help": "Use a published method in place of the default."},
+    "signals": {"metavar": "A,B", "help": f"Run only these: {', '.join(get_args(SignalName))}."},
+    "threshold": {"type": float, "help": "The lowest score to keep, between 0 and 1."},
+}
+
+
+def job_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the options, and passes them to the command as `options`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> Any:
+        from matchreel.options import Options
+        from matchreel.sports import load_sport
+
+        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) not in (None, ())}
+        if "signals" in given:
+            given["signals"] = given["signals"].lower().replace(",", " ").replace("-", "_").split()
+        if "sport" in given:
+            given["sport"] = load_sport(given["sport"])
+        return command(options=Options(**given), **arguments)
+
+    for name, settings in reversed(_OPTIONS.items()):
+        with_options = click.option(f"--{name.replace('_', '-')}", **settings)(with_options)
+    return with_options
