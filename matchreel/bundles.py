@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -35,6 +35,8 @@ _DAMAGE = (
     ValueError,
     OverflowError,
 )
+
+_Part = TypeVar("_Part", bound=BaseModel)
 
 
 class Card(BaseModel):
@@ -64,6 +66,11 @@ class Bundle:
     @property
     def label(self) -> str:
         return f"{self.card.name}@{self.card.version}"
+
+    @classmethod
+    def of(cls, parts: dict[str, bytes], **card: Any) -> Self:
+        """A new model, whose version follows from its parts."""
+        return cls(Card(version=parts_digest(parts)[:12], **card), parts)
 
     @cached_property
     def part_digests(self) -> dict[str, bytes]:
@@ -191,6 +198,14 @@ class Models:
         if part not in self._holders:
             raise InvalidInput(f"the model ({self.label}) has no part {part}")
         return self._holders[part].parts[part]
+
+    def parse(self, part: str, shape: type[_Part]) -> _Part:
+        try:
+            return shape.model_validate_json(self.read(part))
+        except ValidationError as error:
+            raise InvalidInput(
+                f"{part} of {self.label} is faulty: {describe_invalid(error)[:300]}"
+            ) from error
 
     def digest(self, prefix: str) -> str:
         """Changes whenever a part whose name starts with `prefix` does."""

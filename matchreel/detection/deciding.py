@@ -4,21 +4,37 @@ from dataclasses import replace
 from pkgutil import resolve_name
 
 from matchreel.bundles import Models
+from matchreel.detection import learned
 from matchreel.detection.evidence import Detection, Evidence
 from matchreel.options import Options
 from matchreel.recipes import RECIPES
 
 
 def signals_wanted(options: Options, models: Models) -> tuple[str, ...]:
-    if chosen := options.signals or RECIPES[options.recipe].signals:
+    """Also refuses a model that does not go with the recipe."""
+    recipe = RECIPES[options.recipe]
+    recipe.check(models)
+    if chosen := options.signals or recipe.signals:
         return chosen
+    if _is_learned(options, models):
+        return learned.wanted_signals(models)
     signals = options.resolved_sport().signals
+    # The built-in video model knows only football, but the user's own knows the user's sport.
+    if models.own and "video_cnn.safetensors" in models.own.parts and "video_cnn" not in signals:
+        signals = (*signals, "video_cnn")
     if options.look_for:
         return (*(signal for signal in signals if signal != "commentary"), "zero_shot")
     return signals
 
 
 def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
-    detector = resolve_name(RECIPES[options.recipe].detector)
+    detector = (
+        learned.detect if _is_learned(options, models) else resolve_name(RECIPES[options.recipe].detector)
+    )
     detection = detector(evidence, options.resolved_sport().looking_for(options.look_for), models)
     return replace(detection, threshold=options.threshold or detection.threshold)
+
+
+def _is_learned(options: Options, models: Models) -> bool:
+    """A trained model finds what its labels marked, so it cannot look for something else."""
+    return options.recipe == "default" and not options.look_for and models.has(learned.PART)

@@ -9,6 +9,7 @@ from pathlib import Path
 from matchreel.errors import InvalidInput
 from matchreel.training.label_files import read_label_file
 from matchreel.training.labelled import Clip, Dataset, Recording
+from matchreel.training.soccernet import read_soccernet
 from matchreel.transcripts.reading import is_transcript
 
 STILL_SUFFIXES = (".jpg", ".jpeg", ".png")
@@ -34,9 +35,7 @@ def load_dataset(path: Path, highlights: Sequence[str] = ()) -> Dataset:
     files = _files(path)
     wanted = {label_key(name) for name in highlights}
     if any(file.name == "Labels-v2.json" for file in files):
-        from matchreel.training.soccernet import read_soccernet
-
-        dataset = Dataset(path, recordings=tuple(read_soccernet(root)))
+        dataset = Dataset(path, recordings=tuple(read_soccernet(root)), sport="football")
     else:
         dataset = _labelled_recordings(path, root, files)
     if dataset.recordings:
@@ -102,6 +101,7 @@ def _recording(labels: Path, media: Path | None, transcript: Path | None, root: 
         transcript=transcript,
         labels=tuple(found.labels),
         bad_clips=tuple(found.bad_clips),
+        typed=True,
         split=next((_SPLITS[part.lower()] for part in name.parent.parts if part.lower() in _SPLITS), None),
     )
 

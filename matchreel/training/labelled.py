@@ -1,7 +1,10 @@
 """Labelled data, as training and evaluation take it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from matchreel.detection.evidence import Evidence
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Recording:
     """The intervals that the broadcaster's own summary used."""
     least_duration_s: float = 0
     """It lasts this long even if its transcript ends sooner."""
+    typed: bool = False
+    """Whether someone typed its labels, so that their times may be on another clock."""
 
     @property
     def highlights(self) -> list[Label]:
@@ -53,6 +58,16 @@ class Recording:
         path = self.media or self.transcript
         assert path
         return path
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A recording's signals with its labels. Whatever has no label is ordinary play."""
+
+    match: str
+    evidence: Evidence
+    labels: Sequence[Label]
+    least_duration_s: float = 0
 
 
 @dataclass(frozen=True)
@@ -74,3 +89,5 @@ class Dataset:
     clips: tuple[Clip, ...] = ()
     notes: tuple[str, ...] = ()
     """Files that were left out, and why. Show them to the user."""
+    sport: str | None = None
+    """Where the layout tells."""

@@ -1,0 +1,77 @@
+"""Fits the audio gradient boosting. It loads TensorFlow, so it runs in the cpu queue's process."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from matchreel.bundles import Models
+from matchreel.detection.evidence import Floats, Series
+from matchreel.detection.trees import Trees
+from matchreel.media.audio import levelled
+from matchreel.pipeline.context import OnProgress
+from matchreel.signals.audio_gb import CLASS_GROUPS, features, score_features
+from matchreel.signals.yamnet_model import load_yamnet
+from matchreel.training.examples import Example, balancing_weights, labels_of
+from matchreel.training.feature_cache import digest_of, remembered
+from matchreel.training.negatives import hard_negatives
+from matchreel.training.synthetic_sounds import tilted
+
+
+def fit(
+    examples: Sequence[Example], background: Sequence[Floats], seed: int, on_progress: OnProgress
+) -> bytes:
+    examples = [*examples, *hard_negatives(background, len(examples), seed)]
+    conditions = digest_of(seed, *background)
+    rows = []
+    for done, example in enumerate(examples):
+        on_progress(done / len(examples))
+        seconds = np.concatenate([_features(example), _varied_features(example, background, conditions)])
+        rows.append(seconds[~np.isnan(seconds[:, 0])])
+    counts = np.array([len(seconds) for seconds in rows])
+    weights = np.repeat(balancing_weights(examples) / np.maximum(counts, 1), counts)
+    model = HistGradientBoostingClassifier(
+        max_iter=150,
+        learning_rate=0.05,
+        max_depth=2,
+        min_samples_leaf=40,
+        l2_regularization=10,
+        max_features=0.5,
+        max_bins=32,
+        monotonic_cst=[direction for _, direction in CLASS_GROUPS],
+        early_stopping=False,
+        random_state=seed,
+    )
+    model.fit(np.concatenate(rows), np.repeat(labels_of(examples), counts), weights / weights.mean())
+    return Trees.from_fitted(model).to_bytes()
+
+
+def score(examples: Sequence[Example], models: Models) -> Floats:
+    return np.array([score_features(_features(example), models).mean() for example in examples])
+
+
+def _hear(samples: Floats) -> Floats:
+    return features(load_yamnet()(samples)[0], samples)
+
+
+def _features(example: Example) -> Floats:
+    sound = np.asarray(example.sound, np.float32)
+    return remembered("audio_gb", digest_of(sound), lambda: {"rows": _hear(sound)})["rows"]
+
+
+def _varied_features(example: Example, background: Sequence[Floats], conditions: str) -> Floats:
+    """Louder through another microphone, and quieter over background sound."""
+    sound = np.asarray(example.sound, np.float32)
+    digest = digest_of(sound, conditions)
+
+    def compute() -> Series:
+        random = np.random.default_rng(int(digest, 16))
+        louder = levelled(tilted(sound, random.uniform(-2, 2))) * 10 ** (random.uniform(3, 10) / 20)
+        bed = background[random.integers(len(background))] if background else np.zeros(1)
+        bed = np.resize(np.roll(bed, random.integers(len(bed))), len(sound)) * 10 ** (
+            random.uniform(-18, -8) / 20
+        )
+        quieter = levelled(sound + bed) * 10 ** (random.uniform(-8, 0) / 20)
+        return {"rows": np.concatenate([_hear(louder), _hear(quieter)])}
+
+    return remembered("audio_gb_varied", digest, compute)["rows"]

@@ -1,0 +1,63 @@
+"""Short pieces of sound and picture with one label each, which the audio and video models learn from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matchreel.detection.evidence import Floats
+
+_VALIDATION_SHARE = 1 / 6
+
+
+@dataclass(frozen=True)
+class Example:
+    highlight: bool
+    group: str
+    """A sport, a match or a range of numbers. It stays on one side of any split."""
+    sound: Floats | None = None
+    """Levelled, at least 5 s long."""
+    frames: NDArray[np.uint8] | None = None
+    """Grey, one a second."""
+    level_db: float = np.nan
+    """Before levelling."""
+
+
+def labels_of(examples: Sequence[Example]) -> NDArray[np.bool_]:
+    return np.array([example.highlight for example in examples], bool)
+
+
+def groups_of(examples: Sequence[Example]) -> NDArray[np.str_]:
+    return np.array([example.group for example in examples])
+
+
+def balancing_weights(examples: Sequence[Example]) -> Floats:
+    """Both classes weigh the same within each group, so that telling the groups apart earns nothing."""
+    labels, groups = labels_of(examples), groups_of(examples)
+    weights = np.zeros(len(examples))
+    for group in np.unique(groups):
+        members = groups == group
+        for label in np.unique(labels[members]):
+            alike = members & (labels == label)
+            weights[alike] = np.sqrt(members.sum()) / alike.sum()
+    return weights / weights.mean()
+
+
+def validation_mask(examples: Sequence[Example]) -> NDArray[np.bool_]:
+    """Those that decide when to stop: whole groups if there are enough, or else the last of each."""
+    labels, groups = labels_of(examples), groups_of(examples)
+    every = round(1 / _VALIDATION_SHARE)
+    mask = np.isin(groups, np.unique(groups)[every - 1 :: every])
+    if len(set(labels[mask])) == len(set(labels[~mask])) == 2:
+        return mask
+    runs = defaultdict(list)
+    for place, example in enumerate(examples):
+        runs[example.group, example.highlight].append(place)
+    mask[:] = False
+    for places in runs.values():
+        mask[places[len(places) - int(len(places) * _VALIDATION_SHARE) :]] = True
+    for label in {True, False} - set(labels[mask]):
+        mask[np.flatnonzero(labels == label)[-1]] = True
+    return mask

@@ -1,0 +1,32 @@
+"""Decoded clips and their features, kept beside the stages' outputs and dropped by the same rule."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from matchreel.detection.evidence import Series
+from matchreel.pipeline.outputs import pack, unpack_series
+from matchreel.pipeline.store import FolderStore
+from matchreel.settings import Settings
+
+# Raise it when decoding, augmentation or a feature changes.
+_VERSION = 1
+
+
+def digest_of(*inputs: Any) -> str:
+    digest = hashlib.sha256(str(_VERSION).encode())
+    for one in inputs:
+        digest.update(one.tobytes() if isinstance(one, np.ndarray) else repr(one).encode())
+    return digest.hexdigest()
+
+
+def remembered(name: str, digest: str, compute: Callable[[], Series]) -> Series:
+    store = FolderStore(Settings().cache_dir / digest)
+    with suppress(FileNotFoundError):
+        return unpack_series(store.get(name))
+    arrays = compute()
+    store.put(name, pack(arrays))
+    return arrays

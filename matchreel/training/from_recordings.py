@@ -1,0 +1,137 @@
+"""Training from whole labelled recordings, by the default method or by either paper's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from matchreel.bundles import Bundle, Models
+from matchreel.detection.deciding import signals_wanted
+from matchreel.options import Options
+from matchreel.pipeline.context import OnProgress
+from matchreel.pipeline.lanes import LANES
+from matchreel.recipes.costa import SCALES, CostaSettings, Variant
+from matchreel.training.clip_examples import read_background
+from matchreel.training.costa import fit_costa
+from matchreel.training.from_clips import describe_negatives, learners_for
+from matchreel.training.fusion import fit_fusion, signal_parts
+from matchreel.training.gathering import gather
+from matchreel.training.held_out import choose_held_out, score_model, split
+from matchreel.training.labelled import Dataset, Recording
+from matchreel.training.plan import Fitted, OnTask, Plan
+from matchreel.training.recording_examples import recording_examples
+from matchreel.training.soccernet import HIGHLIGHT_CLASSES
+
+LEAST_MATCHES_FOR_COMMENTARY = 40
+
+Parts = dict[str, bytes]
+
+
+def fit_to_recordings(dataset: Dataset, options: Options, plan: Plan, on_task: OnTask) -> Fitted:
+    """The figures are those of the very model that is returned: it never sees the matches held out."""
+    training, held_out = split(dataset.recordings, plan.hold_out, plan.seed)
+    run = _Run(options, plan, Models(plan.model), on_task)
+    matches = sorted({one.match for one in training})
+    highlights = sum(len(one.highlights) for one in training)
+    data = f"{len(training)} recordings of {len(matches)} matches, with {highlights} highlights."
+    if options.recipe == "default":
+        parts = run.fit_default(training)
+    elif options.recipe == "della-santa":
+        parts, negatives = run.fit_della_santa(training)
+        data += negatives
+    else:
+        parts = run.fit_costa(training)
+    return Fitted(parts, data, run.figures(held_out, parts) if held_out else {}, matches)
+
+
+@dataclass(frozen=True)
+class _Run:
+    options: Options
+    plan: Plan
+    base: Models
+    on_task: OnTask
+
+    def fit_default(self, recordings: Sequence[Recording]) -> Parts:
+        parts: Parts = {}
+        if self._can_fit_commentary(recordings):
+            usual = all(
+                it.highlight == (it.name in HIGHLIGHT_CLASSES) for one in recordings for it in one.labels
+            )
+            if usual and not any(one.media for one in recordings):
+                return self._fit_commentary(recordings)
+            # A model is too sure of the matches that it learnt from, so the fusion needs others.
+            kept = choose_held_out((one.match for one in recordings), seed=self.plan.seed)
+            parts = self._fit_commentary([one for one in recordings if one.match not in kept])
+            recordings = [one for one in recordings if one.match in kept]
+        labelled = gather(
+            recordings, self.options, self._with(parts), partial(self.on_task, "Running the signals")
+        )
+        report = partial(self.on_task, "Fitting the fusion")
+        return parts | fit_fusion(labelled, self.options.resolved_sport(), self.plan.seed, report)
+
+    def fit_della_santa(self, recordings: Sequence[Recording]) -> tuple[Parts, str]:
+        background = [read_background(path) for path in self.plan.background]
+        report = partial(self.on_task, "Cutting windows")
+        examples = recording_examples(recordings, self.options.audio_track, self.plan.seed, report)
+        learners = learners_for(examples, self.options)
+        parts = {
+            it.part: it.fit(examples, background, self.plan.seed, partial(self.on_task, f"Fitting {it.name}"))
+            for it in learners
+        }
+        return parts, describe_negatives(learners, self.plan)
+
+    def fit_costa(self, recordings: Sequence[Recording]) -> Parts:
+        # The recipe runs only beside a classifier, which the signals themselves never read.
+        pending = {f"{variant}.json": CostaSettings(scale=1).model_dump_json().encode() for variant in SCALES}
+        report = partial(self.on_task, "Running the signals")
+        return fit_costa(
+            gather(recordings, self.options, self._with(pending), report), self._variants, self.plan
+        )
+
+    def figures(self, recordings: Sequence[Recording], parts: Parts) -> dict[str, Any]:
+        model, recipe = self._with(parts), self.options.recipe
+        trials = {"this model": (self.options, model)}
+        if recipe == "costa":
+            trials["audio alone"] = (self.options.model_copy(update={"recipe": "costa-audio"}), model)
+        elif recipe != "costa-audio":
+            trials["before"] = (self.options, self.base.own)
+        scored = {}
+        for name, (options, bundle) in trials.items():
+            labelled = gather(recordings, options, bundle, partial(self.on_task, f"Scoring: {name}"))
+            found = score_model(labelled, options, Models(bundle))
+            scored[name] = {figure: value and round(value, 4) for figure, value in found.items()}
+        matches = {one.match for one in recordings}
+        seen = {match for card in Models(model).cards() for match in card.matches}
+        return {
+            "held_out": scored,
+            "held_out_matches": sorted(matches),
+            "seen_by_its_signals": len(matches & seen),
+        }
+
+    @property
+    def _variants(self) -> list[Variant]:
+        return ["costa", "costa-audio"] if self.options.recipe == "costa" else ["costa-audio"]
+
+    def _with(self, parts: Parts) -> Bundle | None:
+        parts = signal_parts(self.base) | parts
+        matches = self.base.own.card.matches if self.base.own else []
+        return Bundle.of(parts, name="trial", data="", terms="", matches=matches) if parts else None
+
+    def _can_fit_commentary(self, recordings: Sequence[Recording]) -> bool:
+        """Its networks learn SoccerNet's classes from transcripts, and need many matches for that."""
+        usable = {one.match for one in recordings if one.transcript and not one.typed}
+        wanted = "commentary" in signals_wanted(self.options, self.base)
+        return wanted and self.base.own is None and len(usable) >= LEAST_MATCHES_FOR_COMMENTARY
+
+    def _fit_commentary(self, recordings: Sequence[Recording]) -> Parts:
+        report = partial(self.on_task, "Fitting the commentary model")
+        transcribed = [one for one in recordings if one.transcript]
+        return LANES["gpu"].call(
+            f"{__name__}:_commentary_parts", transcribed, self.plan.seed, on_progress=report
+        )
+
+
+def _commentary_parts(recordings: Sequence[Recording], seed: int, on_progress: OnProgress) -> Parts:
+    from matchreel.commentary.fitting import fit_commentary
+
+    return fit_commentary(recordings, seed=seed, on_progress=on_progress)[0]

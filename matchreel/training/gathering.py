@@ -1,0 +1,51 @@
+"""Runs the pipeline's signals over labelled recordings. The stages' own cache keeps what they find."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from matchreel.bundles import Bundle
+from matchreel.detecting import gather_evidence
+from matchreel.errors import InvalidInput, MatchreelError
+from matchreel.options import Options
+from matchreel.pipeline.context import OnProgress
+from matchreel.text import clock
+from matchreel.training.labelled import Labelled, Recording
+
+_MEDIA_SLACK_S = 2
+# Commentary may stop well before the last labelled event.
+_TRANSCRIPT_SLACK_S = 600
+
+
+def gather(
+    recordings: Sequence[Recording], options: Options, model: Bundle | None, on_progress: OnProgress
+) -> Iterator[Labelled]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "model.zip"
+        if model:
+            model.save(path)
+        for done, one in enumerate(recordings):
+            on_progress(done / len(recordings))
+            captions = one.transcript if one.media else None
+            try:
+                evidence = gather_evidence(
+                    one.input, options, captions=captions, model=path if model else None
+                )
+            except MatchreelError as error:
+                error.args = (f"{one.name}: {error}",)
+                raise
+            _check_times(one, evidence.duration_s)
+            yield Labelled(one.match, evidence, one.labels, one.least_duration_s)
+    on_progress(1)
+
+
+def _check_times(recording: Recording, duration_s: float) -> None:
+    """A spreadsheet turns 12:30 into 12:30:00, and a label so far out would otherwise be lost unseen."""
+    if not recording.typed:
+        return
+    last_s = max((label.start_s for label in recording.labels), default=0)
+    if last_s > duration_s + (_MEDIA_SLACK_S if recording.media else _TRANSCRIPT_SLACK_S):
+        raise InvalidInput(
+            f"{recording.name} has a label at {clock(last_s)}, but it ends at {clock(duration_s)}: times must "
+            "count from the start of the recording, as seconds, minutes:seconds or hours:minutes:seconds"
+        )

@@ -1,0 +1,77 @@
+"""Fits a model to labelled data, in any of its layouts."""
+
+import os
+import re
+import zipfile
+from pathlib import Path
+
+from matchreel.bundles import Bundle, Models
+from matchreel.errors import InvalidInput
+from matchreel.options import Options
+from matchreel.training.datasets import load_dataset
+from matchreel.training.from_clips import fit_to_clips
+from matchreel.training.from_recordings import fit_to_recordings
+from matchreel.training.fusion import signal_parts
+from matchreel.training.labelled import Dataset
+from matchreel.training.plan import OnTask, Plan
+
+
+def _quietly(task: str, fraction: float) -> None:
+    pass
+
+
+def train(
+    data: str | Path | Dataset,
+    out: str | Path,
+    options: Options | None = None,
+    plan: Plan | None = None,
+    on_task: OnTask = _quietly,
+) -> Bundle:
+    """Writes the model to `out` and returns it. Its card has the held-out figures."""
+    options, plan, out = options or Options(), plan or Plan(), Path(out)
+    _check_out(out)
+    _check_settings(options, plan)
+    base = Models(plan.model)
+    dataset = data if isinstance(data, Dataset) else load_dataset(Path(data), plan.highlights)
+    if dataset.sport and "sport" not in options.model_fields_set:
+        options = options.model_copy(update={"sport": dataset.sport})
+    fitted = (fit_to_clips if dataset.clips else fit_to_recordings)(dataset, options, plan, on_task)
+    built_on = f"Built on {base.label}." if base.own else ""
+    bundle = Bundle.of(
+        signal_parts(base) | fitted.parts,
+        name=re.sub(r"[^\w .-]", "_", out.stem)[:100],
+        data=" ".join(filter(None, [f"{dataset.path.resolve().name}:", fitted.data, built_on, plan.credit])),
+        terms=plan.terms,
+        settings={
+            "recipe": options.recipe,
+            "sport": options.resolved_sport().name,
+            "seed": plan.seed,
+            **options.model_dump(mode="json", exclude_defaults=True, exclude={"sport"}),
+            **plan.model_dump(
+                mode="json", exclude_defaults=True, exclude={"model", "background", "credit", "terms"}
+            ),
+        },
+        figures=fitted.figures,
+        matches=sorted({*fitted.matches, *(base.own.card.matches if base.own else [])}),
+    )
+    bundle.save(out)
+    return bundle
+
+
+def _check_out(out: Path) -> None:
+    """Before the work, which can take hours."""
+    if out.is_dir():
+        raise InvalidInput(f"{out} is a folder: a model is one file, such as {out / 'model.zip'}")
+    if out.exists() and not (zipfile.is_zipfile(out) and zipfile.Path(out, "card.json").exists()):
+        raise InvalidInput(f"{out} exists and is not a model, so it was left as it is")
+    folder = next(folder for folder in out.absolute().parents if folder.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InvalidInput(f"cannot write a model under {folder}")
+
+
+def _check_settings(options: Options, plan: Plan) -> None:
+    if options.look_for or options.threshold:
+        raise InvalidInput("--look-for and --threshold are for detection: in training the labels decide")
+    costa_only = plan.model_dump(exclude_defaults=True, include={"classifier", "rule", "scale"})
+    if costa_only and not options.recipe.startswith("costa"):
+        raise InvalidInput(f"--{next(iter(costa_only))} goes with --recipe costa or costa-audio")

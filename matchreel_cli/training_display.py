@@ -1,0 +1,85 @@
+"""What training shows in a terminal."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import TaskID
+from rich.table import Table
+
+from matchreel.bundles import Bundle
+from matchreel.training.plan import OnTask
+from matchreel_cli.display import console, progress_bars
+
+_FIGURES = {"f1": "F1", "precision": "Precision", "recall": "Recall", "coverage": "Coverage"}
+
+
+@contextmanager
+def task_bars() -> Iterator[OnTask]:
+    """A bar for each task or, with no terminal, a line."""
+    tasks: dict[str, TaskID] = {}
+    with progress_bars() as bars:
+
+        def finish_earlier() -> None:
+            for earlier in tasks.values():
+                bars.update(earlier, completed=1)
+
+        def report(task: str, fraction: float) -> None:
+            if task not in tasks:
+                finish_earlier()
+                tasks[task] = bars.add_task(task, total=1)
+                if bars.disable:
+                    console.print(task)
+            bars.update(tasks[task], completed=fraction)
+
+        yield report
+        finish_earlier()
+
+
+def print_card(bundle: Bundle, path: Path) -> None:
+    stdout, card = Console(markup=False, highlight=False, emoji=False), bundle.card
+    stdout.print(f"Wrote {bundle.label} to {path}", style="bold", soft_wrap=True)
+    stdout.print(card.data, soft_wrap=True)
+    if groups := card.figures.get("groups_left_out"):
+        stdout.print("Each group left out in turn (AUC / balanced accuracy):", clip_table(groups))
+    elif scored := card.figures.get("held_out"):
+        stdout.print(f"Matches held out: {len(card.figures['held_out_matches'])}", _match_table(scored))
+    else:
+        stdout.print("Nothing was held out, so there are no figures.")
+    if seen := card.figures.get("seen_by_its_signals"):
+        warning = (
+            f"These figures flatter: a model that supplies signals was trained or tuned on {seen} of those."
+        )
+        console.print(warning, style="yellow", soft_wrap=True)
+    usual = {"sport": "general", "recipe": "default"}
+    flags = [
+        f" --{name} {shlex.quote(card.settings[name])}"
+        for name in usual
+        if card.settings[name] != usual[name]
+    ]
+    stdout.print(
+        f"Use it: matchreel detect INPUT --out DIR --model {shlex.quote(str(path))}{''.join(flags)}",
+        soft_wrap=True,
+    )
+
+
+def clip_table(signals: dict[str, dict[str, Any]]) -> Table:
+    table = Table("Group", *signals, box=None, pad_edge=False)
+    for group in dict.fromkeys(group for signal in signals.values() for group in signal["groups"]):
+        table.add_row(group, *(_pair(signal["groups"].get(group)) for signal in signals.values()))
+    table.add_row("mean", *map(_pair, signals.values()), style="bold")
+    return table
+
+
+def _pair(row: dict[str, Any] | None) -> str:
+    return f"{row['auc']:.3f} / {row['balanced_accuracy']:.0%}" if row else "-"
+
+
+def _match_table(scored: dict[str, dict[str, float | None]]) -> Table:
+    table = Table("", *_FIGURES.values(), box=None, pad_edge=False)
+    for name, figures in scored.items():
+        table.add_row(name, *("-" if figures[key] is None else f"{figures[key]:.1%}" for key in _FIGURES))
+    return table
