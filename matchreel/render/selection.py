@@ -14,9 +14,9 @@ from matchreel.render.candidates import Candidate, find_candidates
 from matchreel.render.cuts import Cut
 from matchreel.render.knapsack import best_offers
 from matchreel.render.options import ReelOptions, event_key
-from matchreel.render.spans import Span
+from matchreel.render.spans import Span, learned_spans
 from matchreel.render.verdicts import Verdict
-from matchreel.results import Highlight, Timeline
+from matchreel.results import Analysis, Highlight, Timeline
 
 SHORTEST_CUT_S = 6.0
 _TRIM_STEP_S = 0.5
@@ -28,6 +28,29 @@ _GOAL_VALUE, _SHORTFALL_COST, _ACCEPTED_VALUE = 1e9, 1e7, 1e3
 
 Stretch = tuple[float, float, float]
 """Start, end and value."""
+
+
+class NothingToShow(InvalidInput):
+    code = "nothing_to_show"
+
+
+def plan_reel(analysis: Analysis, options: ReelOptions, verdicts: Sequence[Verdict] = ()) -> list[Cut]:
+    """The cuts of a match's reel, before they snap. There is at least one."""
+    result, spans = analysis.result, learned_spans(analysis.result.sport)
+    cuts = select_cuts(
+        result.highlights,
+        result.duration_s,
+        options,
+        timeline=analysis.timeline,
+        spans=spans,
+        verdicts=verdicts,
+    )
+    if cuts:
+        return cuts
+    if not result.highlights:
+        raise NothingToShow("there is nothing to make a reel of: no highlights were found")
+    events = ", ".join(sorted({event_key(highlight.event) for highlight in result.highlights}))
+    raise NothingToShow(f"every highlight is rejected or filtered out; this match's events are {events}")
 
 
 def select_cuts(

@@ -1,0 +1,63 @@
+"""A result as an edit list, as chapters or as a table."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from matchreel.errors import InvalidInput
+from matchreel.exports.chapters import to_webvtt_chapters, to_youtube_chapters
+from matchreel.exports.recording import describe_recording
+from matchreel.exports.table import to_csv
+from matchreel.media.source import Source
+from matchreel.render.candidates import reviewed_cuts
+from matchreel.render.cuts import Cut
+from matchreel.render.verdicts import Verdict
+from matchreel.results import Analysis
+
+FormatName = Literal["otio", "edl", "xml", "vtt", "youtube", "csv"]
+
+
+class Format(NamedTuple):
+    suffix: str
+    media_type: str
+
+
+FORMATS = {
+    "otio": Format(".otio", "application/json"),
+    "edl": Format(".edl", "text/plain"),
+    "xml": Format(".xml", "application/xml"),
+    "vtt": Format(".chapters.vtt", "text/vtt"),
+    "youtube": Format(".youtube.txt", "text/plain"),
+    "csv": Format(".csv", "text/csv"),
+}
+EDIT_LISTS = ("otio", "edl", "xml")
+
+
+def export(
+    analysis: Analysis,
+    format: str,
+    *,
+    source: Source | str | Path | None = None,
+    reel: Sequence[Cut] | None = None,
+    verdicts: Sequence[Verdict] = (),
+    rate: Fraction | None = None,
+    drop_frame: bool | None = None,
+) -> str:
+    """All the highlights, or the cuts of a `reel`, in one of FORMATS.
+
+    An edit list takes its frame rate, first timecode and way of counting from `source`, unless told.
+    """
+    if format not in FORMATS:
+        raise InvalidInput(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
+    cuts = reviewed_cuts(analysis.highlights, verdicts) if reel is None else list(reel)
+    if format == "csv":
+        return to_csv(cuts, analysis.transcript)
+    if format == "vtt":
+        return to_webvtt_chapters(cuts, joined=reel is not None)
+    if format == "youtube":
+        return to_youtube_chapters(cuts, analysis.result.duration_s, joined=reel is not None)
+    from matchreel.exports.edit_lists import to_edit_list  # OpenTimelineIO is in the detect extra.
+
+    recording = describe_recording(source, analysis.result.duration_s, rate, drop_frame)
+    return to_edit_list(cuts, recording, format)

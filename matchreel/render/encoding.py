@@ -1,0 +1,53 @@
+"""What every file that we write has in common."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from matchreel.media.ffmpeg import command, running
+from matchreel.media.source import Source
+
+OnProgress = Callable[[float], None]
+"""Told the share that is done. An exception from it stops the work, ffmpeg included."""
+
+H264 = {
+    "c:v": "libx264",
+    "preset": "veryfast",
+    "crf": 21,
+    "color_primaries": "bt709",
+    "color_trc": "bt709",
+    "colorspace": "bt709",
+    "color_range": "tv",
+}
+AAC = {"c:a": "aac", "b:a": "160k"}
+# The source's tags may tell where and by whom it was recorded.
+UNTAGGED = {"map_metadata": -1, "map_chapters": -1}
+MP4 = {"format": "mp4", "movflags": "+faststart", **UNTAGGED}
+
+
+def unwatched(share: float) -> None:
+    """The OnProgress of a caller who does not ask."""
+
+
+def part_of(on_progress: OnProgress, start: float, end: float) -> OnProgress:
+    return lambda share: on_progress(start + (end - start) * share)
+
+
+def encode(
+    output: Any, source: Source, duration_s: float, on_progress: OnProgress, cwd: Path | None = None
+) -> None:
+    with running(command(output.global_args("-progress", "pipe:1")), source, cwd=cwd) as run:
+        for line in run.stdout:
+            name, _, value = line.strip().partition(b"=")
+            if name == b"out_time_us":
+                on_progress(min(int(value) / 1e6 / duration_s, 1) if value.isdigit() else 0)
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """Room for work on the output's own disk, so that a finished file can be moved into place whole."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".rendering-") as scratch:
+        yield Path(scratch).resolve()

@@ -1,0 +1,142 @@
+"""Reads any stretch of a recording, on the clock that the analysis used, and little else of it."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from matchreel.errors import InvalidInput
+from matchreel.media.ffmpeg import open_input
+from matchreel.media.probe import MediaInfo, probe, run_ffprobe
+from matchreel.media.source import Source
+from matchreel.render.encoding import OnProgress, unwatched
+from matchreel.render.rates import shown_rate
+from matchreel.render.retiming import retime
+from matchreel.results import Result
+from matchreel.settings import Settings
+from matchreel.transcripts.reading import is_transcript
+
+# These have no index: a seek lands on any packet, and their timestamps may jump.
+_STREAMED = ("mpegts", "mpeg")
+_WITHOUT_TIMESTAMPS = ("h264", "hevc")
+_CLOCK_TOLERANCE_S = 1.5
+_SOUND_PREROLL_S = 2.0
+_KEY_FRAME_SEARCH_S = 12.0
+
+
+@dataclass(frozen=True)
+class Footage:
+    source: Source
+    info: MediaInfo
+    tracks: list[dict[str, Any]]
+    duration_s: float
+    _searched: list[tuple[float, float, list[tuple[float, float]]]] = field(default_factory=list, init=False)
+
+    @cached_property
+    def rate(self) -> Fraction:
+        return shown_rate(self.info.video)
+
+    @cached_property
+    def origin_s(self) -> float:
+        return float(self.info.container.get("start_time", 0))
+
+    def frame_at(self, time_s: float) -> int:
+        return round((time_s - self._first_frame_s) * self.rate)
+
+    def time_of(self, frame: Any) -> Any:
+        return self._first_frame_s + frame / float(self.rate)
+
+    def picture(self, start_s: float, **options: Any) -> Any:
+        """Frames with `start_s` as time zero, from the key frame before it."""
+        assert self.info.video
+        seek_s = self._key_frame_before(start_s) if self._format in _STREAMED else start_s
+        settings = Settings()
+        media = self._opened(
+            seek_s - 0.05, threads=settings.threads, max_pixels=settings.max_pixels, **options
+        )
+        return media[str(self.info.video["index"])].filter("setpts", self._from(start_s))
+
+    def sound(self, start_s: float) -> list[Any]:
+        """Each track that is heard, with `start_s` as time zero, from a little before it."""
+        media = self._opened(start_s - _SOUND_PREROLL_S)
+        return [media[str(track["index"])].filter("asetpts", self._from(start_s)) for track in self.tracks]
+
+    @property
+    def _format(self) -> str:
+        return self.info.container["format_name"]
+
+    @cached_property
+    def _first_frame_s(self) -> float:
+        """Where the frame grid lies. Cutting between frames would make the picture judder."""
+        start_s = float((self.info.video or {}).get("start_time", self.origin_s)) - self.origin_s
+        return start_s - round(start_s * self.rate) / float(self.rate)
+
+    def _from(self, start_s: float) -> str:
+        return f"PTS-round(({self.origin_s + start_s:.6f})/TB)"
+
+    def _opened(self, seek_s: float, **options: Any) -> Any:
+        # The file's own timestamps are kept, and what comes before the cut is too: in an outage or
+        # a still stretch of variable-rate video, the picture to show is an earlier one.
+        if seek_s > 0 and self._format not in _WITHOUT_TIMESTAMPS:
+            options |= {"ss": f"{seek_s:.6f}", "noaccurate_seek": None}
+        return open_input(self.source, copyts=None, **options)
+
+    def _key_frame_before(self, time_s: float) -> float:
+        back_s = _KEY_FRAME_SEARCH_S
+        while True:
+            keys = self._key_frames(time_s - back_s, time_s)
+            if earlier := [decoded_s for shown_s, decoded_s in keys if shown_s <= time_s + 1e-3]:
+                return earlier[-1]
+            if back_s >= time_s:
+                return 0
+            back_s *= 4
+
+    def _key_frames(self, start_s: float, end_s: float) -> list[tuple[float, float]]:
+        """When each is shown and decoded. One search, which decodes nothing, serves the cuts near it."""
+        assert self.info.video
+        for from_s, until_s, keys in self._searched:
+            if from_s <= start_s and end_s <= until_s:
+                return keys
+        end_s += _KEY_FRAME_SEARCH_S
+        start = f"{self.origin_s + start_s:.3f}" if start_s > 0 else ""
+        packets = run_ffprobe(
+            self.source,
+            *("-select_streams", str(self.info.video["index"])),
+            *("-read_intervals", f"{start}%{self.origin_s + end_s:.3f}"),
+            *("-show_entries", "packet=pts_time,dts_time,flags"),
+        ).get("packets", [])
+        keys = [
+            (
+                float(key["pts_time"]) - self.origin_s,
+                float(key.get("dts_time", key["pts_time"])) - self.origin_s,
+            )
+            for key in packets
+            if "K" in key["flags"] and "pts_time" in key
+        ]
+        self._searched.append((start_s, end_s, keys))
+        return keys
+
+
+def open_footage(
+    source: Source | str | Path, result: Result, scratch: Path, on_progress: OnProgress = unwatched
+) -> Footage:
+    source = source if isinstance(source, Source) else Source.from_path(source)
+    if is_transcript(source.name):
+        raise InvalidInput(f"{source.name} is a transcript: clips and reels need the recording")
+    info = probe(source)
+    footage = Footage(source, info, info.tracks_to_hear(result.audio_track), result.duration_s)
+    jumps = abs((info.claimed_duration_s or 0) - result.duration_s) > _CLOCK_TOLERANCE_S
+    if jumps and info.container["format_name"] in _STREAMED:
+        return _retimed(footage, scratch / "retimed.ts", on_progress)
+    return footage
+
+
+def _retimed(footage: Footage, path: Path, on_progress: OnProgress) -> Footage:
+    heard = [track["index"] for track in footage.tracks]
+    seen = [footage.info.video["index"]] if footage.info.video else []
+    indexes = list(dict.fromkeys(heard + seen + footage.info.clock_streams))
+    retime(footage.source, indexes, path, footage.duration_s, on_progress)
+    copy = Source(str(path), footage.source.name)
+    info = probe(copy)
+    return Footage(copy, info, info.audio[: len(heard)], footage.duration_s)

@@ -1,0 +1,98 @@
+"""From any picture to an upright, progressive, square-pixel BT.709 one of the shape asked for."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self
+
+from matchreel.render.options import Style
+
+_SHAPES = {"9:16": 9 / 16, "1:1": 1.0}
+_HDR_TRANSFERS = ("smpte2084", "arib-std-b67")
+_MATRICES = {"bt709": "bt709", "bt470bg": "bt601", "smpte170m": "bt601", "bt2020nc": "bt2020"}
+_HDR_WHITE_NITS, _HDR_PEAK_NITS = 203, 1000
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Framing:
+    decoded: Size
+    """The picture once it is upright."""
+    kept: Size
+    """The part of it that a crop keeps."""
+    scaled: Size
+    canvas: Size
+
+    @classmethod
+    def of(cls, video: dict[str, Any], style: Style) -> Self:
+        width, height = video["width"], video["height"]
+        across, down = map(int, video.get("sample_aspect_ratio", "1:1").split(":"))
+        shown = (width * (across / down if across and down else 1), height)
+        if _rotation(video) % 180 == 90:
+            width, height, shown = height, width, shown[::-1]
+        own = shown[0] / shown[1]
+        aspect = _SHAPES.get(style.shape, own)
+        short = min(*shown, style.resolution)
+        canvas = _even(short * max(aspect, 1), short / min(aspect, 1))
+        if style.fit == "pad":
+            scaled = _even(canvas[0] * min(own / aspect, 1), canvas[1] * min(aspect / own, 1))
+            return cls((width, height), (width, height), scaled, canvas)
+        kept = round(width * min(aspect / own, 1)), round(height * min(own / aspect, 1))
+        return cls((width, height), kept, canvas, canvas)
+
+    @property
+    def crops(self) -> bool:
+        return self.kept != self.decoded
+
+
+def input_options(video: dict[str, Any]) -> dict[str, Any]:
+    """Keeps the filters, and with them the frame count, through a change of resolution part-way.
+
+    ffmpeg's own filter that turns a picture upright cannot take such a change.
+    """
+    return {} if _rotation(video) else {"reinit_filter:v": 0}
+
+
+def progressive(frames: Any, framing: Framing) -> Any:
+    return frames.filter("scale", *framing.decoded).filter("bwdif", mode="send_field", deint="interlaced")
+
+
+def steady(frames: Any, rate: Fraction) -> Any:
+    """Frames from time zero at one rate and without end; a frame is held wherever one is missing."""
+    return frames.filter("fps", rate, start_time=0, eof_action="pass").filter(
+        "tpad", stop=-1, stop_mode="clone"
+    )
+
+
+def finished(frames: Any, video: dict[str, Any], framing: Framing) -> Any:
+    if video.get("color_transfer") in _HDR_TRANSFERS:
+        frames = _tone_mapped(frames.filter("scale", *framing.scaled), video)
+    else:
+        # Players take an untagged picture for BT.709 when it is HD, and for BT.601 when not.
+        untagged = "bt709" if video["width"] >= 1280 or video["height"] > 576 else "bt601"
+        matrix = _MATRICES.get(video.get("color_space", ""), untagged)
+        colours = {"in_color_matrix": matrix, "out_color_matrix": "bt709", "out_range": "tv"}
+        frames = frames.filter("scale", *framing.scaled, **colours)
+    frames = frames.filter("format", "yuv420p").filter("setsar", 1)
+    return frames if framing.scaled == framing.canvas else frames.filter("pad", *framing.canvas, -1, -1)
+
+
+def _tone_mapped(frames: Any, video: dict[str, Any]) -> Any:
+    hdr = {"tin": video["color_transfer"], "pin": "bt2020", "min": "bt2020nc"}
+    return (
+        frames.filter("zscale", t="linear", p="bt2020", npl=_HDR_WHITE_NITS, **hdr)
+        .filter("format", "gbrpf32le")
+        .filter("zscale", p="bt709")
+        .filter("tonemap", "mobius", desat=0, peak=_HDR_PEAK_NITS / _HDR_WHITE_NITS)
+        .filter("zscale", t="bt709", m="bt709", r="tv")
+    )
+
+
+def _rotation(video: dict[str, Any]) -> int:
+    return next(
+        (round(side["rotation"]) for side in video.get("side_data_list", []) if "rotation" in side), 0
+    )
+
+
+def _even(width: float, height: float) -> Size:
+    return max(2 * round(width / 2), 2), max(2 * round(height / 2), 2)

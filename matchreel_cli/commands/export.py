@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import click
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--format",
+    "name",
+    required=True,
+    type=click.Choice(["otio", "edl", "xml", "vtt", "youtube", "csv"], case_sensitive=False),
+    help="OpenTimelineIO, CMX 3600, Final Cut XML, WebVTT chapters, YouTube chapters or CSV.",
+)
+@click.option(
+    "--out", type=click.Path(dir_okay=False, allow_dash=True), help="In FOLDER by default; - to print."
+)
+@click.option("--reel", type=_PATH, help="Export this reel's cuts in place of all the highlights.")
+@click.option("--source", type=_PATH, help="The recording, if it has moved.")
+@click.option("--rate", metavar="FPS", help="For an edit list, such as 29.97; the recording's by default.")
+@click.option("--drop-frame/--non-drop-frame", default=None, help="The recording's way by default.")
+def command(
+    folder: Path,
+    name: str,
+    out: str | None,
+    reel: Path | None,
+    source: Path | None,
+    rate: str | None,
+    drop_frame: bool | None,
+) -> None:
+    """Write the result that `detect` left in FOLDER as an edit list, chapters or CSV."""
+    from matchreel.errors import InvalidInput
+    from matchreel.exports import EDIT_LISTS, FORMATS, export
+    from matchreel.exports.recording import parse_rate
+    from matchreel.results import Analysis
+    from matchreel.transcripts.reading import is_transcript
+    from matchreel_cli.publishing import read_cuts, recording_path
+
+    analysis = Analysis.load(folder)
+    if name in EDIT_LISTS and not source:
+        stored = recording_path(folder)
+        source = stored if stored and stored.is_file() and not is_transcript(stored.name) else None
+        if not (source or rate):
+            raise InvalidInput("an edit list counts frames: give the recording with --source, or its --rate")
+    text = export(
+        analysis,
+        name,
+        source=source,
+        reel=read_cuts(reel) if reel else None,
+        rate=parse_rate(rate) if rate else None,
+        drop_frame=drop_frame,
+    )
+    default = reel.with_suffix(FORMATS[name].suffix) if reel else folder / f"highlights{FORMATS[name].suffix}"
+    with click.open_file(out or str(default), "wb") as file:
+        file.write(text.encode())
+    if out != "-":
+        click.echo(out or default)

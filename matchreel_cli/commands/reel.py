@@ -1,0 +1,47 @@
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import click
+
+from matchreel_cli.reel_options import reel_options
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--seconds", type=float, default=180, show_default=True, help="The reel is never longer.")
+@click.option("--out", type=click.Path(path_type=Path), help="By default a new reel-N.mp4 in FOLDER.")
+@click.option("--source", type=click.Path(path_type=Path), help="The recording, if it has moved.")
+@click.option("--clips", is_flag=True, help="Write a clip for each highlight, into a folder, and no reel.")
+@reel_options
+def command(
+    folder: Path,
+    seconds: float,
+    out: Path | None,
+    source: Path | None,
+    clips: bool,
+    reel_fields: dict[str, Any],
+) -> None:
+    """Make a reel from the result that `detect` left in FOLDER, without analysing again."""
+    from matchreel.errors import InvalidInput
+    from matchreel.media.source import Source
+    from matchreel.render.options import ReelOptions, Style
+    from matchreel.results import Analysis
+    from matchreel_cli.publishing import recording_path, write_clips, write_reel
+
+    if clips and (for_reels := sorted(reel_fields.keys() - Style.model_fields.keys())):
+        raise click.UsageError(f"{', '.join(for_reels)}: only for a reel, and --clips makes none")
+    analysis = Analysis.load(folder)
+    path = source or recording_path(folder)
+    if path is None or not (source or path.is_file()):
+        raise InvalidInput(f"cannot find the recording{f' at {path}' if path else ''}: give it with --source")
+    if clips:
+        write_clips(analysis, Source.from_path(path), out or folder / "clips", reel_fields)
+    else:
+        options = ReelOptions(seconds=seconds, **reel_fields)
+        write_reel(analysis, Source.from_path(path), out or _unused_name(folder), options)
+
+
+def _unused_name(folder: Path) -> Path:
+    stems = (f"reel-{number}" if number > 1 else "reel" for number in count(1))
+    return folder / f"{next(stem for stem in stems if not any(folder.glob(f'{stem}.m[p4][4a]')))}.mp4"
