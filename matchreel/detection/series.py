@@ -1,4 +1,4 @@
-"""Arithmetic on time series. The ends are mirrored, so that a recording's edges are judged like its middle."""
+"""Arithmetic on time series. Ends are mirrored, so that edges are judged like the middle."""
 
 from typing import Any
 

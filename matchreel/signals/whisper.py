@@ -19,8 +19,6 @@ from matchreel.transcripts.cleaning import is_invented, without_loops
 from matchreel.transcripts.cues import Cue, Transcript
 
 _BATCH_WINDOWS = {"cpu": 8, "cuda": 16}
-# The fastest commentators need about 190 tokens for a window. Past this, Whisper is in a loop.
-_MOST_TOKENS = 220
 
 
 def run(context: Context) -> Transcript:
@@ -58,7 +56,9 @@ def _transcribe(model: WhisperModel, language: str | None, heard: list[tuple[Win
         beam_size=1,
         temperature=0,
         without_timestamps=False,
-        max_new_tokens=_MOST_TOKENS,
+        # A loop would use up the window's tokens, and lose all that is said after it.
+        no_repeat_ngram_size=6,
+        repetition_penalty=1.1,
     )
     cues = []
     for segment in segments:

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FILE ?= out/sample.mp4
+export FILE
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: install demo test lint chaos bench constraints programs test-programs
+
+install: programs .venv/.installed
+
+demo: install $(if $(filter file,$(origin FILE)),out/sample.mp4)
+	$(BIN)/matchreel detect --out out $(ARGS) -- "$$FILE"
+
+test: install test-programs
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m benchmarks.whole_job $(ARGS)
+
+programs:
+	@scripts/install-programs ffmpeg postgres redis
+
+test-programs:
+	@scripts/install-programs chromium conda-tools
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt uv torch
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e '.[dev]'
+	touch $@
+
+out/sample.mp4: | install
+	$(BIN)/matchreel sample $@
+
+# Pins what is installed now. Run it after upgrading packages and passing the tests.
+constraints:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
