@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Trains the built-in audio and video models again. DATA holds audio-clips/, crowd/ and shot-types/.
+set -euo pipefail
+data=${1:?usage: train-built-in.sh DATA [audio|video]}
+models=$(dirname "$0")/../matchreel/models
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+
+audio() {
+    local background=()
+    for sound in "$data"/crowd/ambience.ogg "$data"/crowd/chant[1-6].opus; do
+        background+=(--background "$sound")
+    done
+    matchreel train "$data/audio-clips" --out "$work/audio.zip" "${background[@]}" \
+        --credit "Clips from daiwik-swaminathan/566Project, labelled by its authors. Ambience by giddster, \
+through dulvui/pocket-broomball. Chants from pedrodel26/Football-Chants-Youtube. The gradient boosting's \
+features were chosen among seven variants on the same three groups, so its figures are optimistic." \
+        --terms "The clips are broadcast excerpts and, like the chants, state no licence. The ambience is CC0. \
+YAMNet is Apache-2.0."
+}
+
+video() {
+    matchreel train "$data/shot-types" --out "$work/video.zip" --sport football \
+        --highlight goal-mouth --highlight crowd \
+        --credit "Stills from weronikazak/cnn-match-highlights, labelled by its author. This is a proxy: the \
+labels are types of football shot, not highlights, and the figures say only how well those are told apart." \
+        --terms "The stills are broadcast excerpts and state no licence. The backbone, timm/resnet18.a1_in1k, \
+is Apache-2.0 and was trained on ImageNet."
+}
+
+for model in ${2:-audio video}; do
+    "$model"
+    python -m zipfile -e "$work/$model.zip" "$models/$model"
+done
