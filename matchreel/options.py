@@ -21,7 +21,7 @@ class Options(BaseModel):
     whisper: WhisperSize | None = Field(default=None, description="By default it follows speed and device.")
     recipe: RecipeName = "default"
     signals: tuple[SignalName, ...] | None = Field(
-        default=None, min_length=1, max_length=6, description="Run these in place of the sport's signals."
+        default=None, min_length=1, max_length=20, description="Run these in place of the sport's signals."
     )
     threshold: float | None = Field(default=None, gt=0, lt=1, description="The lowest score to keep.")
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from platformdirs import user_cache_path, user_config_path
+from platformdirs import user_cache_path, user_config_path, user_data_path
 from pydantic import Field, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("matchreel") / "stages")
     cache_limit_gb: PositiveFloat = 10
     sports_dir: Path = Field(default_factory=lambda: user_config_path("matchreel") / "sports")
+    data_dir: Path = Field(default_factory=lambda: user_data_path("matchreel"))
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: PositiveInt = Field(default_factory=_usable_cores)
     max_duration_s: PositiveFloat = 24 * 3600

@@ -23,7 +23,7 @@ def running_max(values: Floats, width: int) -> Floats:
 
 
 def log_odds(probability: Any) -> Any:
-    probability = np.clip(probability, 1e-4, 1 - 1e-4)
+    probability = np.clip(np.asarray(probability, np.float64), 1e-6, 1 - 1e-6)
     return np.log(probability / (1 - probability))
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from matchreel.detection.evidence import Floats
 from matchreel.errors import UnreadableMedia
-from matchreel.media.ffmpeg import command, keeping_clock, open_input, running
+from matchreel.media.decoding import decode_in_blocks
+from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo, probe
 from matchreel.media.source import Source
 
@@ -16,6 +17,9 @@ SAMPLE_RATE = 16000
 SILENT_DB = -85.0
 STANDARD_DB = -24.0
 _MOST_GAIN_DB = 50.0
+# At a change of sample rate, MPEG audio gives one frame a time far ahead, and all that follows would
+# pile up behind it. After a real outage, dropping the first frame costs only that frame.
+_NO_LEAP = "not(gt(t-if(n,prev_t),1+2*samples_n/sample_rate))"
 
 
 def stream_audio(
@@ -26,23 +30,28 @@ def stream_audio(
     on_damage: Callable[[str], None] | None = None,
 ) -> Iterator[Floats]:
     """Blocks of `block_s` seconds, the last one shorter. Late starts and outages come as silence."""
-    media = open_input(source)
-    tracks = [_mono(media[str(track["index"])]) for track in info.tracks_to_hear(audio_track)]
+    tracks = info.tracks_to_hear(audio_track)
     if not tracks:
         return
-    mixed = ffmpeg.filter(tracks, "amix", inputs=len(tracks), normalize=0) if len(tracks) > 1 else tracks[0]
-    output = keeping_clock(mixed.output("pipe:", format="f32le"), media, info.clock_streams)
-    with running(command(output), source) as run:
-        while block := run.stdout.read(block_s * SAMPLE_RATE * 4):
-            yield np.nan_to_num(np.frombuffer(block, np.float32, len(block) // 4)).clip(-16, 16)
-    if run.complaints and on_damage:
-        on_damage(run.complaints)
+    media = open_input(source)
+    mono = {"sample_fmts": "flt", "sample_rates": SAMPLE_RATE, "channel_layouts": "mono"}
+    streams = [
+        media[str(track["index"])].filter("aselect", _NO_LEAP).filter("aformat", **mono) for track in tracks
+    ]
+
+    def fill(timed: list[Any]) -> Any:
+        return mixed_on_clock(timed).output("pipe:", format="f32le")
+
+    size = block_s * SAMPLE_RATE * 4
+    for block in decode_in_blocks(source, streams, info.lateness_s(tracks), fill, size, on_damage):
+        yield np.nan_to_num(np.frombuffer(block, np.float32, len(block) // 4)).clip(-16, 16)
 
 
-def _mono(track: Any) -> Any:
-    return track.filter("aresample", SAMPLE_RATE, **{"async": 1, "first_pts": 0}).filter(
-        "aformat", sample_fmts="flt", channel_layouts="mono"
-    )
+def mixed_on_clock(tracks: list[Any], largest_drift_s: float = 0.1) -> Any:
+    """One stream from time zero, with silence for a late start or an outage."""
+    filling = {"async": 1, "first_pts": 0, "min_hard_comp": largest_drift_s}
+    filled = [track.filter("aresample", **filling) for track in tracks]
+    return ffmpeg.filter(filled, "amix", inputs=len(filled), normalize=0) if len(filled) > 1 else filled[0]
 
 
 def read_audio(source: Source) -> Floats:

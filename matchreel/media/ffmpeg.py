@@ -27,12 +27,14 @@ _FORMATS = (
 )
 # ffmpeg closes timestamp jumps over this. Its default, 10 s, would cut outages out of the clock.
 _LONGEST_OUTAGE_S = 3600
+# By default, ffmpeg gives up on a track that has not started within five seconds.
+_PATIENCE = {"analyzeduration": 120_000_000, "probesize": 200_000_000}
 _NETWORK_FAULT = re.compile(r"\[(tcp|tls|https?) @|Connection (refused|reset|timed out)|Server returned")
 
 
 def guards(source: Source) -> dict[str, Any]:
     """Input options that confine ffmpeg to this one file."""
-    options = {"format_whitelist": _FORMATS, "max_streams": Settings().max_streams}
+    options = {"format_whitelist": _FORMATS, "max_streams": Settings().max_streams, **_PATIENCE}
     if source.is_remote:
         return options | {"protocol_whitelist": "http,https,tcp,tls", "rw_timeout": 60_000_000}
     return options | {"protocol_whitelist": "file"}
@@ -71,14 +73,19 @@ class Running:
 
 @contextmanager
 def running(
-    arguments: Sequence[str], source: Source, *, timeout_s: float | None = None, cwd: Path | None = None
+    arguments: Sequence[str],
+    source: Source,
+    *,
+    timeout_s: float | None = None,
+    cwd: Path | None = None,
+    stdin: IO[bytes] | None = None,
 ) -> Iterator[Running]:
     """A process that never outlives the block or its time limit. Read its stdout to the end."""
     timeout_s = timeout_s or Settings().ffmpeg_timeout_s
     with tempfile.TemporaryFile() as log:
         try:
             process = subprocess.Popen(
-                arguments, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, cwd=cwd
+                arguments, stdin=stdin or subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, cwd=cwd
             )
         except FileNotFoundError as error:
             raise MissingProgram(f"{arguments[0]} is not installed: install ffmpeg") from error

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from matchreel.media.ffmpeg import command, keeping_clock, open_input, running
+from matchreel.media.ffmpeg import command, open_input, running
 from matchreel.media.probe import MediaInfo, run_ffprobe
 from matchreel.media.source import Source
 
@@ -12,14 +12,14 @@ def picture_length_s(source: Source, info: MediaInfo) -> float:
     media = open_input(source)
     packets = media[str(info.video["index"])].output("pipe:", c="copy", format="framecrc", copyinkf=None)
     tick_s, end = Fraction(0), 0
-    with running(command(keeping_clock(packets, media, info.clock_streams)), source) as run:
+    with running(command(packets), source) as run:
         for line in run.stdout:
             if line.startswith(b"#tb"):
                 tick_s = Fraction(line.split()[-1].decode())
             elif not line.startswith(b"#"):
                 _, decoded_at, shown_at, length = map(int, line.split(b",")[:4])
                 end = max(end, max(decoded_at, shown_at) + length)
-    return float(end * tick_s)
+    return float(end * tick_s) + info.lateness_s([info.video]) if end else 0
 
 
 def reaches(source: Source, time_s: float) -> bool:

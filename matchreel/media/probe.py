@@ -34,6 +34,17 @@ class MediaInfo(BaseModel):
             return []
         return [min(streams, key=lambda stream: float(stream.get("start_time", "inf")))["index"]]
 
+    def lateness_s(self, streams: list[dict[str, Any]]) -> float:
+        """What to add to ffmpeg's times when it reads only these streams.
+
+        In a transport stream it counts from the earliest stream in use, not from the start of the file,
+        so sound that starts late would come out early.
+        """
+        starts = [float(stream["start_time"]) for stream in streams if "start_time" in stream]
+        if self.container["format_name"] not in ("mpegts", "mpeg") or not starts:
+            return 0
+        return max(0, min(starts) - float(self.container["start_time"]))
+
     def tracks_to_hear(self, audio_track: int | None) -> list[dict[str, Any]]:
         """The track asked for, or else the main one with any others in its language.
 

@@ -9,7 +9,7 @@ from matchreel.pipeline.job import Job
 from matchreel.sports import SignalName
 
 SIGNALS = ("whisper", *get_args(SignalName))
-_READ_WORDS = {"zero_shot", "commentary"}
+_READ_WORDS = {"zero_shot", "keywords", "commentary"}
 
 
 def reasons_to_skip(context: Context) -> dict[str, str]:

@@ -52,6 +52,8 @@ STAGES = {stage.name: stage for stage in (
           settings=lambda job: (job.models.digest("video_cnn"), job.recipe.window_hop_s)),
     Stage("zero_shot", "matchreel.signals.zero_shot", "gpu", _WORDS, 20, per_chunk=True,
           settings=lambda job: (job.descriptions, job.recipe.block_s, zero_shot_repository(job.options))),
+    Stage("keywords", "matchreel.signals.keywords", "cpu", _WORDS, 0.2, framework=False,
+          settings=lambda job: job.sport.keywords),
     Stage("commentary", "matchreel.signals.commentary", "gpu", _WORDS, 1,
           settings=lambda job: job.models.digest("commentary")),
     Stage("fuse", "matchreel.pipeline.fuse", "cpu", (), 1, framework=False),

@@ -19,9 +19,9 @@ _MOST_TOKENS = 320
 
 
 def entailment(repository: str, texts: list[str], statements: list[str], on_progress: OnProgress) -> Floats:
-    """The logits of [entailment, not entailment], as [texts, statements, 2]."""
-    if not texts:
-        return np.zeros((0, len(statements), 2), np.float32)
+    """The log-odds of entailment, as [texts, statements]."""
+    if not texts or not statements:
+        return np.zeros((len(texts), len(statements)), np.float32)
     tokenizer, model = _load(repository)
     pairs = [(text, statement) for text in texts for statement in statements]
     logits = np.zeros((len(pairs), 2), np.float32)
@@ -44,7 +44,7 @@ def entailment(repository: str, texts: list[str], statements: list[str], on_prog
 
     by_length = sorted(range(len(pairs)), key=lambda place: sum(map(len, pairs[place])))
     logits[by_length] = in_batches(score, by_length, _BATCH_PAIRS[torch_device()])
-    return logits.reshape(len(texts), len(statements), 2)
+    return (logits[:, 0] - logits[:, 1]).reshape(len(texts), len(statements))
 
 
 @lru_cache(maxsize=1)

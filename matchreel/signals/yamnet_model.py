@@ -4,6 +4,7 @@ The TFLite interpreter takes one frame at a time and gives 8-bit scores, which a
 crowd classes. The same weights in floating point give logits and embeddings.
 """
 
+import os
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -36,6 +37,9 @@ def load_yamnet() -> Callable[[Floats], tuple[Floats, Floats]]:
 
 
 def _build(tflite: bytes) -> Any:
+    # Unless oneDNN is left off, TensorFlow announces it in a way that no log level silences.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     import tensorflow as tf
     from tensorflow.lite.python import schema_py_generated as schema
 

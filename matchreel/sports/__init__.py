@@ -26,11 +26,12 @@ class Sport(BaseModel):
     )
     highlights: tuple[Phrase, ...] = Field(min_length=1, max_length=20)
     ordinary: tuple[Phrase, ...] = Field(default=("ordinary play or talk",), min_length=1, max_length=20)
+    keywords: tuple[Phrase, ...] = Field(default=(), max_length=500, description="Words said at highlights.")
     events: dict[Phrase, Phrase] = Field(default={}, max_length=20, description="Label: its description.")
     lead_s: float = Field(default=15, ge=0, le=30, description="Build-up before a peak.")
     tail_s: float = Field(default=12, ge=1, le=30, description="Reaction after a peak.")
     signals: tuple[SignalName, ...] = Field(
-        default=("loudness", "yamnet", "audio_cnn", "zero_shot"), min_length=1, max_length=6
+        default=("loudness", "yamnet", "audio_cnn", "zero_shot", "keywords"), min_length=1, max_length=20
     )
 
     @model_validator(mode="before")
@@ -39,14 +40,19 @@ class Sport(BaseModel):
         if not isinstance(fields, dict):
             return fields
         fields = {str(key).lower(): value for key, value in fields.items()}
-        lists = ("highlights", "ordinary", "signals")
+        lists = ("highlights", "ordinary", "keywords", "signals")
         return fields | {key: [fields[key]] for key in lists if isinstance(fields.get(key), str)}
 
     def looking_for(self, wishes: tuple[str, ...]) -> "Sport":
         """The same sport, with only the wished-for moments as its highlights, each named as it was asked."""
         if not wishes:
             return self
-        return self.model_copy(update={"highlights": wishes, "events": {wish: wish for wish in wishes}})
+        events = {wish: wish for wish in wishes}
+        return self.model_copy(update={"highlights": tuple(events), "ordinary": (), "events": events})
+
+    @property
+    def is_search(self) -> bool:
+        return not self.ordinary
 
 
 def named_sport(name: str) -> Sport:

@@ -1,9 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from matchreel_cli.job_options import job_options
+from matchreel_cli.reel_options import reel_options
 
 if TYPE_CHECKING:
     from matchreel.options import Options
@@ -25,16 +26,29 @@ _STAGE_LABELS = {"prepare": "reading", "speech": "finding speech", "whisper": "t
 @click.option("--captions", type=_PATH, help="A timed transcript to use in place of transcribing.")
 @click.option("--model", type=_PATH, help="A model made by `matchreel train`.")
 @job_options
+@click.option("--clips", is_flag=True, help="Also write a clip and a thumbnail for each highlight.")
+@click.option("--reel", type=float, metavar="SECONDS", help="Also write a reel of at most this length.")
+@reel_options
 def command(
-    inputs: tuple[Path, ...], out: Path, captions: Path | None, model: Path | None, options: "Options"
+    inputs: tuple[Path, ...],
+    out: Path,
+    captions: Path | None,
+    model: Path | None,
+    options: "Options",
+    clips: bool,
+    reel: float | None,
+    reel_fields: dict[str, Any],
 ) -> None:
     """Find the highlights in audio or video files, or in timed transcripts (SRT, WebVTT, JSON)."""
     from matchreel.errors import MatchreelError
+    from matchreel.media.source import Source
     from matchreel.result_folders import result_folders, write_result_folder
     from matchreel_cli.display import console, print_result
+    from matchreel_cli.publishing import check_fields, publish
 
     if captions and len(inputs) > 1:
         raise click.UsageError("--captions belongs to one recording: give one input with it")
+    check_fields(reel, reel_fields)
     out.mkdir(parents=True, exist_ok=True)
     failed = False
     for path, folder in zip(inputs, result_folders(list(inputs), out), strict=True):
@@ -43,6 +57,7 @@ def command(
             write_result_folder(analysis, path, folder)
             print_result(path.name, analysis.result)
             console.print(f"Wrote {folder}", style="dim", soft_wrap=True)
+            publish(analysis, Source.from_path(path), folder, clips=clips, seconds=reel, fields=reel_fields)
         except (MatchreelError, OSError) as error:
             # One bad file must not cost the others their results.
             failed = True
