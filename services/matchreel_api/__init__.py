@@ -1,0 +1,1 @@
+"""The HTTP API. It imports no machine-learning framework."""

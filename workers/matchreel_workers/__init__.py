@@ -1,0 +1,1 @@
+"""The Celery workers: thin tasks over the library, and the chores that keep work moving."""

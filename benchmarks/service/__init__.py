@@ -1,0 +1,1 @@
+"""The service on real servers: what its tests, the chaos run and the scale benchmarks stand on."""

@@ -1,0 +1,67 @@
+import shutil
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+import click
+
+_FRAMEWORKS = ("torch", "transformers", "faster_whisper", "tensorflow", "sklearn")
+_LOW_DISK_BYTES = 5 * 10**9
+
+_Finding = tuple[str, str, str]
+"""A mark (ok, note or FAIL), what was checked, and what was found."""
+
+
+@click.command("doctor")
+def command() -> None:
+    """Check this machine and, if one is set up, the service. Exits with 1 if something needs fixing."""
+    findings = [*_machine(), *_service()]
+    for mark, name, detail in findings:
+        click.echo(f"{mark:5} {name:12} {detail}".rstrip())
+    sys.exit(any(mark == "FAIL" for mark, _, _ in findings))
+
+
+def _machine() -> Iterator[_Finding]:
+    from matchreel.settings import Settings
+    from matchreel.weights.catalog import missing_weights
+
+    if absent := [name for name in _FRAMEWORKS if not find_spec(name)]:
+        yield "note", "frameworks", f"no {', '.join(absent)}: detection needs the [detect] extra"
+        return
+    yield "ok", "frameworks", ""
+    for program in ("ffmpeg", "ffprobe"):
+        path = shutil.which(program)
+        yield ("ok", program, path) if path else ("FAIL", program, "not on PATH: install ffmpeg")
+    model_dir = Settings().model_dir.resolve()
+    if missing := [*missing_weights("cpu"), *missing_weights("gpu")]:
+        yield "note", "models", f"{model_dir} lacks {', '.join(missing)}: run `matchreel models pull`"
+    else:
+        yield "ok", "models", str(model_dir)
+    free = shutil.disk_usage(next(path for path in (model_dir, *model_dir.parents) if path.exists())).free
+    yield "ok" if free > _LOW_DISK_BYTES else "note", "disk", f"{free / 10**9:.0f} GB free for models"
+
+
+def _service() -> Iterator[_Finding]:
+    from matchreel.errors import MissingProgram
+
+    if not find_spec("celery"):
+        yield "note", "service", "not installed: it needs the [api], [worker] or [all] extra"
+        return
+    from matchreel_local.programs import postgres_folder, redis_program
+    from matchreel_store.health import readiness
+    from matchreel_store.settings import service_settings
+
+    if service_settings().database_url:
+        for name, finding in readiness().checks.items():
+            yield (
+                ("ok", name, "")
+                if finding == "ok"
+                else ("note" if name == "weights" else "FAIL", name, finding)
+            )
+        return
+    yield "note", "service", "none is running here, and MATCHREEL_DATABASE_URL is not set"
+    for name, find in (("postgres", postgres_folder), ("redis", redis_program)):
+        try:
+            yield "ok", name, str(find())
+        except MissingProgram as error:
+            yield "note", name, f"`matchreel serve` needs it. {error}"

@@ -1,0 +1,103 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from matchreel_cli.job_options import job_options
+
+if TYPE_CHECKING:
+    from matchreel.options import Options
+    from matchreel_cli.client import Client
+
+
+def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if any("=" not in pair for pair in given):
+        raise click.BadParameter("give KEY=VALUE")
+    return {key: value for key, _, value in (pair.partition("=") for pair in given)}
+
+
+@click.command("submit")
+@click.argument("recording")
+@click.option("--wait", is_flag=True, help="Follow the job, and print its highlights.")
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="Wait, and save the result here."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON: the job or, with --wait, its highlights.")
+@click.option("--url", envvar="MATCHREEL_URL", help="Default: MATCHREEL_URL, or your own `matchreel serve`.")
+@click.option(
+    "--key", envvar="MATCHREEL_API_KEY", help="Default: MATCHREEL_API_KEY, or that service's first."
+)
+@click.option(
+    "--captions", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Skips Whisper."
+)
+@click.option(
+    "--model", metavar="ID|FILE", help="One of your models in the service, or a file to add to them."
+)
+@click.option(
+    "--priority", type=click.IntRange(-10, 10), default=0, help="Higher goes first among your jobs."
+)
+@click.option("--metadata", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="Kept with the job.")
+@job_options
+def command(
+    recording: str,
+    wait: bool,
+    out: Path | None,
+    as_json: bool,
+    url: str | None,
+    key: str | None,
+    captions: Path | None,
+    model: str | None,
+    options: "Options",
+    **fields: Any,
+) -> None:
+    """Send RECORDING, a file or an s3:// address, to a running service.
+
+    An upload that was cut off goes on from where it stopped when you run the command again.
+    """
+    import json
+
+    from matchreel_cli.client import connect
+    from matchreel_cli.display import console, print_result
+    from matchreel_cli.uploading import upload_file
+
+    client = connect(url, key)
+    if recording.startswith("s3://"):
+        fields["source"] = recording
+    else:
+        fields["upload_id"] = upload_file(client, Path(recording))
+    if captions:
+        fields["captions_id"] = upload_file(client, captions)
+    if model and Path(model).is_file():
+        model = client.call("POST", "/models", {"upload_id": upload_file(client, Path(model))})["id"]
+        console.print(f"Added model {model}")
+    chosen = options.model_dump(mode="json", exclude_defaults=True)
+    job = client.call("POST", "/jobs", fields | {"model_id": model, "options": chosen})
+    if not (wait or out):
+        click.echo(json.dumps(job, indent=2) if as_json else job["id"])
+        return
+
+    console.print(f"Job {job['id']} (Ctrl-C leaves it running)")
+    _follow(client, job["id"])
+    analysis = client.analysis(job["id"])
+    if out:
+        analysis.save(out / Path(job["filename"]).stem)
+    if as_json:
+        click.echo(analysis.result.model_dump_json(indent=2))
+    else:
+        print_result(job["filename"], analysis.result)
+
+
+def _follow(client: "Client", job_id: str) -> None:
+    from matchreel_cli.display import progress_bars
+
+    with progress_bars() as bars:
+        bar = bars.add_task("queued", total=100)
+        for job in client.poll(job_id):
+            bars.update(bar, description=job["stage"] or job["state"], completed=job["percent"])
+    if error := job["error"]:
+        advice = f" A retry may help: POST /v1/jobs/{job_id}/retry" if error["retryable"] else ""
+        raise click.ClickException(
+            f"{error['message']} ({error['code']}, in stage {error['stage']}).{advice}"
+        )
+    if job["state"] == "canceled":
+        raise click.ClickException("the job was canceled")

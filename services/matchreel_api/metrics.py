@@ -1,0 +1,75 @@
+"""Prometheus metrics, all read from Postgres: scrape any one API process."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from matchreel_store.database import transaction
+from matchreel_store.health import IS_ALIVE
+from matchreel_store.tables.steps import IS_OPEN, QUEUES, Step
+from matchreel_store.tables.upkeep import Tally, Worker
+from matchreel_store.tables.webhooks import Delivery
+from matchreel_store.tallies import BOUNDS
+
+_TALLIES = {
+    "stage_seconds": ("Time that a step took.", ["stage"]),
+    "real_time_factor": ("Workers' seconds for each second of recording, by job.", []),
+    "jobs_finished": ("Jobs that have ended.", ["state"]),
+    "step_failures": ("Attempts at a step that failed, whether retried or not.", ["stage", "code"]),
+}
+
+
+class ServiceMetrics(Collector):
+    def collect(self) -> list[Metric]:
+        with transaction() as session:
+            tallies = session.scalars(select(Tally).order_by(Tally.label)).all()
+            return [
+                *_gauges(session),
+                *(_family(name, [row for row in tallies if row.metric == name]) for name in _TALLIES),
+            ]
+
+
+def _gauges(session: Session) -> Iterator[Metric]:
+    ready = select(Step.queue).where(IS_OPEN, Step.state == "ready").group_by(Step.queue)
+    running = select(Step.queue).where(IS_OPEN, Step.state == "running").group_by(Step.queue)
+    workers = select(Worker.queue).where(IS_ALIVE).group_by(Worker.queue)
+    lacking = workers.where(func.json_array_length(Worker.missing_weights) > 0)
+    age_s = func.extract("epoch", func.now() - func.min(Step.due_at))
+    for name, meaning, query in (
+        ("queue_depth", "Steps that could run now.", ready.add_columns(func.count())),
+        ("queue_age_seconds", "How long the oldest of them has waited.", ready.add_columns(age_s)),
+        ("steps_running", "Steps under lease.", running.add_columns(func.count())),
+        ("workers", "Living workers.", workers.add_columns(func.count())),
+        ("workers_lacking_weights", "Workers that lack default weights.", lacking.add_columns(func.count())),
+    ):
+        values = dict(session.execute(query).all())
+        gauge = GaugeMetricFamily(f"matchreel_{name}", meaning, labels=["queue"])
+        for queue in QUEUES:
+            gauge.add_metric([queue], max(0, float(values.get(queue, 0))))
+        yield gauge
+    overdue_s = session.scalar(select(func.extract("epoch", func.now() - func.min(Delivery.due_at))))
+    meaning = "How long the oldest due webhook has waited for a worker."
+    yield GaugeMetricFamily("matchreel_webhook_delay_seconds", meaning, max(0, float(overdue_s or 0)))
+
+
+def _family(name: str, rows: Sequence[Tally]) -> Metric:
+    meaning, labels = _TALLIES[name]
+    if name not in BOUNDS:
+        counter = CounterMetricFamily(f"matchreel_{name}", meaning, labels=labels)
+        for row in rows:
+            counter.add_metric(row.label.split(), row.count)
+        return counter
+    histogram = HistogramMetricFamily(f"matchreel_{name}", meaning, labels=labels)
+    for label, group in groupby(rows, key=lambda row: row.label):
+        own = list(group)
+        buckets = [
+            (floatToGoString(bound), sum(row.count for row in own if row.bound <= bound))
+            for bound in BOUNDS[name]
+        ]
+        histogram.add_metric(label.split(), buckets, sum(row.total for row in own))
+    return histogram

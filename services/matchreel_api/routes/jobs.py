@@ -1,0 +1,152 @@
+from datetime import datetime
+
+from flask import Response
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import bindparam, select
+
+from matchreel.options import Options
+from matchreel_api.job_requests import BUILT_IN_MODEL, JobPath, JobQuery, NewJob, Rerun
+from matchreel_api.openapi import problem_response
+from matchreel_api.routing import Page, api_blueprint, db, no_content, own, own_page, reply, tenant_id
+from matchreel_store import deletion, jobs
+from matchreel_store.database import read_row
+from matchreel_store.errors import Failure, NotFound
+from matchreel_store.grants import pin_object, save_pinned
+from matchreel_store.job_view import JobView
+from matchreel_store.models import default_model
+from matchreel_store.tables.jobs import UNFINISHED, Job
+from matchreel_store.tables.steps import Step, StepState
+from matchreel_store.tables.tenants import Model
+from matchreel_store.tables.uploads import Upload
+from matchreel_store.uploads import whole_upload
+
+api = api_blueprint("jobs")
+
+_POLL_AFTER_S = {"queued": "2", "processing": "1"}
+_columns = Job.__table__.c
+_ONE_JOB = select(_columns).where(_columns.id == bindparam("id"), _columns.tenant_id == bindparam("tenant"))
+
+
+class JobPage(Page[JobView]):
+    pass
+
+
+class StepView(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    stage: str
+    chunk: int | None
+    queue: str
+    state: StepState
+    attempts: int = Field(description="0 on a step that is done: an earlier run's output was reused.")
+    started_at: datetime | None
+    finished_at: datetime | None
+    error: Failure | None = Field(description="Its latest failure, even if a retry has since succeeded.")
+
+
+class StepList(BaseModel):
+    data: list[StepView]
+
+
+def _accepted(job: Job) -> Response:
+    return reply(JobView.of(job), 202, location=f"/v1/jobs/{job.id}")
+
+
+def _model(model_id: str | None) -> Model | None:
+    if model_id is None:
+        return default_model(db(), tenant_id())
+    return None if model_id == BUILT_IN_MODEL else own(Model, model_id, lock=True)
+
+
+@api.post("/jobs", responses={202: JobView, 403: problem_response(403)})
+def create_job(body: NewJob) -> Response:
+    """Create a job"""
+    if body.upload_id:
+        upload = whole_upload(db(), tenant_id(), body.upload_id)
+    else:
+        upload = save_pinned(db(), pin_object(db(), tenant_id(), body.source or ""))
+    job = jobs.create_job(
+        db(),
+        upload,
+        body.options,
+        captions_id=body.captions_id and whole_upload(db(), tenant_id(), body.captions_id).id,
+        model=_model(body.model_id),
+        priority=body.priority,
+        metadata=body.metadata,
+    )
+    return _accepted(job)
+
+
+@api.get("/jobs", responses={200: JobPage})
+def list_jobs(query: JobQuery) -> Response:
+    """List jobs"""
+    filters = (
+        query.state and Job.state == query.state,
+        query.upload_id and Job.upload_id == query.upload_id,
+        query.created_after and Job.created_at > query.created_after,
+        query.created_before and Job.created_at < query.created_before,
+    )
+    rows, cursor = own_page(Job, query, *(condition for condition in filters if condition is not None))
+    return reply(JobPage(data=list(map(JobView.of, rows)), next_cursor=cursor))
+
+
+@api.get("/jobs/<job_id>", responses={200: JobView})
+def get_job(path: JobPath) -> Response:
+    """Get a job
+    While it is unfinished, Retry-After says when to ask again."""
+    if (job := read_row(_ONE_JOB, id=path.job_id, tenant=tenant_id())) is None:
+        raise NotFound(f"no job {path.job_id}")
+    response = reply(JobView.of(job))
+    if job.state in UNFINISHED:
+        response.headers["Retry-After"] = _POLL_AFTER_S[job.state]
+    return response
+
+
+@api.get("/jobs/<job_id>/steps", responses={200: StepList})
+def list_steps(path: JobPath) -> Response:
+    """Get a job's history of steps"""
+    steps = db().scalars(select(Step).filter_by(job_id=own(Job, path.job_id).id).order_by(Step.id))
+    return reply(StepList(data=list(map(StepView.model_validate, steps))))
+
+
+@api.post("/jobs/<job_id>/cancel", responses={200: JobView})
+def cancel_job(path: JobPath) -> Response:
+    """Cancel a job
+    Work that is running stops within seconds."""
+    job = own(Job, path.job_id, lock=True)
+    jobs.cancel_job(db(), job)
+    return reply(JobView.of(job))
+
+
+@api.post("/jobs/<job_id>/retry", responses={202: JobView})
+def retry_job(path: JobPath) -> Response:
+    """Retry a failed or canceled job, from the step where it stopped"""
+    job = own(Job, path.job_id, lock=True)
+    jobs.retry_job(db(), job)
+    return _accepted(job)
+
+
+@api.post("/jobs/<job_id>/rerun", responses={202: JobView})
+def rerun_job(path: JobPath, body: Rerun) -> Response:
+    """Create a job on the same input with other settings
+    Stored signals are reused wherever the settings allow."""
+    first = own(Job, path.job_id, lock=True)
+    changed = body.options.model_dump(include=body.options.model_fields_set)
+    job = jobs.create_job(
+        db(),
+        own(Upload, first.upload_id),
+        Options.model_validate(first.options | changed),
+        captions_id=first.captions_id,
+        model=_model(body.model_id or first.model_id or BUILT_IN_MODEL),
+        priority=first.priority if body.priority is None else body.priority,
+        metadata=first.user_metadata if body.metadata is None else body.metadata,
+    )
+    return _accepted(job)
+
+
+@api.delete("/jobs/<job_id>", responses={204: None})
+def delete_job(path: JobPath) -> Response:
+    """Delete a job, with its results
+    Its uploads and stored signals go too, unless another job uses them. A running job is stopped."""
+    deletion.delete_job(db(), own(Job, path.job_id, lock=True))
+    return no_content()

@@ -1,0 +1,35 @@
+from flask import Response
+
+from matchreel.results import Result, Timeline
+from matchreel.transcripts.cues import Transcript
+from matchreel.transcripts.webvtt import to_webvtt
+from matchreel_api.job_requests import JobPath
+from matchreel_api.routing import api_blueprint, db, own, reply
+from matchreel_store import results
+from matchreel_store.tables.jobs import Job
+
+api = api_blueprint("results")
+
+
+@api.get("/jobs/<job_id>/highlights", responses={200: Result})
+def get_highlights(path: JobPath) -> Response:
+    """Get a job's highlights, as in highlights.json"""
+    return reply(results.read_result(db(), own(Job, path.job_id)))
+
+
+@api.get("/jobs/<job_id>/timeline", responses={200: Timeline})
+def get_timeline(path: JobPath) -> Response:
+    """Get a job's score and signals, second by second"""
+    return reply(results.read_timeline(own(Job, path.job_id)))
+
+
+@api.get("/jobs/<job_id>/transcript", responses={200: Transcript})
+def get_transcript(path: JobPath) -> Response:
+    """Get a job's transcript"""
+    return reply(results.read_transcript(own(Job, path.job_id)))
+
+
+@api.get("/jobs/<job_id>/transcript.vtt", responses={200: {"content": {"text/vtt": {}}}})
+def get_webvtt(path: JobPath) -> Response:
+    """Get a job's transcript as WebVTT"""
+    return Response(to_webvtt(results.read_transcript(own(Job, path.job_id)).cues), mimetype="text/vtt")

@@ -1,0 +1,74 @@
+"""Connections to Postgres, which holds the truth about every job."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Engine, Executable, Row, create_engine, exc, make_url
+from sqlalchemy.orm import Session
+
+from matchreel_store.errors import DatabaseUnavailable
+from matchreel_store.settings import service_settings
+
+# Without these, a server that vanishes holds a connection, and a client that vanishes a lock, for hours.
+_TIMEOUTS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+    "options": "-c timezone=UTC -c idle_in_transaction_session_timeout=600000",
+}
+
+
+def _engine(**options: Any) -> Engine:
+    url = make_url(service_settings().required("database_url")).set(drivername="postgresql+psycopg")
+    return create_engine(url, connect_args=_TIMEOUTS, hide_parameters=True, pool_timeout=10, **options)
+
+
+@cache
+def engine() -> Engine:
+    return _engine(pool_pre_ping=True)
+
+
+@cache
+def _reading_engine() -> Engine:
+    return _engine(isolation_level="AUTOCOMMIT", pool_reset_on_return=None)
+
+
+@contextmanager
+def _naming_outages() -> Iterator[None]:
+    try:
+        yield
+    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        raise DatabaseUnavailable("Postgres does not answer") from error
+
+
+@contextmanager
+def transaction() -> Iterator[Session]:
+    """Commits if the block ends well. Rows stay readable afterwards."""
+    with _naming_outages(), Session(engine(), expire_on_commit=False) as session, session.begin():
+        yield session
+    for action in session.info.get("after_commit", ()):
+        action()
+
+
+def after_commit(session: Session, action: Callable[[], object]) -> None:
+    session.info.setdefault("after_commit", []).append(action)
+
+
+def read_row(query: Executable, **parameters: Any) -> Row[Any] | None:
+    """One row in one round trip, for the calls that pollers make."""
+
+    def read() -> Row[Any] | None:
+        with _reading_engine().connect() as connection:
+            return connection.execute(query, parameters).first()
+
+    with _naming_outages():
+        try:
+            return read()
+        except exc.DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+            return read()  # Postgres restarted since this connection was last used.

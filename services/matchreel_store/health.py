@@ -1,0 +1,61 @@
+"""What is wrong with the service, if anything."""
+
+from datetime import timedelta
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from redis import RedisError
+from sqlalchemy import func, select
+
+from matchreel.errors import MatchreelError
+from matchreel_store.broker import redis
+from matchreel_store.database import transaction
+from matchreel_store.objects import objects
+from matchreel_store.schema import check_schema
+from matchreel_store.tables.steps import QUEUES
+from matchreel_store.tables.upkeep import Worker
+
+IS_ALIVE = Worker.seen_at > func.now() - timedelta(seconds=15)
+
+
+class Readiness(BaseModel):
+    status: Literal["ready", "degraded", "unavailable"] = Field(
+        description="Degraded: jobs are taken, but wait or lack a signal."
+    )
+    checks: dict[str, str] = Field(description="`ok`, or what is wrong.")
+
+
+def readiness() -> Readiness:
+    checks = {}
+    for name, check in (("postgres", check_schema), ("storage", lambda: objects().check()), ("redis", _ping)):
+        try:
+            check()
+            checks[name] = "ok"
+        except MatchreelError as error:
+            checks[name] = str(error)
+    if checks["postgres"] == "ok":
+        checks |= _worker_checks()
+    if checks["postgres"] != "ok" or checks["storage"] != "ok":
+        return Readiness(status="unavailable", checks=checks)
+    return Readiness(status="ready" if set(checks.values()) == {"ok"} else "degraded", checks=checks)
+
+
+def _ping() -> None:
+    try:
+        redis().ping()
+    except RedisError as error:
+        raise MatchreelError("Redis does not answer") from error
+
+
+def _worker_checks() -> dict[str, str]:
+    with transaction() as session:
+        workers = session.scalars(select(Worker).where(IS_ALIVE)).all()
+    served = {worker.queue for worker in workers}
+    missing = ", ".join(sorted({name for worker in workers for name in worker.missing_weights}))
+    return {
+        **{
+            f"{queue}_queue": "ok" if queue in served else f"no worker serves the {queue} queue"
+            for queue in QUEUES
+        },
+        "weights": f"a worker lacks {missing}: run `matchreel models pull` there" if missing else "ok",
+    }

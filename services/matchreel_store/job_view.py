@@ -1,0 +1,60 @@
+"""A job as users see it, from the API and in webhooks alike."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from matchreel_store.errors import Failure
+from matchreel_store.tables.jobs import JobState
+
+
+class Timings(BaseModel):
+    queued_s: float | None = Field(description="From its creation to its first step.")
+    processing_s: float | None = Field(description="From its first step to its end.")
+    stages_s: dict[str, float] = Field(description="Workers' time in each stage, summed over the chunks.")
+
+
+class JobView(BaseModel):
+    model_config = ConfigDict(protected_namespaces=())
+
+    id: str
+    state: JobState
+    stage: str | None
+    percent: int = Field(ge=0, le=100)
+    filename: str
+    upload_id: str
+    source: str | None = Field(description="The s3:// address, for a job made from one.")
+    captions_id: str | None
+    options: dict[str, Any]
+    model_id: str | None = Field(description="Null for the built-in model.")
+    model_version: str | None
+    priority: int
+    metadata: dict[str, Any]
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    timings: Timings
+    duration_s: float | None = Field(description="The recording's length, once the job has succeeded.")
+    highlight_count: int | None
+    error: Failure | None
+
+    @classmethod
+    def of(cls, job: Any) -> Self:
+        """From a Job, or a plain row of its table."""
+        derived = {
+            "metadata": job.user_metadata,
+            "duration_s": job.summary and job.summary["duration_s"],
+            "timings": {
+                "queued_s": _between(job.created_at, job.started_at),
+                "processing_s": _between(job.started_at, job.finished_at),
+                "stages_s": job.stage_s,
+            },
+        }
+        return cls(
+            **{name: getattr(job, name) for name in cls.model_fields if name not in derived}, **derived
+        )
+
+
+def _between(start: datetime | None, end: datetime | None) -> float | None:
+    return round((end - start).total_seconds(), 3) if start and end else None

@@ -1,0 +1,94 @@
+"""What a user does to a job: create, cancel and retry."""
+
+from typing import Any
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from matchreel.options import Options
+from matchreel.pipeline.steps import FIRST_STEP
+from matchreel_store import job_state
+from matchreel_store.dispatch import dispatch_after_commit
+from matchreel_store.errors import Conflict, QueueFull
+from matchreel_store.logs import log
+from matchreel_store.settings import service_settings
+from matchreel_store.tables.base import new_id
+from matchreel_store.tables.jobs import UNFINISHED, Job
+from matchreel_store.tables.steps import Step
+from matchreel_store.tables.tenants import Model
+from matchreel_store.tables.uploads import Upload
+
+
+def create_job(
+    session: Session,
+    upload: Upload,
+    options: Options,
+    *,
+    captions_id: str | None = None,
+    model: Model | None = None,
+    priority: int = 0,
+    metadata: dict[str, Any] | None = None,
+) -> Job:
+    _check_room(session, upload.tenant_id)
+    job = Job(
+        id=new_id("job"),
+        tenant_id=upload.tenant_id,
+        upload_id=upload.id,
+        captions_id=captions_id,
+        filename=upload.filename,
+        source=upload.origin,
+        options=options.model_dump(mode="json"),
+        model_id=model.id if model else None,
+        model_version=model.card["version"] if model else None,
+        priority=priority,
+        user_metadata=metadata or {},
+    )
+    session.add(job)
+    session.flush()
+    if upload.object_key is None:
+        add_step(session, job, "fetch", stage="fetch", queue="cpu", phase=job_state.FETCH_PHASE)
+    add_step(
+        session, job, "analyse", stage=FIRST_STEP.stage, queue=FIRST_STEP.queue, phase=job_state.PREPARE_PHASE
+    )
+    _set_going(session, job)
+    return job
+
+
+def add_step(session: Session, job: Job, task: str, *, state: str = "waiting", **columns: Any) -> None:
+    of_job = {"tenant_id": job.tenant_id, "job_id": job.id, "subject_id": job.id, "priority": job.priority}
+    session.add(Step(task=task, state=state, **of_job, **columns))
+
+
+def cancel_job(session: Session, job: Job) -> None:
+    if job.state in UNFINISHED:
+        job_state.finish(session, job, "canceled")
+        dispatch_after_commit(session, job.tenant_id)
+    elif job.state != "canceled":
+        raise Conflict(f"job {job.id} has {job.state}, so there is nothing to cancel")
+
+
+def retry_job(session: Session, job: Job) -> None:
+    """Goes on from where the job stopped: steps that are done stay done."""
+    if job.state not in ("failed", "canceled"):
+        raise Conflict(f"job {job.id} is {job.state}: only a failed or canceled job can be retried")
+    if job.model_id and not session.get(Model, job.model_id, with_for_update={"read": True}):
+        raise Conflict(f"model {job.model_id} has been deleted: rerun the job with another")
+    _check_room(session, job.tenant_id)
+    stopped = update(Step).where(Step.subject_id == job.id, Step.state != "done")
+    session.execute(
+        stopped.values(state="waiting", faults=0, outages=0, progress=0, sent_at=None, finished_at=None)
+    )
+    job.state, job.stage, job.error, job.finished_at = "queued", None, None, None
+    _set_going(session, job)
+
+
+def _set_going(session: Session, job: Job) -> None:
+    job_state.open_next_phase(session, job)
+    dispatch_after_commit(session, job.tenant_id)
+    log.info("job queued", job_id=job.id, tenant_id=job.tenant_id)
+
+
+def _check_room(session: Session, tenant_id: str) -> None:
+    unfinished = select(func.count()).where(Job.tenant_id == tenant_id, Job.state.in_(UNFINISHED))
+    if session.execute(unfinished).scalar_one() >= (limit := service_settings().max_queued_jobs):
+        raise QueueFull(f"this tenant has {limit:,} unfinished jobs, which is the limit")

@@ -1,0 +1,57 @@
+"""Tenants and their API keys. A key is 256 random bits, so a plain hash keeps it safe."""
+
+import hashlib
+import re
+import secrets
+
+from sqlalchemy import bindparam, func, select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Session
+
+from matchreel.errors import InvalidInput
+from matchreel_store.database import read_row
+from matchreel_store.errors import NotFound
+from matchreel_store.tables.base import new_id
+from matchreel_store.tables.tenants import Key, Tenant
+
+_TENANT_OF_KEY = select(Key.__table__.c.tenant_id).where(
+    Key.__table__.c.digest == bindparam("digest"), Key.__table__.c.revoked_at.is_(None)
+)
+
+
+def find_tenant(session: Session, name: str) -> Tenant:
+    if tenant := session.scalar(select(Tenant).where(Tenant.name == name.lower())):
+        return tenant
+    raise NotFound(f"no tenant {name!r}: `matchreel keys create --tenant NAME` makes one")
+
+
+def create_key(session: Session, tenant_name: str, label: str = "") -> str:
+    """Makes the tenant too, if it is new. The key cannot be had again."""
+    if not re.fullmatch(r"\w[\w .-]{0,99}", tenant_name):
+        raise InvalidInput("a tenant's name has up to 100 letters, digits, spaces, dots and dashes")
+    tenant = insert(Tenant).values(id=new_id("ten"), name=tenant_name.lower())
+    session.execute(tenant.on_conflict_do_nothing())
+    secret = f"mr_{secrets.token_urlsafe(32)}"
+    tenant_id = find_tenant(session, tenant_name).id
+    session.add(
+        Key(id=new_id("key"), tenant_id=tenant_id, digest=_digest(secret), hint=secret[:7], label=label)
+    )
+    return secret
+
+
+def revoke_key(session: Session, id_or_secret: str) -> Key:
+    key = session.scalar(select(Key).where((Key.id == id_or_secret) | (Key.digest == _digest(id_or_secret))))
+    if key is None:
+        raise NotFound("no such key: `matchreel keys list` shows their ids")
+    key.revoked_at = key.revoked_at or func.now()
+    return key
+
+
+def tenant_of_key(secret: str) -> str | None:
+    """Read on every request and never cached, so that a revocation holds at once."""
+    row = read_row(_TENANT_OF_KEY, digest=_digest(secret))
+    return row.tenant_id if row else None
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,137 @@
+"""A folder in place of S3, for one machine. The API serves its signed links."""
+
+import fcntl
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+from itsdangerous import BadSignature, URLSafeSerializer
+
+from matchreel.errors import InvalidInput, LimitExceeded
+from matchreel.pipeline.store import FolderStore
+from matchreel_store.errors import NotFound, NotGranted, StorageUnavailable, UploadIncomplete
+from matchreel_store.objects.protocol import LINK_LIFE_S, PartSlot, ReceivedPart
+from matchreel_store.settings import service_settings
+
+LINK_PATH = "/v1/files/"
+_PART_LINK_LIFE_S = 24 * 3600
+_BLOCK_BYTES = 1 << 20
+_SECRET = "link-secret"
+
+
+class FolderObjects(FolderStore):
+    def prepare(self) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.has(_SECRET):
+            self.put(_SECRET, secrets.token_bytes(32))
+
+    def check(self) -> None:
+        if not self.has(_SECRET):
+            raise StorageUnavailable("the objects folder is not set up: run `matchreel migrate`")
+
+    def size(self, key: str) -> int | None:
+        return (self.folder / key).stat().st_size if self.has(key) else None
+
+    def get(self, key: str) -> bytes:
+        try:
+            return super().get(key)
+        except FileNotFoundError as error:
+            raise NotFound(f"no object {key}") from error
+
+    def put_file(self, key: str, path: Path) -> None:
+        target = self.folder / key
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f"{secrets.token_hex(8)}.draft")
+        shutil.copyfile(path, draft)
+        draft.replace(target)
+
+    def delete_under(self, prefix: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.folder / prefix)
+
+    def location(self, key: str) -> str:
+        return str((self.folder / key).resolve())
+
+    def download_url(self, key: str, filename: str, life_s: int = LINK_LIFE_S) -> str:
+        return self._link("GET", life_s, key=key, filename=filename)
+
+    def start_multipart(self, key: str) -> str:
+        self._parts(key).mkdir(parents=True)
+        (self._parts(key) / "content").touch()
+        return "folder"
+
+    def part_url(self, key: str, multipart_id: str, slot: PartSlot) -> str:
+        return self._link("PUT", _PART_LINK_LIFE_S, key=key, slot=[slot.number, slot.offset, slot.size])
+
+    def received_parts(self, key: str, multipart_id: str) -> list[ReceivedPart]:
+        receipts = (receipt.name.split(".") for receipt in self._parts(key).glob("*.received"))
+        parts = (ReceivedPart(int(number), int(size), "") for number, size, _ in receipts)
+        return sorted(parts, key=lambda part: part.number)
+
+    def join_parts(self, key: str, multipart_id: str, parts: list[ReceivedPart]) -> None:
+        # Parts are written in place, so that joining tens of gigabytes is a rename.
+        with self._open_upload(key) as content:
+            if self.received_parts(key, multipart_id) != parts:
+                raise UploadIncomplete("a part changed while the upload was completed: try again")
+            content.truncate(sum(part.size for part in parts))
+            os.fsync(content.fileno())
+            Path(content.name).replace(self.folder / key)
+            shutil.rmtree(self._parts(key))
+
+    def receive_part(self, key: str, slot: PartSlot, body: IO[bytes]) -> None:
+        limit = slot.size or service_settings().max_upload_bytes
+        with self._open_upload(key):
+            self._drop_receipt(key, slot)
+        size = 0
+        while block := body.read(_BLOCK_BYTES):
+            if size + len(block) > limit:
+                raise LimitExceeded(f"the body is over {limit:,} bytes")
+            # Locked block by block, so that a stalled sender neither blocks the join nor writes after it.
+            with self._open_upload(key) as content:
+                content.seek(slot.offset + size)
+                size += content.write(block)
+        if slot.size not in (None, size):
+            raise InvalidInput(f"part {slot.number} must have {slot.size:,} bytes, not {size:,}")
+        with self._open_upload(key):
+            self._drop_receipt(key, slot)
+            (self._parts(key) / f"{slot.number}.{size}.received").touch()
+
+    def read_link(self, token: str, method: str) -> dict[str, Any]:
+        try:
+            link = self._signer.loads(token, salt=method)
+        except BadSignature as error:
+            raise NotGranted("the link is not valid") from error
+        if link["until"] < time.time():
+            raise NotGranted("the link has expired")
+        return link
+
+    def _link(self, method: str, life_s: int, **fields: Any) -> str:
+        return LINK_PATH + self._signer.dumps({"until": int(time.time()) + life_s, **fields}, salt=method)
+
+    @cached_property
+    def _signer(self) -> URLSafeSerializer:
+        return URLSafeSerializer(self.get(_SECRET))
+
+    def _parts(self, key: str) -> Path:
+        return self.folder / f"{key}.parts"
+
+    def _drop_receipt(self, key: str, slot: PartSlot) -> None:
+        for receipt in self._parts(key).glob(f"{slot.number}.*"):
+            receipt.unlink()
+
+    @contextmanager
+    def _open_upload(self, key: str) -> Iterator[IO[bytes]]:
+        path = self._parts(key) / "content"
+        try:
+            with path.open("r+b") as content:
+                fcntl.flock(content, fcntl.LOCK_EX)
+                path.stat()  # It may have been joined while this waited for the lock.
+                yield content
+        except FileNotFoundError as error:
+            raise NotFound("the upload is complete or deleted, and takes no more parts") from error

@@ -1,0 +1,76 @@
+"""Orders for reels, clips, exports, thumbnails and previews, which cpu-queue workers fill."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from matchreel.render.cuts import Cut
+from matchreel.render.verdicts import Verdict
+from matchreel_store.deletion import discard
+from matchreel_store.dispatch import enqueue
+from matchreel_store.errors import QueueFull
+from matchreel_store.results import require_result
+from matchreel_store.tables.base import new_id
+from matchreel_store.tables.jobs import Job
+from matchreel_store.tables.publishing import Render, RenderKind
+from matchreel_store.tables.steps import IS_OPEN, Step
+
+MOST_UNFINISHED = 1000
+
+
+class Order(BaseModel):
+    format: Literal[1] = 1
+    options: dict[str, Any] = {}
+    verdicts: list[Verdict] = []
+    reel: list[Cut] | None = Field(default=None, description="The cuts that an export is of.")
+
+
+class MadeFile(BaseModel):
+    name: str
+    key: str
+    size_bytes: int
+    highlight: int | None = None
+
+
+class Made(BaseModel):
+    format: Literal[1] = 1
+    files: list[MadeFile]
+    cuts: list[Cut] = []
+
+
+def order_render(session: Session, job: Job, kind: RenderKind, order: Order) -> Render:
+    """The caller holds the job's lock."""
+    require_result(job)
+    unfinished = select(func.count()).where(Step.tenant_id == job.tenant_id, IS_OPEN, Step.task == "render")
+    if session.execute(unfinished).scalar_one() >= MOST_UNFINISHED:
+        raise QueueFull(f"this tenant has {MOST_UNFINISHED:,} unfinished renders, which is the limit")
+    render_id = new_id("rnd")
+    step = enqueue(session, "render", tenant_id=job.tenant_id, subject_id=render_id, job_id=job.id)
+    step.stage = kind
+    render = Render(
+        id=render_id,
+        tenant_id=job.tenant_id,
+        job_id=job.id,
+        step=step,
+        kind=kind,
+        order=order.model_dump(mode="json"),
+    )
+    session.add(render)
+    session.flush()
+    return render
+
+
+def order_once(session: Session, job: Job, kind: RenderKind) -> Render:
+    """For a kind that has no options: the job's own, unless that failed."""
+    latest = session.scalar(
+        select(Render).filter_by(job_id=job.id, kind=kind).order_by(Render.id.desc()).limit(1)
+    )
+    return latest if latest and latest.step.state != "failed" else order_render(session, job, kind, Order())
+
+
+def delete_render(session: Session, render: Render) -> None:
+    """A worker that is making it stops when it next renews its lease."""
+    session.delete(render.step)  # The render's row goes with it.
+    discard(session, render.prefix)

@@ -1,0 +1,64 @@
+"""A job's result: highlights in Postgres, and the bulky timeline and transcript as objects."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from matchreel.results import Analysis, Highlight, Result, Timeline
+from matchreel.transcripts.cues import Transcript
+from matchreel_store import job_state
+from matchreel_store.errors import Conflict
+from matchreel_store.objects import objects
+from matchreel_store.tables.jobs import Job, StoredHighlight
+from matchreel_store.tallies import tally
+
+_TIMELINE, _TRANSCRIPT = "timeline.v1.json", "transcript.v1.json"
+
+
+class NoResult(Conflict):
+    code = "no_result"
+
+
+def store_bulk(job: Job, analysis: Analysis) -> None:
+    objects().put(job.prefix + _TIMELINE, analysis.timeline.model_dump_json().encode())
+    objects().put(job.prefix + _TRANSCRIPT, Transcript(cues=analysis.transcript).model_dump_json().encode())
+
+
+def record_success(session: Session, job: Job, result: Result) -> None:
+    for number, highlight in enumerate(result.highlights):
+        commentary = highlight.commentary.replace("\0", "")  # Postgres's text cannot hold it.
+        columns = highlight.model_dump() | {"commentary": commentary}
+        session.add(StoredHighlight(job_id=job.id, number=number, **columns))
+    session.flush()
+    with session.no_autoflush:  # The row is whole only once its state has changed too.
+        job.summary = result.model_dump(mode="json", exclude={"highlights"})
+        job.highlight_count, job.percent = len(result.highlights), 100
+        job_state.finish(session, job, "succeeded")
+    tally(session, "real_time_factor", value=sum(job.stage_s.values()) / max(result.duration_s, 1))
+
+
+def require_result(job: Job) -> None:
+    if job.state != "succeeded":
+        raise NoResult(f"job {job.id} has no result: its state is {job.state}")
+
+
+def read_result(session: Session, job: Job) -> Result:
+    require_result(job)
+    rows = session.scalars(select(StoredHighlight).filter_by(job_id=job.id).order_by(StoredHighlight.number))
+    highlights = [Highlight.model_validate(row, from_attributes=True) for row in rows]
+    return Result.model_validate((job.summary or {}) | {"highlights": highlights})
+
+
+def read_timeline(job: Job) -> Timeline:
+    require_result(job)
+    return Timeline.model_validate_json(objects().get(job.prefix + _TIMELINE))
+
+
+def read_transcript(job: Job) -> Transcript:
+    require_result(job)
+    return Transcript.model_validate_json(objects().get(job.prefix + _TRANSCRIPT))
+
+
+def read_analysis(session: Session, job: Job) -> Analysis:
+    return Analysis(
+        result=read_result(session, job), timeline=read_timeline(job), transcript=read_transcript(job).cues
+    )

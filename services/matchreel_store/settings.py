@@ -1,0 +1,60 @@
+"""What an operator sets for the service, through MATCHREEL_* variables."""
+
+import os
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, IPvAnyNetwork, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from matchreel.errors import InvalidInput
+from matchreel.settings import Settings
+
+
+class ServiceSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="MATCHREEL_", env_ignore_empty=True, extra="ignore", hide_input_in_errors=True
+    )
+
+    database_url: str | None = Field(default=None, repr=False)
+    redis_url: str | None = Field(default=None, repr=False)
+    s3_bucket: str | None = None
+    s3_endpoint: str | None = None
+    s3_public_endpoint: str | None = None
+    objects_dir: Path | None = None
+    events_queue_url: str | None = None
+    flower_password: str | None = Field(default=None, repr=False)
+    metrics_token: str | None = Field(default=None, repr=False)
+    scratch_dir: Path = Path(tempfile.gettempdir())
+
+    max_upload_bytes: PositiveInt = 10**12
+    max_queued_jobs: PositiveInt = 10_000
+    requests_per_minute: PositiveInt = 12_000
+    jobs_at_once: PositiveInt = 64
+    retention_days: PositiveFloat | None = None
+    webhook_networks: Annotated[list[IPvAnyNetwork], NoDecode] = []
+
+    lease_s: PositiveFloat = 20
+    step_timeout_s: PositiveFloat = 3 * 3600
+    max_faults: PositiveInt = 5
+    stop_grace_s: NonNegativeFloat = 20
+
+    @field_validator("webhook_networks", mode="before")
+    @classmethod
+    def _comma_separated(cls, networks: Any) -> Any:
+        return networks.replace(",", " ").split() if isinstance(networks, str) else networks
+
+    def required(self, name: str) -> str:
+        if value := getattr(self, name):
+            return value
+        raise InvalidInput(f"MATCHREEL_{name.upper()} is not set: set it, or start `matchreel serve`")
+
+
+@cache
+def service_settings() -> ServiceSettings:
+    """From the environment or, where that names no database, from a running `matchreel serve`."""
+    if os.environ.get("MATCHREEL_DATABASE_URL"):
+        return ServiceSettings()
+    return ServiceSettings(_env_file=Settings().data_dir / "service.env")

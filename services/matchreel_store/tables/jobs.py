@@ -1,0 +1,61 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import CheckConstraint, ForeignKey, Index, Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from matchreel_store.tables.base import Owned, Table, one_of
+
+JobState = Literal["queued", "processing", "succeeded", "failed", "canceled"]
+UNFINISHED = ("queued", "processing")
+
+
+class Job(Owned):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        one_of("state", JobState),
+        CheckConstraint(f"(finished_at IS NULL) = (state IN {UNFINISHED})", name="finished_has_time"),
+        CheckConstraint("(error IS NOT NULL) = (state = 'failed')", name="failed_has_error"),
+        CheckConstraint("(summary IS NOT NULL) = (state = 'succeeded')", name="succeeded_has_result"),
+        Index(None, "tenant_id", "id"),
+        Index(None, "tenant_id", "state", "id"),
+    )
+
+    upload_id: Mapped[str] = mapped_column(ForeignKey("uploads.id"), index=True)
+    captions_id: Mapped[str | None] = mapped_column(ForeignKey("uploads.id"), index=True)
+    filename: Mapped[str]
+    source: Mapped[str | None]
+    options: Mapped[dict[str, Any]]
+    model_id: Mapped[str | None] = mapped_column(doc="No foreign key: the record outlives the model.")
+    model_version: Mapped[str | None]
+    priority: Mapped[int]
+    user_metadata: Mapped[dict[str, Any]]
+
+    state: Mapped[JobState] = mapped_column(Text, default="queued")
+    stage: Mapped[str | None]
+    percent: Mapped[int] = mapped_column(default=0)
+    stage_s: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None] = mapped_column(index=True)
+    error: Mapped[dict[str, Any] | None]
+    summary: Mapped[dict[str, Any] | None] = mapped_column(doc="The result, less its highlights.")
+    highlight_count: Mapped[int | None]
+
+    @property
+    def prefix(self) -> str:
+        """Objects under it are deleted with the job."""
+        return f"tenants/{self.tenant_id}/jobs/{self.id}/"
+
+
+class StoredHighlight(Table):
+    __tablename__ = "highlights"
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True, doc="In time order, from 0.")
+    start_s: Mapped[float]
+    end_s: Mapped[float]
+    peak_s: Mapped[float]
+    score: Mapped[float]
+    event: Mapped[str | None]
+    commentary: Mapped[str]
+    evidence: Mapped[dict[str, Any]]

@@ -1,0 +1,64 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Index, Text, UniqueConstraint, func
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from matchreel_store.tables.base import Owned, one_of
+from matchreel_store.tables.steps import Step
+
+RenderKind = Literal["reel", "clips", "export", "thumbnails", "preview"]
+VerdictName = Literal["accepted", "rejected"]
+
+
+class Render(Owned):
+    """Files made from a job's result. Its state is that of its step."""
+
+    __tablename__ = "renders"
+    __table_args__ = (one_of("kind", RenderKind), Index(None, "job_id", "id"))
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    step_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("steps.id", ondelete="CASCADE"), index=True)
+    kind: Mapped[RenderKind] = mapped_column(Text)
+    order: Mapped[dict[str, Any]] = mapped_column(doc="An Order: all that was asked, fixed when it was.")
+    made: Mapped[dict[str, Any] | None] = mapped_column(doc="A Made.")
+
+    step: Mapped[Step] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def prefix(self) -> str:
+        return f"tenants/{self.tenant_id}/jobs/{self.job_id}/renders/{self.id}/"
+
+
+class Feedback(Owned):
+    """An editor's verdict on one highlight, or a highlight that the editor added."""
+
+    __tablename__ = "feedback"
+    __table_args__ = (
+        one_of("verdict", VerdictName),
+        CheckConstraint("0 <= start_s AND start_s < end_s", name="in_order"),
+        CheckConstraint("highlight IS NOT NULL OR verdict = 'accepted'", name="added_is_accepted"),
+        UniqueConstraint("job_id", "highlight"),
+        Index(None, "tenant_id"),
+    )
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    highlight: Mapped[int | None] = mapped_column(doc="In time order, from 1. None: the editor added it.")
+    verdict: Mapped[VerdictName] = mapped_column(Text)
+    start_s: Mapped[float]
+    end_s: Mapped[float]
+    event: Mapped[str | None]
+    updated_at: Mapped[datetime] = mapped_column(server_default=func.now(), onupdate=func.now())
+
+
+class Training(Owned):
+    """One attempt to fit a tenant's model to its feedback. Its state is that of its step."""
+
+    __tablename__ = "trainings"
+    __table_args__ = (Index(None, "tenant_id", "id"),)
+
+    step_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("steps.id", ondelete="CASCADE"), index=True)
+    sport: Mapped[str]
+    report: Mapped[dict[str, Any] | None] = mapped_column(doc="A TrainingReport.")
+
+    step: Mapped[Step] = relationship(lazy="joined", innerjoin=True)

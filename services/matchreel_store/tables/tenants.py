@@ -1,0 +1,57 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index, UniqueConstraint, func, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from matchreel_store.tables.base import Owned, Table
+
+
+class Tenant(Table):
+    __tablename__ = "tenants"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+
+
+class Key(Owned):
+    __tablename__ = "keys"
+
+    digest: Mapped[str] = mapped_column(unique=True)
+    hint: Mapped[str]
+    label: Mapped[str]
+    revoked_at: Mapped[datetime | None]
+
+
+class Grant(Owned):
+    """Leave for a tenant to read the objects under a prefix of a bucket."""
+
+    __tablename__ = "grants"
+    __table_args__ = (UniqueConstraint("bucket", "prefix", "tenant_id"),)
+
+    bucket: Mapped[str]
+    prefix: Mapped[str]
+    suffixes: Mapped[list[Any]] = mapped_column(doc="Events start jobs for these endings; if empty, for all.")
+    options: Mapped[dict[str, Any]] = mapped_column(doc="For the jobs that events start.")
+
+
+class Model(Owned):
+    """A tenant's trained bundle."""
+
+    __tablename__ = "models"
+    __table_args__ = (
+        Index(None, "tenant_id", "id"),
+        Index("models_one_default", "tenant_id", unique=True, postgresql_where=text("is_default")),
+    )
+
+    card: Mapped[dict[str, Any]]
+    is_default: Mapped[bool] = mapped_column(default=False)
+
+    @property
+    def prefix(self) -> str:
+        return f"tenants/{self.tenant_id}/models/{self.id}/"
+
+    @property
+    def object_key(self) -> str:
+        return f"{self.prefix}bundle.zip"

@@ -1,0 +1,100 @@
+"""What a worker's main process does beside its tasks. No chore waits in a queue or needs a scheduler."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from redis import RedisError
+from sqlalchemy import delete, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from matchreel.errors import MatchreelError
+from matchreel.weights.catalog import missing_weights
+from matchreel_store.database import transaction
+from matchreel_store.deletion import apply_retention, empty_trash
+from matchreel_store.errors import DatabaseUnavailable
+from matchreel_store.health import IS_ALIVE
+from matchreel_store.leases import hand_back
+from matchreel_store.logs import log
+from matchreel_store.settings import service_settings
+from matchreel_store.tables.steps import IS_OPEN, Step
+from matchreel_store.tables.upkeep import SavedResponse, Worker
+from matchreel_workers.event_queue import EventQueue
+from matchreel_workers.scratch import remove_abandoned_scratch
+from matchreel_workers.sweep import sweep
+from matchreel_workers.webhook_courier import Courier
+
+
+class Chores:
+    def __init__(self, worker_name: str, queue: str) -> None:
+        self._name, self._queue = worker_name, queue
+        self._stopping = threading.Event()
+        self._is_leader = False
+
+    def start(self) -> None:
+        """These go on while Redis is down."""
+        self._every(0.5, Courier().send_due)
+        self._every(30, remove_abandoned_scratch)
+        if url := service_settings().events_queue_url:
+            self._every(0.1, EventQueue(url).poll)
+
+    def join_service(self, **_: object) -> None:
+        """Once the worker takes messages."""
+        self._every(2, self._report_and_sweep)
+        self._every(10, self._tidy)
+
+    def begin_stop(self, **_: object) -> None:
+        """Running steps get a grace period, and then go back to their queue for another worker."""
+        self._stopping.set()
+        timer = threading.Timer(service_settings().stop_grace_s, self._hand_back_steps)
+        timer.daemon = True
+        timer.start()
+
+    def leave_service(self) -> None:
+        with suppress(DatabaseUnavailable), transaction() as session:
+            session.execute(delete(Worker).filter_by(name=self._name))
+
+    def _every(self, pause_s: float, chore: Callable[[], None]) -> None:
+        def repeat() -> None:
+            while not self._stopping.wait(pause_s):
+                try:
+                    chore()
+                except Exception as error:
+                    is_outage = isinstance(error, MatchreelError | RedisError)
+                    log.warning(
+                        "chore failed", chore=chore.__name__, reason=str(error), exc_info=not is_outage
+                    )
+                    time.sleep(2)
+
+        threading.Thread(target=repeat, name=chore.__name__, daemon=True).start()
+
+    def _report_and_sweep(self) -> None:
+        seen = {"missing_weights": missing_weights(self._queue), "seen_at": func.now()}
+        report = insert(Worker).values(name=self._name, queue=self._queue, **seen)
+        with transaction() as session:
+            session.execute(report.on_conflict_do_update(constraint="workers_pkey", set_=seen))
+            # One worker sweeps for all. Two at once, while the lead changes hands, do no harm.
+            self._is_leader = session.scalar(select(func.min(Worker.name)).where(IS_ALIVE)) == self._name
+        if self._is_leader:
+            sweep()
+
+    def _tidy(self) -> None:
+        if self._is_leader:
+            yesterday = func.now() - timedelta(days=1)
+            with transaction() as session:
+                session.execute(delete(SavedResponse).where(SavedResponse.created_at < yesterday))
+                session.execute(delete(Worker).where(Worker.seen_at < yesterday))
+            apply_retention()
+            empty_trash()
+
+    def _hand_back_steps(self) -> None:
+        own = select(Step).where(IS_OPEN).filter_by(state="running", worker=self._name)
+        while True:  # Until the process ends: a step may be claimed just as the stop begins.
+            with suppress(DatabaseUnavailable):
+                with transaction() as session:
+                    steps = session.scalars(own).all()
+                for step in steps:
+                    hand_back(step)
+            time.sleep(1)

@@ -1,0 +1,45 @@
+"""Starts a worker, or Flower, in this process."""
+
+import os
+import socket
+
+from celery import signals
+
+from matchreel.errors import InvalidInput
+from matchreel.settings import Settings
+from matchreel_store.logs import log_as_json
+from matchreel_store.objects import objects
+from matchreel_store.settings import service_settings
+from matchreel_workers.app import app
+from matchreel_workers.chores import Chores
+
+
+def run_worker(queue: str, concurrency: int | None) -> None:
+    """One queue to a worker, so that TensorFlow and torch never meet in a process."""
+    log_as_json()
+    service_settings().required("database_url")
+    objects()
+    cores = Settings().threads
+    concurrency = concurrency or (1 if queue == "gpu" else max(2, cores // 2))
+    os.environ.setdefault("MATCHREEL_THREADS", str(max(1, cores // concurrency)))
+    # Threads that spin while they wait would starve the other processes on the machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+    name = f"{queue}@{socket.gethostname()}-{os.getpid()}"
+    chores = Chores(name, queue)
+    signals.worker_ready.connect(chores.join_service)
+    signals.worker_shutting_down.connect(chores.begin_stop)
+    chores.start()
+    worker = ["worker", f"--queues={queue}", f"--concurrency={concurrency}", f"--hostname={name}"]
+    try:
+        app.start(["--quiet", *worker, "--without-gossip", "--without-mingle"])
+    finally:
+        chores.leave_service()
+
+
+def run_flower(host: str, port: int) -> None:
+    password = service_settings().required("flower_password")
+    if "," in password:
+        raise InvalidInput("MATCHREEL_FLOWER_PASSWORD cannot hold a comma")
+    os.environ["FLOWER_BASIC_AUTH"] = f"admin:{password}"  # Not an argument, which other users could read.
+    app.start(["flower", f"--address={host}", f"--port={port}", "--read-only", "--purge-offline-workers=600"])

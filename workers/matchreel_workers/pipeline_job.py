@@ -1,0 +1,41 @@
+"""Turns a job's row into what the library works on."""
+
+from pathlib import Path
+
+from matchreel.media.source import Source
+from matchreel.options import Options
+from matchreel.pipeline.job import Job as PipelineJob
+from matchreel.transcripts.reading import MAX_TRANSCRIPT_BYTES, parse_transcript
+from matchreel_store.database import transaction
+from matchreel_store.objects import PrefixStore, objects
+from matchreel_store.tables.jobs import Job
+from matchreel_store.tables.tenants import Model
+from matchreel_store.tables.uploads import Upload
+from matchreel_store.uploads import read_small_upload
+
+
+def source_of(upload: Upload) -> Source:
+    assert upload.object_key
+    return Source(objects().location(upload.object_key), upload.filename)
+
+
+def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
+    with transaction() as session:
+        upload = Upload.find(session, job.tenant_id, job.upload_id)
+        captions = Upload.find(session, job.tenant_id, job.captions_id) if job.captions_id else None
+        model = Model.find(session, job.tenant_id, job.model_id) if job.model_id else None
+    cues = model_file = None
+    if captions:
+        content = read_small_upload(captions, MAX_TRANSCRIPT_BYTES, "captions")
+        cues = parse_transcript(content, captions.filename)
+    if model:
+        model_file = scratch / f"{model.id}.zip"
+        model_file.write_bytes(objects().get(model.object_key))
+    return PipelineJob(
+        run_id=job.id,
+        source=source_of(upload),
+        store=PrefixStore(upload.stages_prefix),
+        options=Options.model_validate(job.options),
+        captions=cues,
+        model=model_file,
+    )

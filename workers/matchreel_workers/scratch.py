@@ -1,0 +1,57 @@
+"""A folder for a task's temporary files. Neither they nor the task's ffmpeg outlive it."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from matchreel_store.settings import service_settings
+from matchreel_workers.tether import tether
+
+_PREFIX = "matchreel-scratch-"
+
+
+@cache
+def _own_folder() -> tuple[Path, subprocess.Popen[bytes]]:
+    """One for the life of a pool process, since libraries remember where temporary files go."""
+    root = service_settings().scratch_dir
+    root.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=root))
+    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
+    tempfile.tempdir = os.environ["TMPDIR"] = str(folder)
+    os.setpgid(0, 0)
+    return folder, tether('kill -s KILL -- "-$1"; rm -rf "$2"', os.getpid(), folder)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    folder, _ = _own_folder()
+    try:
+        yield folder
+    finally:
+        for entry in folder.iterdir():
+            if entry.is_dir():
+                shutil.rmtree(entry, ignore_errors=True)
+            else:
+                entry.unlink(missing_ok=True)
+
+
+def remove_abandoned_scratch() -> None:
+    """For when the tether died too, with its machine. A living process holds its folder's lock."""
+    for folder in service_settings().scratch_dir.glob(f"{_PREFIX}*"):
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            try:
+                status = os.fstat(descriptor)
+                # A folder made this instant is not locked yet.
+                if status.st_uid == os.getuid() and status.st_mtime < time.time() - 5:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    shutil.rmtree(folder)
+            finally:
+                os.close(descriptor)

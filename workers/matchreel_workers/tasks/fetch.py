@@ -1,0 +1,69 @@
+"""Copies an object from a granted bucket, inside S3, so that nothing can change it under its job."""
+
+import threading
+
+from boto3.s3.transfer import TransferConfig
+from botocore.exceptions import ClientError
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from matchreel_store.database import transaction
+from matchreel_store.errors import SourceChanged
+from matchreel_store.grants import head_object, split_address
+from matchreel_store.leases import Record
+from matchreel_store.objects.s3 import s3, status_of
+from matchreel_store.settings import service_settings
+from matchreel_store.tables.jobs import Job
+from matchreel_store.tables.uploads import Upload
+from matchreel_workers.step_task import Work, step_task
+
+_TRANSFER = TransferConfig(multipart_threshold=128 * 2**20, multipart_chunksize=128 * 2**20)
+
+
+@step_task("fetch")
+def fetch(work: Work) -> Record | None:
+    with transaction() as session:
+        job = Job.find(session, work.step.tenant_id, work.step.subject_id)
+        upload = session.get_one(Upload, job.upload_id)
+    if upload.object_key:
+        return None
+    # A key of this attempt's own: a worker taken for dead cannot then overwrite the copy that counts.
+    copy_key = f"{upload.prefix}copy-{work.step.id}-{work.step.attempts}"
+    _copy(upload, copy_key, work)
+
+    def record(session: Session) -> None:
+        session.execute(update(Upload).filter_by(id=upload.id, object_key=None).values(object_key=copy_key))
+
+    return record
+
+
+def _copy(upload: Upload, copy_key: str, work: Work) -> None:
+    assert upload.origin
+    bucket, key = split_address(upload.origin)
+    version = {"VersionId": upload.origin_version} if upload.origin_version else {}
+    changed = SourceChanged(f"{upload.origin} changed or went before it could be copied: create a new job")
+    copied, lock = 0, threading.Lock()
+
+    def on_copied(count: int) -> None:
+        nonlocal copied
+        with lock:
+            copied += count
+            work.progress(copied / (upload.size_bytes or 1))
+
+    with s3() as client:
+        try:
+            client.copy(
+                {"Bucket": bucket, "Key": key, **version},
+                service_settings().s3_bucket,
+                copy_key,
+                ExtraArgs={"CopySourceIfMatch": upload.origin_etag},
+                Callback=on_copied,
+                Config=_TRANSFER,
+            )
+        except ClientError as error:
+            if status_of(error) in (403, 404, 412):
+                raise changed from error
+            raise
+    # Not every store honours the condition on a copy.
+    if (head_object(bucket, key, **version) or {}).get("ETag") != upload.origin_etag:
+        raise changed
