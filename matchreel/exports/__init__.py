@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from matchreel.errors import InvalidInput
 from matchreel.exports.chapters import to_webvtt_chapters, to_youtube_chapters
@@ -16,21 +16,15 @@ from matchreel.render.verdicts import Verdict
 from matchreel.results import Analysis
 
 FormatName = Literal["otio", "edl", "xml", "vtt", "youtube", "csv"]
-
-
-class Format(NamedTuple):
-    suffix: str
-    media_type: str
-
-
 FORMATS = {
-    "otio": Format(".otio", "application/json"),
-    "edl": Format(".edl", "text/plain"),
-    "xml": Format(".xml", "application/xml"),
-    "vtt": Format(".chapters.vtt", "text/vtt"),
-    "youtube": Format(".youtube.txt", "text/plain"),
-    "csv": Format(".csv", "text/csv"),
+    "otio": ".otio",
+    "edl": ".edl",
+    "xml": ".xml",
+    "vtt": ".chapters.vtt",
+    "youtube": ".youtube.txt",
+    "csv": ".csv",
 }
+"""Each with its file's ending."""
 EDIT_LISTS = ("otio", "edl", "xml")
 
 
@@ -43,10 +37,12 @@ def export(
     verdicts: Sequence[Verdict] = (),
     rate: Fraction | None = None,
     drop_frame: bool | None = None,
+    link_by_name: bool = False,
 ) -> str:
     """All the highlights, or the cuts of a `reel`, in one of FORMATS.
 
     An edit list takes its frame rate, first timecode and way of counting from `source`, unless told.
+    It links to the recording by its path or, for someone on another machine, by its name alone.
     """
     if format not in FORMATS:
         raise InvalidInput(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
@@ -59,5 +55,5 @@ def export(
         return to_youtube_chapters(cuts, analysis.result.duration_s, joined=reel is not None)
     from matchreel.exports.edit_lists import to_edit_list  # OpenTimelineIO is in the detect extra.
 
-    recording = describe_recording(source, analysis.result.duration_s, rate, drop_frame)
+    recording = describe_recording(source, analysis.result.duration_s, rate, drop_frame, link_by_name)
     return to_edit_list(cuts, recording, format)

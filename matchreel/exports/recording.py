@@ -42,7 +42,11 @@ def parse_rate(text: str) -> Fraction:
 
 
 def describe_recording(
-    source: Source | str | Path | None, duration_s: float, rate: Fraction | None, drop_frame: bool | None
+    source: Source | str | Path | None,
+    duration_s: float,
+    rate: Fraction | None,
+    drop_frame: bool | None,
+    link_by_name: bool,
 ) -> Recording:
     source = Source.from_path(source) if isinstance(source, str | Path) else source
     info = probe(source) if source and not is_transcript(source.name) else None
@@ -53,10 +57,10 @@ def describe_recording(
         raise InvalidInput(f"drop-frame timecode exists only at 29.97 and 59.94, not at {float(rate):g}")
     if drop_frame is None:
         drop_frame = rate in _DROP_FRAME_RATES and (first is None or ";" in first)
+    local = info and source and not source.is_remote
     return Recording(
         name=name,
-        # A presigned address is a secret, and soon dead: the editor's program links the file by name.
-        url=Path(source.location).as_uri() if source and info and not source.is_remote else quote(name),
+        url=Path(source.location).as_uri() if source and local and not link_by_name else quote(name),
         duration_s=duration_s,
         rate=rate,
         drop_frame=drop_frame,

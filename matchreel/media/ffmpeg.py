@@ -45,19 +45,6 @@ def open_input(source: Source, **options: Any) -> Any:
     return ffmpeg.input(source.location, **guards(source), **options)
 
 
-def keeping_clock(output: Any, media: Any, clock_streams: Sequence[int]) -> Any:
-    """`output`, with its times counted from the start of the whole file.
-
-    In a transport stream, ffmpeg counts from the earliest stream in use, so sound that starts late
-    would come out early. Copying the other streams to nowhere keeps them in use, and decodes nothing.
-    """
-    if not clock_streams:
-        return output
-    return ffmpeg.merge_outputs(
-        output, ffmpeg.output(*(media[str(index)] for index in clock_streams), "-", c="copy", format="null")
-    )
-
-
 def command(output: Any) -> list[str]:
     """The arguments for an ffmpeg-python output."""
     quiet = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-dts_delta_threshold", str(_LONGEST_OUTAGE_S)]

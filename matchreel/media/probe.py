@@ -26,14 +26,6 @@ class MediaInfo(BaseModel):
         """Headers lie: only decoding gives the true length."""
         return float(self.container["duration"]) if "duration" in self.container else None
 
-    @property
-    def clock_streams(self) -> list[int]:
-        """The stream that starts a transport stream's clock; none in other containers."""
-        streams = [*([self.video] if self.video else []), *filter(_is_playable, self.audio)]
-        if self.container["format_name"] not in ("mpegts", "mpeg") or len(streams) < 2:
-            return []
-        return [min(streams, key=lambda stream: float(stream.get("start_time", "inf")))["index"]]
-
     def lateness_s(self, streams: list[dict[str, Any]]) -> float:
         """What to add to ffmpeg's times when it reads only these streams.
 
@@ -76,9 +68,13 @@ def _language(track: dict[str, Any]) -> str:
     return track.get("tags", {}).get("language", "und")
 
 
-def run_ffprobe(source: Source, *arguments: str) -> dict[str, Any]:
+def ffprobe_command(source: Source, *arguments: str) -> list[str]:
     confined = [part for name, value in guards(source).items() for part in (f"-{name}", str(value))]
-    ffprobe = ["ffprobe", "-v", "error", "-of", "json", *confined, *arguments, source.location]
+    return ["ffprobe", "-v", "error", *confined, *arguments, source.location]
+
+
+def run_ffprobe(source: Source, *arguments: str) -> dict[str, Any]:
+    ffprobe = ffprobe_command(source, "-of", "json", *arguments)
     with running(ffprobe, source, timeout_s=_PROBE_TIMEOUT_S) as run:
         report = run.stdout.read()
     return json.loads(report.decode(errors="replace"))

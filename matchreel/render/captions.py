@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from matchreel.render.cuts import Cut
+from matchreel.render.encoding import require_filter
 from matchreel.render.picture import Size
 from matchreel.transcripts.cues import Cue, words_between
 from matchreel.transcripts.webvtt import to_webvtt
@@ -28,7 +29,7 @@ def captions_for(transcript: Sequence[Cue], cuts: Sequence[Cut]) -> list[Cue]:
 
 
 def _readable(text: str, start_s: float, duration_s: float) -> list[Cue]:
-    """Pieces of two lines at most, which share the time by their length."""
+    """Pieces short enough to read at a glance, which share the time by their length."""
     width = len(text) // -(-len(text) // _MOST_CHARACTERS) + 8
     pieces = textwrap.wrap(text, width, break_on_hyphens=False)
     pace_s = duration_s / sum(map(len, pieces))
@@ -43,6 +44,7 @@ def burned(frames: Any, captions: Sequence[Cue], canvas: Size, scratch: Path) ->
     """`frames` with the captions on them. ffmpeg must run in `scratch`."""
     if not captions:
         return frames
+    require_filter("subtitles", "burning captions in", "libass")
     # A word joiner after a backslash keeps libass from reading it as a command.
     plain = (cue.model_copy(update={"text": cue.text.replace("\\", "\\\u2060")}) for cue in captions)
     (scratch / _BURNED).write_text(to_webvtt(plain), encoding="utf-8")

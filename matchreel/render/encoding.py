@@ -3,9 +3,11 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from matchreel.errors import MissingProgram
 from matchreel.media.ffmpeg import command, running
 from matchreel.media.source import Source
 
@@ -25,6 +27,17 @@ AAC = {"c:a": "aac", "b:a": "160k"}
 # The source's tags may tell where and by whom it was recorded.
 UNTAGGED = {"map_metadata": -1, "map_chapters": -1}
 MP4 = {"format": "mp4", "movflags": "+faststart", **UNTAGGED}
+
+
+def require_filter(name: str, purpose: str, library: str) -> None:
+    if name not in _filters():
+        raise MissingProgram(f"{purpose} needs an ffmpeg built with {library}: this one has no {name} filter")
+
+
+@cache
+def _filters() -> list[str]:
+    with running(["ffmpeg", "-v", "error", "-filters"], Source("ffmpeg", "ffmpeg")) as run:
+        return run.stdout.read().decode().split()
 
 
 def unwatched(share: float) -> None:

@@ -6,8 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import ffmpeg
+
 from matchreel.errors import InvalidInput
-from matchreel.media.ffmpeg import open_input
+from matchreel.media.ffmpeg import guards
 from matchreel.media.probe import MediaInfo, probe, run_ffprobe
 from matchreel.media.source import Source
 from matchreel.render.encoding import OnProgress, unwatched
@@ -22,6 +24,7 @@ _STREAMED = ("mpegts", "mpeg")
 _WITHOUT_TIMESTAMPS = ("h264", "hevc")
 _CLOCK_TOLERANCE_S = 1.5
 _SOUND_PREROLL_S = 2.0
+_OPENING_S = 5.0
 _KEY_FRAME_SEARCH_S = 12.0
 
 
@@ -72,6 +75,14 @@ class Footage:
         start_s = float((self.info.video or {}).get("start_time", self.origin_s)) - self.origin_s
         return start_s - round(start_s * self.rate) / float(self.rate)
 
+    @cached_property
+    def _opening_us(self) -> int:
+        """How much ffmpeg must read, each time that it opens a stream, to have met every track in use."""
+        starts_s = [
+            float(track.get("start_time", self.origin_s)) for track in [*self.tracks, self.info.video or {}]
+        ]
+        return round((max(starts_s) - self.origin_s + _OPENING_S) * 1e6)
+
     def _from(self, start_s: float) -> str:
         return f"PTS-round(({self.origin_s + start_s:.6f})/TB)"
 
@@ -80,7 +91,8 @@ class Footage:
         # a still stretch of variable-rate video, the picture to show is an earlier one.
         if seek_s > 0 and self._format not in _WITHOUT_TIMESTAMPS:
             options |= {"ss": f"{seek_s:.6f}", "noaccurate_seek": None}
-        return open_input(self.source, copyts=None, **options)
+        options |= {"copyts": None, "analyzeduration": self._opening_us}
+        return ffmpeg.input(self.source.location, **(guards(self.source) | options))
 
     def _key_frame_before(self, time_s: float) -> float:
         back_s = _KEY_FRAME_SEARCH_S
@@ -102,6 +114,7 @@ class Footage:
         start = f"{self.origin_s + start_s:.3f}" if start_s > 0 else ""
         packets = run_ffprobe(
             self.source,
+            *("-analyzeduration", str(self._opening_us)),
             *("-select_streams", str(self.info.video["index"])),
             *("-read_intervals", f"{start}%{self.origin_s + end_s:.3f}"),
             *("-show_entries", "packet=pts_time,dts_time,flags"),
@@ -118,12 +131,16 @@ class Footage:
         return keys
 
 
+def require_recording(name: str) -> None:
+    if is_transcript(name):
+        raise InvalidInput(f"{name} is a transcript, with no sound or picture to play or cut")
+
+
 def open_footage(
     source: Source | str | Path, result: Result, scratch: Path, on_progress: OnProgress = unwatched
 ) -> Footage:
     source = source if isinstance(source, Source) else Source.from_path(source)
-    if is_transcript(source.name):
-        raise InvalidInput(f"{source.name} is a transcript: clips and reels need the recording")
+    require_recording(source.name)
     info = probe(source)
     footage = Footage(source, info, info.tracks_to_hear(result.audio_track), result.duration_s)
     jumps = abs((info.claimed_duration_s or 0) - result.duration_s) > _CLOCK_TOLERANCE_S
@@ -135,7 +152,9 @@ def open_footage(
 def _retimed(footage: Footage, path: Path, on_progress: OnProgress) -> Footage:
     heard = [track["index"] for track in footage.tracks]
     seen = [footage.info.video["index"]] if footage.info.video else []
-    indexes = list(dict.fromkeys(heard + seen + footage.info.clock_streams))
+    # One of the other tracks may be what starts the clock.
+    others = [track["index"] for track in footage.info.audio if track.get("channels")]
+    indexes = list(dict.fromkeys(heard + seen + others))
     retime(footage.source, indexes, path, footage.duration_s, on_progress)
     copy = Source(str(path), footage.source.name)
     info = probe(copy)

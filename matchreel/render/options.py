@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from matchreel.sports import Phrase
 
 MAX_REEL_S = 3600
+MOST_WEIGHTS = 200
 UNNAMED = "other"
 """Stands for highlights that have no event, in filters, weights and spans."""
 
@@ -40,7 +41,7 @@ class ReelOptions(Style):
     order: Literal["match", "best"] = "match"
     events: tuple[EventName, ...] = Field(default=(), max_length=100, description="Only these events.")
     weights: dict[EventName, Annotated[float, Field(ge=0, le=100)]] = Field(
-        default={}, max_length=100, description="By event; 1 by default, and 0 leaves the event out."
+        default={}, max_length=MOST_WEIGHTS, description="By event; 1 by default, and 0 leaves the event out."
     )
     include: tuple[HighlightNumber, ...] = Field(default=(), max_length=1000)
     exclude: tuple[HighlightNumber, ...] = Field(default=(), max_length=1000)

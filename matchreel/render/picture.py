@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
+from matchreel.render.encoding import require_filter
 from matchreel.render.options import Style
 
 _SHAPES = {"9:16": 9 / 16, "1:1": 1.0}
@@ -78,6 +79,7 @@ def finished(frames: Any, video: dict[str, Any], framing: Framing) -> Any:
 
 
 def _tone_mapped(frames: Any, video: dict[str, Any]) -> Any:
+    require_filter("zscale", "HDR video", "libzimg")
     hdr = {"tin": video["color_transfer"], "pin": "bt2020", "min": "bt2020nc"}
     return (
         frames.filter("zscale", t="linear", p="bt2020", npl=_HDR_WHITE_NITS, **hdr)

@@ -6,7 +6,7 @@ from typing import Any
 import ffmpeg
 
 from matchreel.media.audio import SAMPLE_RATE, stream_audio
-from matchreel.media.ffmpeg import keeping_clock, open_input
+from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo
 from matchreel.media.source import Source
 from matchreel.render.encoding import AAC, H264, MP4, OnProgress, encode, part_of, scratch_in
@@ -16,29 +16,31 @@ from matchreel.render.rates import frame_rate
 from matchreel.results import Result
 from matchreel.settings import Settings
 
-# By ffprobe's name for the container: the codecs that every current browser plays in it.
+# By ffprobe's name for the container: its ending, and the codecs that every current browser plays in it.
 _PLAYABLE = {
-    "mov,mp4,m4a,3gp,3g2,mj2": {"h264", "aac", "mp3"},
-    "wav": {"pcm_s16le"},
-    "flac": {"flac"},
+    "mov,mp4,m4a,3gp,3g2,mj2": (".mp4", {"h264", "aac", "mp3"}),
+    "wav": (".wav", {"pcm_s16le"}),
+    "flac": (".flac", {"flac"}),
 }
 _RESOLUTION = 360
 _SMALL = {"crf": 30, "preset": "superfast", "g": 60, "b:a": "40k", "aac_coder": "fast"}
 _BLOCK_S = 60
 
 
-def browsers_can_play(info: MediaInfo, audio_track: int | None) -> bool:
-    """Also that a browser would play the sound that was analysed, on the same clock."""
+def playable_suffix(info: MediaInfo, audio_track: int | None) -> str | None:
+    """The file's proper ending, if browsers play it with the sound that was analysed, on the same clock."""
     tracks = info.tracks_to_hear(audio_track)
     codecs = {stream.get("codec_name") for stream in [*tracks, *([info.video] if info.video else [])]}
     video = info.video or {}
-    return (
-        codecs <= _PLAYABLE.get(info.container["format_name"], set())
+    suffix, known = _PLAYABLE.get(info.container["format_name"], (None, set()))
+    plays = (
+        codecs <= known
         and tracks == info.audio[:1]
         and abs(float(info.container.get("start_time", 0))) < 0.2
         and video.get("pix_fmt", "yuv420p") in ("yuv420p", "yuvj420p")
         and video.get("field_order", "progressive") in ("progressive", "unknown")
     )
+    return suffix if plays else None
 
 
 def make_preview(
@@ -53,11 +55,11 @@ def make_preview(
         if video:
             options = input_options(video) | {"max_pixels": settings.max_pixels, "threads": settings.threads}
             media, rate = open_input(source, **options), frame_rate(video)
-            frames = media[str(video["index"])].filter("fps", rate / 2 if rate > 30 else rate, start_time=0)
+            frames = media[str(video["index"])].filter("setpts", f"PTS+{info.lateness_s([video])}/TB")
+            frames = frames.filter("fps", rate / 2 if rate > 30 else rate, start_time=0)
             streams.insert(0, finished(frames, video, Framing.of(video, Style(resolution=_RESOLUTION))))
         codecs = H264 | AAC | _SMALL | {"threads": settings.threads}
         output = ffmpeg.output(*streams, str(path), **codecs, **MP4)
-        output = keeping_clock(output, media, info.clock_streams) if video else output
         encode(output, source, result.duration_s, part_of(on_progress, 0.1, 1))
 
 

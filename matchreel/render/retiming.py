@@ -10,7 +10,8 @@ from typing import NamedTuple
 import ffmpeg
 
 from matchreel.errors import LimitExceeded
-from matchreel.media.ffmpeg import guards, open_input, running
+from matchreel.media.ffmpeg import open_input, running
+from matchreel.media.probe import ffprobe_command
 from matchreel.media.source import Source
 from matchreel.render.encoding import OnProgress, encode
 
@@ -47,12 +48,11 @@ def retime(
 
 
 def _jumps(source: Source, indexes: list[int], on_progress: OnProgress) -> dict[int, list[_Jump]]:
-    confined = [part for name, value in guards(source).items() for part in (f"-{name}", str(value))]
     listing = ["-of", "csv=p=0", "-show_entries", "packet=stream_index,dts,duration"]
     jumps: dict[int, list[_Jump]] = {index: [] for index in indexes}
     expected: dict[int, int] = {}
     packets = Counter[int]()
-    with running(["ffprobe", "-v", "error", *confined, *listing, source.location], source) as run:
+    with running(ffprobe_command(source, *listing), source) as run:
         for place, line in enumerate(run.stdout):
             stream, decoded, lasts, *_ = [*line.strip().split(b","), b"", b""]
             if not stream.isdigit() or (index := int(stream)) not in jumps:

@@ -16,7 +16,7 @@ from matchreel.render.knapsack import best_offers
 from matchreel.render.options import ReelOptions, event_key
 from matchreel.render.spans import Span, learned_spans
 from matchreel.render.verdicts import Verdict
-from matchreel.results import Analysis, Highlight, Timeline
+from matchreel.results import Analysis, Highlight, Result, Timeline
 
 SHORTEST_CUT_S = 6.0
 _TRIM_STEP_S = 0.5
@@ -34,10 +34,21 @@ class NothingToShow(InvalidInput):
     code = "nothing_to_show"
 
 
+def check_reel(result: Result, options: ReelOptions, verdicts: Sequence[Verdict]) -> None:
+    """Quickly refuses options that name no highlight, or leave none."""
+    if find_candidates(result.highlights, result.duration_s, options, {}, verdicts):
+        return
+    if not result.highlights:
+        raise NothingToShow("there is nothing to make a reel of: no highlights were found")
+    events = ", ".join(sorted({event_key(highlight.event) for highlight in result.highlights}))
+    raise NothingToShow(f"every highlight is rejected or filtered out; this match's events are {events}")
+
+
 def plan_reel(analysis: Analysis, options: ReelOptions, verdicts: Sequence[Verdict] = ()) -> list[Cut]:
-    """The cuts of a match's reel, before they snap. There is at least one."""
+    """The cuts of a match's reel, before they snap."""
     result, spans = analysis.result, learned_spans(analysis.result.sport)
-    cuts = select_cuts(
+    check_reel(result, options, verdicts)
+    return select_cuts(
         result.highlights,
         result.duration_s,
         options,
@@ -45,12 +56,6 @@ def plan_reel(analysis: Analysis, options: ReelOptions, verdicts: Sequence[Verdi
         spans=spans,
         verdicts=verdicts,
     )
-    if cuts:
-        return cuts
-    if not result.highlights:
-        raise NothingToShow("there is nothing to make a reel of: no highlights were found")
-    events = ", ".join(sorted({event_key(highlight.event) for highlight in result.highlights}))
-    raise NothingToShow(f"every highlight is rejected or filtered out; this match's events are {events}")
 
 
 def select_cuts(

@@ -9,6 +9,7 @@ import numpy as np
 import pyloudnorm
 
 from matchreel.detection.evidence import Floats
+from matchreel.media.audio import mixed_on_clock
 from matchreel.media.ffmpeg import open_input, run_ffmpeg
 from matchreel.media.source import Source
 from matchreel.render.footage import Footage
@@ -39,13 +40,6 @@ def _stereo(track: Any) -> Any:
     return track.filter("aformat", sample_fmts="flt", sample_rates=SAMPLE_RATE, channel_layouts="stereo")
 
 
-def _mixed_on_clock(tracks: list[Any]) -> Any:
-    """One stream from time zero, with silence for a late start or an outage."""
-    filling = {"async": 1, "first_pts": 0, "min_hard_comp": _LARGEST_DRIFT_S}
-    filled = [track.filter("aresample", **filling) for track in tracks]
-    return ffmpeg.filter(filled, "amix", inputs=len(filled), normalize=0) if len(filled) > 1 else filled[0]
-
-
 def read_sound(footage: Footage, start_s: float, end_s: float, path: Path) -> Sound:
     # In two steps, since ffmpeg starts its filters afresh when a broadcast goes from 5.1 to stereo,
     # and the one that fills gaps would then fill from zero again.
@@ -58,7 +52,7 @@ def read_sound(footage: Footage, start_s: float, end_s: float, path: Path) -> So
     if timed.stat().st_size > 4096:  # More than its headers.
         copy = Source(str(timed), footage.source.name)
         media = open_input(copy, copyts=None)
-        mixed = _mixed_on_clock([media[str(place)] for place in range(len(tracks))])
+        mixed = mixed_on_clock([media[str(place)] for place in range(len(tracks))], _LARGEST_DRIFT_S)
         run_ffmpeg(mixed.output(str(path), format="f32le"), copy)
     timed.unlink()
     return Sound(path, start_s)

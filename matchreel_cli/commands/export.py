@@ -52,7 +52,7 @@ def command(
         rate=parse_rate(rate) if rate else None,
         drop_frame=drop_frame,
     )
-    default = reel.with_suffix(FORMATS[name].suffix) if reel else folder / f"highlights{FORMATS[name].suffix}"
+    default = reel.with_suffix(FORMATS[name]) if reel else folder / f"highlights{FORMATS[name]}"
     with click.open_file(out or str(default), "wb") as file:
         file.write(text.encode())
     if out != "-":

@@ -6,7 +6,7 @@ import pytest
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
 from matchreel.render.options import ReelOptions
-from matchreel.render.preview import browsers_can_play, make_preview
+from matchreel.render.preview import make_preview, playable_suffix
 from matchreel.render.reel import make_reel
 from tests.publish.staging import (
     FAST,
@@ -135,5 +135,5 @@ def test_sound_that_starts_late_stays_late_in_reel_and_preview(tmp_path):
     assert beeps(reel.path)[0] == pytest.approx([1.5, 2.5], abs=0.02)
     assert beeps(tmp_path / "preview.mp4")[0] == pytest.approx([3, 4, 5, 6, 7], abs=0.02)
     assert flash_times(tmp_path / "preview.mp4") == pytest.approx(range(8), abs=0.02)
-    assert not browsers_can_play(info, None)
-    assert browsers_can_play(probe(Source.from_path(tmp_path / "preview.mp4")), None)
+    assert not playable_suffix(info, None)
+    assert playable_suffix(probe(Source.from_path(tmp_path / "preview.mp4")), None)
