@@ -2,15 +2,32 @@
 
 from flask import Blueprint
 
-from matchreel_api.routes import files, health, jobs, models, results, s3_events, uploads, webhooks
+from matchreel_api.routes import (
+    feedback,
+    files,
+    health,
+    jobs,
+    models,
+    renders,
+    results,
+    review_page,
+    s3_events,
+    trainings,
+    uploads,
+    webhooks,
+)
 
 BLUEPRINTS: list[Blueprint] = [
     uploads.api,
     jobs.api,
     results.api,
+    renders.api,
+    feedback.api,
+    trainings.api,
     s3_events.api,
     webhooks.api,
     models.api,
     health.api,
     files.links,
+    review_page.page,
 ]
