@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FILE ?= out/sample.mp4
 export FILE
+unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: install demo test lint chaos bench constraints programs test-programs

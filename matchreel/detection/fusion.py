@@ -12,18 +12,18 @@ from matchreel.detection.series import log_odds, peaks, running_max
 from matchreel.detection.trees import sigmoid
 from matchreel.sports import Sport
 
-_PRIOR = -0.6
+_PRIOR = -0.3
 _THRESHOLD_FLOOR, _THRESHOLD_CEILING = 0.5, 0.8
 _THRESHOLD_PERCENTILE = 90
 _LEAST_SCORE = 0.05
 _PEAKS_APART_S = 8
-# Crowds and commentators answer an event, so the event lies a little before their peak.
-_REACTION_DELAY_S = 4
+_REACTION_S = 5
 _LONGEST_REACTION_S = 25
 _SURE_OF_EVENT = 0.99
 
 # How far sound and picture may move the log-odds of the trained commentary model.
 _SWAY, _MOST_DOUBT, _MOST_SUPPORT = 0.4, -0.5, 2.0
+_SLACK_S = 7
 _ROAR_ALONE = 0.75
 
 
@@ -50,29 +50,23 @@ def _searching(parts: dict[str, Floats], evidence: Evidence) -> dict[str, Floats
 
 
 def _moment(second: int, score: Floats, parts: dict[str, Floats], evidence: Evidence, sport: Sport) -> Moment:
-    # A long celebration peaks late: the event is where it began.
     high = score >= sigmoid(log_odds(score[second]) - 1)
-    began = second - _run_length(high[second::-1][:_PEAKS_APART_S])
-    lasted = second + _run_length(high[second:][:_LONGEST_REACTION_S])
-    peak_s = max(0, (began + second) / 2 - _REACTION_DELAY_S / 2)
+    lasts_s = _REACTION_S + int(np.cumprod(high[second:][: _LONGEST_REACTION_S - _REACTION_S]).sum())
+    peak_s = second + 0.5
     return Moment(
         peak_s=peak_s,
         start_s=peak_s - sport.lead_s,
-        end_s=max(peak_s + sport.tail_s, min(lasted, peak_s + _LONGEST_REACTION_S)),
+        end_s=peak_s + max(sport.tail_s, lasts_s),
         score=float(score[second]),
         event=_event(second, evidence, sport),
         evidence=_shares({signal: part[second] for signal, part in parts.items()}, score[second]),
     )
 
 
-def _run_length(flags: Floats) -> int:
-    return int(np.cumprod(flags).sum())
-
-
 def _event(second: int, evidence: Evidence, sport: Sport) -> str | None:
     if "zero_shot" not in evidence.series or not sport.events:
         return None
-    heard = evidence.series["zero_shot"]["events"][second]
+    heard = evidence.series["zero_shot"]["events"][second : second + 2 * _REACTION_S].max(axis=0)
     is_sure = heard.max() > (0.5 if sport.is_search else _SURE_OF_EVENT)
     return list(sport.events)[heard.argmax()] if is_sure else None
 
@@ -89,10 +83,9 @@ def _swayed(proposals: Proposals, parts: dict[str, Floats], untrained: Detection
         return Detection(
             np.array(proposals.score), [_credited(m, {}, 0) for m in proposals.moments], proposals.threshold
         )
-    ahead = np.minimum(np.arange(len(untrained.score)) + _REACTION_DELAY_S, len(untrained.score) - 1)
     sways = {}
     for signal, part in parts.items():
-        reaction = running_max(part, 2 * _REACTION_DELAY_S + 1)[ahead]
+        reaction = running_max(part, _SLACK_S)
         sways[signal] = _SWAY * (reaction - np.median(reaction))
     sway = np.clip(sum(sways.values()), _MOST_DOUBT, _MOST_SUPPORT)
     moments = []

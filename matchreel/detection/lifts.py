@@ -6,36 +6,44 @@ from typing import NamedTuple
 import numpy as np
 
 from matchreel.detection.evidence import Evidence, Floats
-from matchreel.detection.series import log_odds, running_mean
+from matchreel.detection.series import log_odds, running_mean, stretches
 
 
 class _Reading(NamedTuple):
     weight: float
     usual: float
     """Its log-odds in ordinary play, once scaled."""
+    answers_s: tuple[int, int]
+    """When it answers an event, counted from the event."""
+    weakest: float = -2
     scale: float = 1
     neutral: float = 0
 
 
-# No labelled match with sound was to be had, so these are set by reasoning: docs/accuracy.md says how.
+# No labelled match with sound was to be had, so these are not fitted: docs/accuracy.md says how they
+# were set. Many highlights pass without a telling word, so plain words count little against one.
 _READINGS = {
-    "loudness": _Reading(weight=0.5, usual=-2.5),
-    "yamnet": _Reading(weight=0.5, usual=-1.5),
-    "audio_cnn": _Reading(weight=0.15, usual=-1.5),
-    "video_cnn": _Reading(weight=0.1, usual=-1.5),
-    "zero_shot": _Reading(weight=0.6, usual=-1.1, scale=3.5, neutral=2.5),
-    "keywords": _Reading(weight=0.5, usual=-1.5),
+    "loudness": _Reading(weight=0.6, usual=-2.5, answers_s=(0, 6)),
+    "yamnet": _Reading(weight=0.4, usual=-1.5, answers_s=(0, 6)),
+    "audio_cnn": _Reading(weight=0.15, usual=-1.5, answers_s=(0, 6)),
+    "video_cnn": _Reading(weight=0.1, usual=-1.5, answers_s=(-2, 12)),
+    "zero_shot": _Reading(weight=0.6, usual=-0.75, answers_s=(-2, 12), weakest=-0.9, scale=4.5, neutral=2),
+    "keywords": _Reading(weight=0.5, usual=-1.5, answers_s=(-2, 10), weakest=-1),
 }
 SOUND = ("loudness", "yamnet", "audio_cnn")
-_WEAKEST, _STRONGEST = -2.0, 4.0
-_SMOOTHING_S = 7
+_STRONGEST = 4.0
+_SMOOTHING_S = 5
+_MUSIC_S = 15
 # A short clip may be all highlight, so its own median counts for little.
 _SECONDS_OF_DOUBT = 90
 _MOST_ENCOURAGEMENT = 0.5
+# A chant or a recap goes on from before. An event is news.
+_JUST_BEFORE_S = (-40, -10)
+_OLD_NEWS = 0.3
 
 
 def lifts(evidence: Evidence) -> dict[str, Floats]:
-    """Weighted, and measured against what each signal usually says in this recording."""
+    """For each second, each signal's weighted evidence that an event happens then."""
     present = sum(_READINGS[signal].weight for signal in evidence.series)
     # Signals agree in part, so with fewer of them each one has to count for more.
     making_up = math.sqrt(sum(reading.weight for reading in _READINGS.values()) / present) if present else 0
@@ -43,13 +51,24 @@ def lifts(evidence: Evidence) -> dict[str, Floats]:
     found = {}
     for signal, series in evidence.series.items():
         reading = _READINGS[signal]
-        lift = (log_odds(series["score"]) - reading.neutral) / reading.scale
-        habit = np.median(np.append(lift, np.full(_SECONDS_OF_DOUBT, reading.usual))) - reading.usual
-        lift = running_mean(
-            (lift - max(habit, -_MOST_ENCOURAGEMENT)).clip(_WEAKEST, _STRONGEST), _SMOOTHING_S
-        )
+        lift = _against_habit(series["score"], reading)
         if signal in SOUND and music is not None:
             # Adverts and half-time music are loud too.
-            lift += (_WEAKEST - lift) * (2 * running_mean(music, 2 * _SMOOTHING_S + 1) - 0.6).clip(0, 1)
-        found[signal] = reading.weight * making_up * lift
+            lift += (reading.weakest - lift) * (2 * running_mean(music, _MUSIC_S) - 0.6).clip(0, 1)
+        found[signal] = reading.weight * making_up * _at_event(lift, reading)
     return found
+
+
+def _against_habit(score: Floats, reading: _Reading) -> Floats:
+    lift = (log_odds(score) - reading.neutral) / reading.scale
+    habit = np.median(np.append(lift, np.full(_SECONDS_OF_DOUBT, reading.usual))) - reading.usual
+    lift -= max(habit, -_MOST_ENCOURAGEMENT)
+    return running_mean(lift.clip(reading.weakest, _STRONGEST), _SMOOTHING_S)
+
+
+def _at_event(lift: Floats, reading: _Reading) -> Floats:
+    """Moved back to the event, since a roar and the words that tell of it come at different times."""
+    answer = stretches(lift, *reading.answers_s, outside=reading.weakest)
+    before = stretches(lift, *_JUST_BEFORE_S, outside=reading.weakest).mean(axis=1)
+    old_news = _OLD_NEWS * (before - max(reading.usual, reading.weakest)).clip(0)
+    return np.maximum((answer.max(axis=1) + answer.mean(axis=1)) / 2 - old_news, reading.weakest)

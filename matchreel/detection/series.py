@@ -14,6 +14,13 @@ def _windows(values: Floats, width: int) -> Any:
     return sliding_window_view(np.pad(values, (width // 2, (width - 1) // 2), "symmetric"), width)
 
 
+def stretches(values: Floats, first: int, last: int, outside: float) -> Any:
+    """For each place, the values from `first` to `last` places after it."""
+    before, after = max(-first, 0), max(last, 0)
+    padded = np.pad(values, (before, after), constant_values=outside)
+    return sliding_window_view(padded, last - first + 1)[before + first :][: len(values)]
+
+
 def running_mean(values: Floats, width: int) -> Floats:
     return _windows(values, width).mean(axis=1)
 

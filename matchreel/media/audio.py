@@ -19,7 +19,7 @@ STANDARD_DB = -24.0
 _MOST_GAIN_DB = 50.0
 # At a change of sample rate, MPEG audio gives one frame a time far ahead, and all that follows would
 # pile up behind it. After a real outage, dropping the first frame costs only that frame.
-_NO_LEAP = "not(gt(t-if(n,prev_t),1+2*samples_n/sample_rate))"
+NO_LEAP = "not(gt(t-if(n,prev_t),1+2*samples_n/sample_rate))"
 
 
 def stream_audio(
@@ -36,7 +36,7 @@ def stream_audio(
     media = open_input(source)
     mono = {"sample_fmts": "flt", "sample_rates": SAMPLE_RATE, "channel_layouts": "mono"}
     streams = [
-        media[str(track["index"])].filter("aselect", _NO_LEAP).filter("aformat", **mono) for track in tracks
+        media[str(track["index"])].filter("aselect", NO_LEAP).filter("aformat", **mono) for track in tracks
     ]
 
     def fill(timed: list[Any]) -> Any:

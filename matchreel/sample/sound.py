@@ -1,5 +1,6 @@
 """The sample's sound: a synthesised commentator over a crowd made of noise."""
 
+import re
 import subprocess
 
 import ffmpeg
@@ -19,7 +20,7 @@ def soundtrack() -> Floats:
     )
     sound = _crowd(len(time_s), 450) * 0.008 + _crowd(len(time_s), 1100) * 0.06 * excitement
     for cue in COMMENTARY:
-        voice = _speak(cue.text) * (1.3 if "!" in cue.text else 0.6)
+        voice = speak(cue.text) * (1.3 if "!" in cue.text else 0.6)
         sound[int(cue.start_s * SAMPLE_RATE) :][: len(voice)] += voice
     return (0.9 * sound / np.abs(sound).max()).astype(np.float32)
 
@@ -31,8 +32,9 @@ def _crowd(length: int, centre_hz: float) -> Floats:
     return noise / noise.std()
 
 
-def _speak(text: str) -> Floats:
-    speech = ffmpeg.input(f"flite=voice=rms:text='{text}'", format="lavfi")
+def speak(text: str, tempo: float = 1) -> Floats:
+    words = re.sub(r"[^A-Za-z0-9 .,!?]", "", text)  # Nothing that could end the filter's quotes.
+    speech = ffmpeg.input(f"flite=voice=rms:text='{words}.'", format="lavfi").filter("atempo", tempo)
     arguments = speech.output("pipe:", format="f32le", ar=SAMPLE_RATE).compile(["ffmpeg", "-nostdin"])
     spoken = subprocess.run(arguments, capture_output=True, check=False)
     if spoken.returncode:

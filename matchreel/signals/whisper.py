@@ -58,7 +58,6 @@ def _transcribe(model: WhisperModel, language: str | None, heard: list[tuple[Win
         without_timestamps=False,
         # A loop would use up the window's tokens, and lose all that is said after it.
         no_repeat_ngram_size=6,
-        repetition_penalty=1.1,
     )
     cues = []
     for segment in segments:
