@@ -41,6 +41,7 @@ def command(data_dir: Path | None, host: str, port: int | None, flower_port: int
         prefix = f"MATCHREEL_DATA_DIR={folder} " if data_dir else ""
         click.echo(
             f"API:     {stack.api_url}  (described at /v1/openapi.json)\n"
+            f"Review:  {stack.api_url}/review/\n"
             f"API key: {stack.key or 'revoked: make another with `matchreel keys create`'}\n"
             f"Flower:  {stack.flower_url}  (user admin, password {stack.flower_password})\n"
             f"Logs:    {folder / 'logs'}\n"

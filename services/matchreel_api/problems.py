@@ -48,6 +48,8 @@ def explain(error: Exception) -> Response:
     if isinstance(error, HTTPException) and error.code:
         headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
         return problem(error.code, error.name.lower().replace(" ", "_"), error.description or "", headers)
+    if isinstance(error, ValidationError):
+        return invalid_request(error)
     if isinstance(error, DataError):
         return problem(422, InvalidInput.code, "a value is out of range")
     for kind, status in _STATUSES.items():

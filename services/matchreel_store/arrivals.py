@@ -71,6 +71,5 @@ def _start(session: Session, grant: Grant, key: str) -> Job | None:
     if session.scalar(first_sight.returning(Arrival.digest)) is None:
         return None
     options = Options.model_validate(grant.options)
-    return create_job(
-        session, save_pinned(session, pinned), options, model=default_model(session, grant.tenant_id)
-    )
+    model = default_model(session, grant.tenant_id, options.resolved_sport().name)
+    return create_job(session, save_pinned(session, pinned), options, model=model)

@@ -20,10 +20,11 @@ def add_model(session: Session, tenant_id: str, bundle: Bundle) -> Model:
     return model
 
 
-def default_model(session: Session, tenant_id: str) -> Model | None:
-    """None stands for the built-in model. The row is locked against deletion."""
+def default_model(session: Session, tenant_id: str, sport: str) -> Model | None:
+    """None stands for the built-in model, which also serves the sports that the default was not made for."""
     default = select(Model).filter_by(tenant_id=tenant_id, is_default=True)
-    return session.scalar(default.with_for_update(read=True, key_share=True))
+    model = session.scalar(default.with_for_update(read=True, key_share=True))  # Locked against deletion.
+    return model if model and model.card["settings"].get("sport", sport) == sport else None
 
 
 def set_default_model(session: Session, tenant_id: str, model: Model | None) -> None:

@@ -1,9 +1,8 @@
 """The Celery app that workers and Flower run."""
 
-from celery import Celery, signals
+from celery import Celery
 
 from matchreel_store.broker import celery_config
-from matchreel_store.logs import log_as_json
 from matchreel_store.settings import service_settings
 from matchreel_workers.tasks import TASK_MODULES
 
@@ -23,8 +22,3 @@ app.conf.update(
     worker_send_task_events=True,
     broker_connection_retry_on_startup=True,
 )
-
-
-@signals.setup_logging.connect
-def _log_as_json(**_: object) -> None:
-    log_as_json()

@@ -52,9 +52,9 @@ def _accepted(job: Job) -> Response:
     return reply(JobView.of(job), 202, location=f"/v1/jobs/{job.id}")
 
 
-def _model(model_id: str | None) -> Model | None:
+def _model(model_id: str | None, options: Options) -> Model | None:
     if model_id is None:
-        return default_model(db(), tenant_id())
+        return default_model(db(), tenant_id(), options.resolved_sport().name)
     return None if model_id == BUILT_IN_MODEL else own(Model, model_id, lock=True)
 
 
@@ -70,7 +70,7 @@ def create_job(body: NewJob) -> Response:
         upload,
         body.options,
         captions_id=body.captions_id and whole_upload(db(), tenant_id(), body.captions_id).id,
-        model=_model(body.model_id),
+        model=_model(body.model_id, body.options),
         priority=body.priority,
         metadata=body.metadata,
     )
@@ -132,12 +132,13 @@ def rerun_job(path: JobPath, body: Rerun) -> Response:
     Stored signals are reused wherever the settings allow."""
     first = own(Job, path.job_id, lock=True)
     changed = body.options.model_dump(include=body.options.model_fields_set)
+    options = Options.model_validate(first.options | changed)
     job = jobs.create_job(
         db(),
         own(Upload, first.upload_id),
-        Options.model_validate(first.options | changed),
+        options,
         captions_id=first.captions_id,
-        model=_model(body.model_id or first.model_id or BUILT_IN_MODEL),
+        model=_model(body.model_id or first.model_id or BUILT_IN_MODEL, options),
         priority=first.priority if body.priority is None else body.priority,
         metadata=first.user_metadata if body.metadata is None else body.metadata,
     )
