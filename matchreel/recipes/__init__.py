@@ -46,8 +46,9 @@ class Recipe:
         name = next(name for name, recipe in RECIPES.items() if recipe == self)
         if self.trained_part and not models.has(self.trained_part):
             raise InvalidInput(
-                f"the {name} recipe has no built-in classifier, since that takes whole labelled matches with "
-                f"sound. Train one with `matchreel train DATA --recipe {name} --out MODEL`, and pass --model MODEL"
+                f"the {name} recipe has no built-in classifier, since that takes whole labelled matches "
+                f"with sound. Train one with `matchreel train DATA --recipe {name} --out MODEL`, "
+                "and pass --model MODEL"
             )
         meant_for = [name for name, recipe in RECIPES.items() if models.has(recipe.trained_part or "")]
         if meant_for and not self.trained_part:

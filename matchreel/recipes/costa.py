@@ -44,8 +44,8 @@ def rows_of(evidence: Evidence, variant: Variant) -> Floats:
     needed = ("yamnet", "zero_shot") if variant == "costa" else ("yamnet",)
     if absent := [signal for signal in needed if signal not in evidence.series]:
         raise InvalidInput(
-            f"the {variant} recipe needs the {absent[0]} signal, which did not run: it takes a recording with "
-            "sound, and the weights that `matchreel models pull` fetches"
+            f"the {variant} recipe needs the {absent[0]} signal, which did not run: it takes a recording "
+            "with sound, and the weights that `matchreel models pull` fetches"
         )
     classes = evidence.series["yamnet"]["classes"]
     scaled = (classes - classes.min(axis=0)) / np.maximum(np.ptp(classes, axis=0), 1e-12)

@@ -26,7 +26,7 @@ def fit(
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
     negatives = hard_negatives(background, len(examples), seed)
-    validating = np.r_[validation_mask(examples), np.zeros(len(negatives), bool)]
+    validating = np.r_[validation_mask(examples), np.arange(len(negatives)) % 6 == 5]
     examples = [*examples, *negatives]
     spectrograms = [mel_power(np.asarray(example.sound)).numpy() for example in examples]
     beds = [mel_power(sound).numpy() for sound in background]

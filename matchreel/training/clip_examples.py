@@ -93,7 +93,8 @@ def _decode_media(path: Path) -> Series:
         for block in blocks:
             if kind in decoded:
                 raise LimitExceeded(
-                    f"{path} is over {MAX_CLIP_S // 60} minutes, the limit for a clip: label it with a CSV instead"
+                    f"{path} is over {MAX_CLIP_S // 60} minutes, the limit for a clip: "
+                    "label it with a CSV instead"
                 )
             decoded[kind] = block
     if (sound := decoded.get("sound")) is not None:

@@ -132,8 +132,8 @@ def _clips(root: Path, files: list[Path], wanted: set[str]) -> tuple[Clip, ...]:
     )
     if not any(clip.highlight for clip in clips):
         raise InvalidInput(
-            f"{root} holds no labelled data: expected SoccerNet's Labels-v2.json, recordings each beside a CSV "
-            "of the same name, or clips in folders named `highlight` and `other`"
+            f"{root} holds no labelled data: expected SoccerNet's Labels-v2.json, recordings each beside "
+            "a CSV of the same name, or clips in folders named `highlight` and `other`"
         )
     return clips
 

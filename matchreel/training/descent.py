@@ -7,14 +7,16 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from matchreel.detection.evidence import Floats
 from matchreel.devices import torch_device
 from matchreel.pipeline.context import OnProgress
 from matchreel.signals.networks import forward, weights_of
 from matchreel.training.examples import Example, balancing_weights, labels_of
 
-MOST_EPOCHS = 40
-PATIENCE = 8
+MOST_EPOCHS = 60
+PATIENCE = 10
 _BATCH = 32
 
 Draw = Callable[[NDArray[np.intp]], torch.Tensor]
@@ -33,34 +35,36 @@ def descend(
 ) -> bytes:
     """The weights of the epoch with the least validation loss."""
     device = torch_device()
-    labels, weights = labels_of(examples), balancing_weights(examples)
+    labels, training_weights = labels_of(examples), balancing_weights(examples) * ~validating
 
-    def balanced(among: NDArray[np.bool_], count: int) -> tuple[torch.Tensor, torch.Tensor]:
-        shares = [weights * (among & (labels == label)) for label in (False, True)]
-        places = np.concatenate([random.choice(len(labels), count // 2, p=it / it.sum()) for it in shares])
+    def balanced(weights: Floats) -> tuple[torch.Tensor, torch.Tensor]:
+        shares = [weights * (labels == label) for label in (False, True)]
+        places = np.concatenate([random.choice(len(labels), _BATCH // 2, p=it / it.sum()) for it in shares])
         return draw(places), torch.tensor(labels[places]).float()
 
-    checks = [balanced(validating, _BATCH) for _ in range(min(16, 2 + validating.sum() // 16))]
+    # Unweighted, or a small group's one or two examples would decide when to stop.
+    checks = [balanced(validating * 1.0) for _ in range(min(16, 2 + validating.sum() // 4))]
     optimiser = torch.optim.AdamW(network.to(device).parameters(), learning_rate, weight_decay=0.1)
+    # On so few examples the weights swing from step to step; their moving average does not.
+    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.95), use_buffers=True).eval()
     best_loss, best_epoch, best = np.inf, 0, b""
     for epoch in range(MOST_EPOCHS):
         on_progress(epoch / MOST_EPOCHS)
-        network.train()
         for _ in range(max(4, len(examples) // _BATCH)):
-            inputs, targets = balanced(~validating, _BATCH)
+            inputs, targets = balanced(training_weights)
             optimiser.zero_grad()
             # Soft targets: a clip's label is not true of every window in it.
             binary_cross_entropy_with_logits(
                 network(inputs.to(device)), 0.05 + 0.9 * targets.to(device)
             ).backward()
             optimiser.step()
-        network.eval()
+            averaged.update_parameters(network)
         loss = sum(
-            float(binary_cross_entropy_with_logits(torch.tensor(forward(network, inputs)), targets))
+            float(binary_cross_entropy_with_logits(torch.tensor(forward(averaged, inputs)), targets))
             for inputs, targets in checks
         )
         if loss < best_loss:
-            best_loss, best_epoch, best = loss, epoch, weights_of(network)
+            best_loss, best_epoch, best = loss, epoch, weights_of(averaged.module)
         elif epoch - best_epoch >= PATIENCE:
             break
     return best

@@ -34,8 +34,8 @@ def fit_to_clips(dataset: Dataset, options: Options, plan: Plan, on_task: OnTask
     groups = sorted({example.group for example in examples})
     highlights = [clip for clip in dataset.clips if clip.highlight]
     data = (
-        f"{len(examples)} clips or stills ({', '.join(groups[:20])}), of which {len(highlights)} are highlights: "
-        f"those in {', '.join(sorted({clip.path.parent.name for clip in highlights}))}."
+        f"{len(examples)} clips or stills ({', '.join(groups[:20])}), of which {len(highlights)} are "
+        f"highlights: those in {', '.join(sorted({clip.path.parent.name for clip in highlights}))}."
     )
     figures = {"groups_left_out": held_out_figures(examples, scores)} if scores else {}
     return Fitted(parts, data + describe_negatives(learners, plan), figures, matches=[])
@@ -49,8 +49,8 @@ def learners_for(examples: Sequence[Example], options: Options) -> list[Learner]
     if able := [learner for learner in chosen if learner.can_learn(examples)]:
         return able
     raise InvalidInput(
-        f"training {', '.join(learner.name for learner in chosen)} needs at least {LEAST_OF_EACH_CLASS} examples "
-        "of highlights and as many of other play, with sound or picture to match"
+        f"training {', '.join(learner.name for learner in chosen)} needs at least {LEAST_OF_EACH_CLASS} "
+        "examples of highlights and as many of other play, with sound or picture to match"
     )
 
 

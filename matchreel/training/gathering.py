@@ -46,6 +46,6 @@ def _check_times(recording: Recording, duration_s: float) -> None:
     last_s = max((label.start_s for label in recording.labels), default=0)
     if last_s > duration_s + (_MEDIA_SLACK_S if recording.media else _TRANSCRIPT_SLACK_S):
         raise InvalidInput(
-            f"{recording.name} has a label at {clock(last_s)}, but it ends at {clock(duration_s)}: times must "
-            "count from the start of the recording, as seconds, minutes:seconds or hours:minutes:seconds"
+            f"{recording.name} has a label at {clock(last_s)}, but it ends at {clock(duration_s)}: times "
+            "must count from the start of the recording, as seconds, minutes:seconds or hours:minutes:seconds"
         )

@@ -2,9 +2,12 @@
 
 import csv
 import io
+import itertools
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from matchreel.errors import InvalidInput, LimitExceeded
 from matchreel.text import decode_text
@@ -15,6 +18,7 @@ MAX_LABEL_BYTES = 5_000_000
 MAX_LABEL_LENGTH = 100
 
 _DELIMITERS = ",;\t|"
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f]")
 _LINES_BEFORE_HEADER = 50
 _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
@@ -27,6 +31,7 @@ _ROLES = {
     "end": {"end", "ends", "to", "stop", "until", "finish", "out", "offset"},
     "duration": {"duration", "length"},
     "time": {"time", "times", "timestamp", "timecode", "at", "when", "position", "peak", "t", "interval"},
+    "half": {"half", "period", "quarter"},
     "verdict": {"verdict", "judgement", "judgment", "keep"},
     "label": {"label", "event", "type", "class", "category", "action", "what"},
 }
@@ -40,6 +45,15 @@ _PLAIN_LABELS = {"other", "none", "non-highlight", "not highlight", "not a highl
 class _Column:
     index: int
     unit_s: float = 1
+
+
+class _Layout(NamedTuple):
+    columns: dict[str, _Column]
+    header: list[str] | None = None
+    first: int = 0
+    """The index of the first row of data."""
+    fit: tuple[bool, int] = (False, 0)
+    """Whether there is a header, and how many cells made sense."""
 
 
 @dataclass
@@ -61,32 +75,44 @@ def parse_label_file(content: bytes, name: str) -> LabelFile:
     except csv.Error as error:
         raise InvalidInput(f"{name} is not CSV: {error}") from error
     if not any(tables.values()):
-        return LabelFile()
+        raise InvalidInput(
+            f"{name} is empty: for a recording with no highlights, keep a header such as `time`"
+        )
     layouts = {delimiter: _layout(rows) for delimiter, rows in tables.items()}
     # With decimal commas and no header, a comma splits rows too: the rarer delimiters win ties.
-    delimiter = max(reversed(_DELIMITERS), key=lambda delimiter: len(layouts[delimiter][0]))
-    columns, header, first = layouts[delimiter]
+    delimiter = max(reversed(_DELIMITERS), key=lambda delimiter: layouts[delimiter].fit)
+    columns, header, first, _ = layouts[delimiter]
     if not columns:
         raise InvalidInput(f"{name} has no column of times: name one `time`, or two `start` and `end`")
     if len(tables[delimiter][max(first - 1, 0)][1]) == 1:
         delimiter = ","  # One column shows no delimiter.
-    found = LabelFile()
+    found, times_by_half = LabelFile(), defaultdict(list)
     for line, cells in tables[delimiter][first:]:
         if cells == header:
             continue
         try:
             if header and any(cells[len(header) :]):
                 raise ValueError("it has more cells than the header: put quotes around a value with a comma")
-            _add_row(found, cells, columns, point_may_group=delimiter == ";")
+            half, start_s = _add_row(found, cells, columns, point_may_group=delimiter == ";")
+            times_by_half[half].append(start_s)
         except ValueError as error:
             raise InvalidInput(f"{name}, line {line}: {error}") from error
+    _check_one_clock(times_by_half, name)
     found.labels = sorted(dict.fromkeys(found.labels), key=lambda label: label.start_s)
     return found
 
 
+def _check_one_clock(times_by_half: dict[str, list[float]], name: str) -> None:
+    halves = [times for half, times in sorted(times_by_half.items()) if half]
+    if any(min(later) < max(earlier) for earlier, later in itertools.pairwise(halves)):
+        raise InvalidInput(f"{name} starts its clock again each half: count from the start of the recording")
+
+
 def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = ((reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader)
+    rows = (
+        (reader.line_num, [" ".join(_CONTROL.sub(" ", cell).split()) for cell in cells]) for cells in reader
+    )
     return [
         (line, cells)
         for line, cells in rows
@@ -94,20 +120,20 @@ def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     ]
 
 
-def _layout(rows: list[tuple[int, list[str]]]) -> tuple[dict[str, _Column], list[str] | None, int]:
-    """Each role's column, the header if there is one, and the index of the first row of data."""
-    layout: tuple[dict[str, _Column], list[str] | None, int] = ({}, None, 0)
+def _layout(rows: list[tuple[int, list[str]]]) -> _Layout:
+    layout = _Layout({})
     for index, (_, cells) in enumerate(rows[:_LINES_BEFORE_HEADER]):
         times = [place for place, cell in enumerate(cells) if _is_time(cell)]
-        if times and layout[0]:
+        if times and layout.columns:
             break
-        if times and len(times) <= 2 and not _follows_header(rows, index):
+        if 0 < len(times) <= 2 and not _follows_header(rows, index):
             named = [place for place, cell in enumerate(cells) if cell and place not in times]
-            roles = {"label": _Column(named[0] if named else len(cells))}
-            return roles | dict(zip(("start", "end"), map(_Column, times), strict=False)), None, index
+            columns = dict(zip(("start", "end"), map(_Column, times), strict=False))
+            columns["label"] = _Column(named[0] if named else max(times) + 1)
+            return _Layout(columns, None, index, (False, len(times) + bool(named)))
         columns = _named_columns(cells)
-        if {"start", "time"} & columns.keys() and len(columns) >= len(layout[0]):
-            layout = (columns, cells, index + 1)
+        if {"start", "time"} & columns.keys() and len(columns) >= len(layout.columns):
+            layout = _Layout(columns, cells, index + 1, (True, len(columns)))
     return layout
 
 
@@ -140,12 +166,15 @@ def _is_time(cell: str) -> bool:
     return True
 
 
-def _add_row(found: LabelFile, cells: list[str], columns: dict[str, _Column], point_may_group: bool) -> None:
+def _add_row(
+    found: LabelFile, cells: list[str], columns: dict[str, _Column], point_may_group: bool
+) -> tuple[str, float]:
+    """Returns the row's half, if it names one, and its time."""
     values = {role: cells[column.index] for role, column in columns.items() if column.index < len(cells)}
     spans = {
         role: parse_span(value, columns[role].unit_s, point_may_group=point_may_group)
         for role, value in values.items()
-        if value and role not in ("label", "verdict")
+        if value and role not in ("label", "verdict", "half")
     }
     if not (span := spans.get("start") or spans.get("time")):
         raise ValueError("it has no time")
@@ -168,3 +197,4 @@ def _add_row(found: LabelFile, cells: list[str], columns: dict[str, _Column], po
     else:
         named = name if name.lower() not in ("", "highlight") else None
         found.labels.append(Label(named, start_s, end_s, highlight=name.lower() not in _PLAIN_LABELS))
+    return values.get("half", ""), start_s

@@ -19,7 +19,7 @@ def parse_time(text: str, unit_s: float = 1, *, point_may_group: bool = False) -
     elif re.fullmatch(rf"[1-9]\d{{0,2}}[,{'.' * point_may_group}]\d{{3}}", typed):
         whole = re.sub(r"\D", "", typed)
         raise ValueError(f"{text!r} could be {whole} or about {whole[:-3]}: write it as minutes:seconds")
-    if re.fullmatch(_NUMBER, typed):
+    if re.fullmatch(rf"{_NUMBER}(e\+?0?\d)?", typed):
         return _number(typed) * unit_s
     if typed and (parts := _CLOCK.fullmatch(typed) or _WITH_UNITS.fullmatch(typed)):
         hours, minutes, seconds = map(_number, parts.groups())
