@@ -22,7 +22,7 @@ lint: .venv/.installed
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python -m benchmarks.whole_job $(ARGS)
+	$(BIN)/python -m benchmarks.speed.whole_job $(ARGS)
 
 programs:
 	@scripts/install-programs ffmpeg postgres redis

@@ -24,7 +24,7 @@ def print_result(name: str, result: Result) -> None:
     count = len(result.highlights)
     covered = sum(clip.end_s - clip.start_s for clip in result.highlights) / result.duration_s
     found = f"{count} highlight{'s' * (count != 1)}, {covered:.0%} of" if count else "no highlights in"
-    stdout.print(_printable(f"{name}: {found} {clock(result.duration_s)}"), style="bold", soft_wrap=True)
+    stdout.print(printable(f"{name}: {found} {clock(result.duration_s)}"), style="bold", soft_wrap=True)
     if count:
         table = Table("#", "Clip", "Peak", "Score", "Event", "Commentary", box=None, pad_edge=False)
         for number, clip in enumerate(result.highlights, start=1):
@@ -33,8 +33,8 @@ def print_result(name: str, result: Result) -> None:
                 f"{clock(clip.start_s)}-{clock(clip.end_s)}",
                 clock(clip.peak_s),
                 f"{clip.score:.2f}",
-                _printable(clip.event or "-"),
-                _printable(_middle(clip.commentary)),
+                printable(clip.event or "-"),
+                printable(_middle(clip.commentary)),
             )
         stdout.print(table)
     ran = [signal for signal, report in result.signals.items() if report.status == "ran"]
@@ -51,6 +51,6 @@ def _middle(text: str) -> str:
     return text if spare <= 0 else " ".join(["...", *text[spare:-spare].split()[1:-1], "..."])
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Captions and file names must not be able to send the terminal commands."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)

@@ -29,3 +29,13 @@ def data():
     if not SHARED.exists():
         pytest.skip("the real data in ../shared is absent")
     return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """The project's own synthetic match, with its captions beside it."""
+    from matchreel.sample import make_sample
+
+    path = tmp_path_factory.mktemp("sample") / "sample.mp4"
+    make_sample(path)
+    return path

@@ -72,3 +72,9 @@ def _at_event(lift: Floats, reading: _Reading) -> Floats:
     before = stretches(lift, *_JUST_BEFORE_S, outside=reading.weakest).mean(axis=1)
     old_news = _OLD_NEWS * (before - max(reading.usual, reading.weakest)).clip(0)
     return np.maximum((answer.max(axis=1) + answer.mean(axis=1)) / 2 - old_news, reading.weakest)
+
+
+def shares(parts: dict[str, float], score: float) -> dict[str, float]:
+    """The score, shared out among the signals that speak for it."""
+    support = sum(max(part, 0) for part in parts.values()) or 1
+    return {signal: float(score * max(part, 0) / support) for signal, part in parts.items()}

@@ -1,0 +1,53 @@
+"""Joins the trained commentary model's moments with what was heard and seen around each."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from matchreel.commentary.stacker import GOAL_FLOOR
+from matchreel.detection.evidence import Detection, Floats, Moment, Proposals
+from matchreel.detection.lifts import SOUND, shares
+from matchreel.detection.series import log_odds, running_max
+from matchreel.detection.trees import sigmoid
+
+# In log-odds. Kept small, since only the commentary model has been measured on labelled matches.
+_SWAY, _MOST_DOUBT, _MOST_SUPPORT = 0.4, -0.5, 2.0
+_SLACK_S = 7
+_ROAR_ALONE = 0.6
+_SAME_MOMENT_S = 25
+
+
+def swayed(proposals: Proposals, parts: dict[str, Floats], untrained: Detection) -> Detection:
+    """`untrained` is what the other signals, whose lifts are `parts`, find by themselves."""
+    sways = {}
+    for signal, part in parts.items():
+        reaction = running_max(part, _SLACK_S)
+        sways[signal] = _SWAY * (reaction - np.median(reaction))
+    sway = sum(sways.values(), np.zeros(len(proposals.score))).clip(_MOST_DOUBT, _MOST_SUPPORT)
+    moments = []
+    for moment in proposals.moments:
+        second = int(np.clip(moment.peak_s, 0, len(sway) - 1))
+        score = _moved(moment.score, sway[second]) if sway[second] else moment.score
+        gained = max(score - moment.score, 0)
+        others = shares({signal: part[second] for signal, part in sways.items()}, gained)
+        moments.append(replace(moment, score=score, evidence={"commentary": score - gained} | others))
+    if parts.keys() & SOUND:
+        moments += _unexplained_roars(untrained.moments, moments, proposals.threshold)
+    return Detection(sigmoid(log_odds(proposals.score) + sway), moments, proposals.threshold)
+
+
+def _moved(score: float, sway: float) -> float:
+    """Goals stay above all else."""
+    low, high = (GOAL_FLOOR, 1) if score >= GOAL_FLOOR else (0, GOAL_FLOOR - 0.001)
+    return float(low + (high - low) * sigmoid(log_odds((score - low) / (high - low)) + sway))
+
+
+def _unexplained_roars(roars: list[Moment], named: list[Moment], threshold: float) -> list[Moment]:
+    """A small Whisper loses words in a roar. Such a moment is kept, unnamed and below the sure ones."""
+    kept_s = np.array([moment.peak_s for moment in named if moment.score >= threshold])
+    found = []
+    for roar in roars:
+        if roar.score >= _ROAR_ALONE and not (np.abs(kept_s - roar.peak_s) < _SAME_MOMENT_S).any():
+            score = threshold + (GOAL_FLOOR - threshold) * (roar.score - _ROAR_ALONE)
+            found.append(replace(roar, score=score, evidence=shares(roar.evidence, score)))
+    return found

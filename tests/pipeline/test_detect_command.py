@@ -1,0 +1,134 @@
+"""The command and the Python call, on the signals that need no pretrained model."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+import matchreel
+from matchreel.errors import InvalidInput, StageFailed, WeightsUnavailable
+from matchreel.sample.script import GOAL_S, SAVE_S
+from matchreel.settings import Settings
+from matchreel_cli.main import main
+
+CHEAP = ("loudness", "keywords")
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_detect_writes_the_documented_files(sample, tmp_path):
+    captions = sample.with_suffix(".vtt")
+    outcome = run(
+        "detect", sample, "--captions", captions, "--signals", "Loudness, keywords", "--out", tmp_path
+    )
+    assert outcome.exit_code == 0
+    assert "2 highlights" in outcome.stdout
+    folder = tmp_path / "sample"
+    result, timeline = (
+        json.loads((folder / f"{name}.json").read_text()) for name in ("highlights", "timeline")
+    )
+    assert {"duration_s", "sport", "model", "signals", "highlights"} <= result.keys()
+    for highlight, event_s in zip(result["highlights"], (GOAL_S, SAVE_S), strict=True):
+        assert highlight["start_s"] + 8 < event_s < highlight["end_s"] - 5
+        assert sum(highlight["evidence"].values()) == pytest.approx(highlight["score"], abs=0.005)
+    assert "What a goal!" in result["highlights"][0]["commentary"]
+    assert result["signals"]["whisper"] == {"status": "skipped", "reason": "captions were given"}
+    assert [len(curve) for curve in timeline["signals"].values()] == [len(timeline["score"])] * 2
+    assert (folder / "transcript.vtt").read_text() == captions.read_text()
+    assert (folder / "timeline.png").read_bytes().startswith(b"\x89PNG")
+    assert matchreel.detect(sample, captions=captions, signals=CHEAP) == matchreel.Analysis.load(folder)
+
+
+def test_a_bad_input_costs_the_others_nothing(sample, tmp_path):
+    (tmp_path / "empty.mp4").touch()
+    inputs = (tmp_path / "empty.mp4", tmp_path / "absent.mp4", sample.with_suffix(".vtt"), sample)
+    outcome = run("detect", *inputs, "--signals", "loudness", "--out", tmp_path / "out")
+    assert outcome.exit_code == 1
+    assert "cannot read empty.mp4" in outcome.stderr
+    assert "no file at" in outcome.stderr
+    assert sorted(folder.name for folder in (tmp_path / "out").iterdir()) == ["sample", "sample-2"]
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ({"sport": "curling"}, "basketball, esports, football, general"),
+        ({"language": "Klingon"}, "two-letter code"),
+        ({"threshold": 50}, "threshold"),
+        ({"sprot": "football"}, "sprot"),
+        ({"model": "absent.zip"}, "no model file"),
+    ],
+)
+def test_bad_options_name_the_cause(sample, option, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        matchreel.detect(sample, **option)
+
+
+def test_a_users_own_sport(sample, tmp_path, monkeypatch):
+    (tmp_path / "Weather.toml").write_text('Highlights = "rain"\nkeywords = ["light", "rain", "air"]\n')
+    monkeypatch.setenv("MATCHREEL_SPORTS_DIR", str(tmp_path))
+    for sport in ("weather", tmp_path / "Weather.toml"):
+        analysis = matchreel.detect(sample.with_suffix(".vtt"), sport=sport, signals=["keywords"])
+        assert analysis.result.sport == "Weather"
+        assert "light rain" in analysis.highlights[-1].commentary
+
+
+def test_missing_weights_are_named_with_the_remedy(sample, tmp_path, monkeypatch):
+    (tmp_path / "yamnet.tflite").write_bytes(b"another file")
+    monkeypatch.setenv("MATCHREEL_MODEL_DIR", str(tmp_path))
+    monkeypatch.setenv("MATCHREEL_CACHE_DIR", str(tmp_path / "stages"))
+    outcome = run("detect", sample, "--signals", "loudness,yamnet", "--out", tmp_path)
+    result = matchreel.Analysis.load(tmp_path / "sample").result
+    assert result.highlights
+    assert result.signals["yamnet"].status == "missing"
+    assert "replace it with" in result.signals["yamnet"].reason
+    assert result.signals["yamnet"].reason in outcome.stderr
+    with pytest.raises(WeightsUnavailable, match="no signal could run"):
+        matchreel.detect(sample, signals=["yamnet"])
+
+
+def test_a_signal_that_fails_fails_the_job_by_name(sample, tmp_path, monkeypatch):
+    (tmp_path / "whisper-tiny").mkdir()
+    monkeypatch.setenv("MATCHREEL_MODEL_DIR", str(tmp_path))
+    monkeypatch.setenv("MATCHREEL_CACHE_DIR", str(tmp_path / "stages"))
+    with pytest.raises(StageFailed, match="the whisper stage failed") as failure:
+        matchreel.detect(sample, signals=CHEAP, whisper="tiny", language="en")
+    assert failure.value.stage == "whisper"
+
+
+def test_a_new_threshold_reuses_every_stage(sample):
+    def stored():
+        return {file: file.stat().st_mtime_ns for file in Settings().cache_dir.glob("*/*/*/*")}
+
+    first, before = matchreel.detect(sample, signals=["loudness"]), stored()
+    second = matchreel.detect(sample, signals=["loudness"], threshold=0.9999)
+    assert first.highlights
+    assert not second.highlights
+    assert before
+    assert stored() == before
+
+
+def test_the_cache_drops_old_inputs_past_its_limit(sample, tmp_path, monkeypatch):
+    monkeypatch.setenv("MATCHREEL_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("MATCHREEL_CACHE_LIMIT_GB", "0.001")
+    matchreel.detect(sample, signals=["loudness"])
+    (old,) = tmp_path.glob("*/")
+    (tmp_path / "trimmed").unlink()
+    matchreel.detect(sample.with_suffix(".vtt"), signals=["keywords"])
+    (kept,) = tmp_path.glob("*/")
+    assert kept != old
+
+
+def test_help_loads_nothing_heavy():
+    script = """
+import sys
+from matchreel_cli.main import main
+for command in main.list_commands(None):
+    main([command, "--help"], standalone_mode=False)
+print([name for name in ("numpy", "torch", "tensorflow", "flask", "celery") if name in sys.modules])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[]\n")

@@ -1,0 +1,64 @@
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from matchreel.batching import in_batches
+from matchreel.detection.clips import MAX_CLIP_S, choose_clips
+from matchreel.detection.evidence import Moment
+from matchreel.result_folders import result_folders
+from matchreel.signals.speech_windows import FRAME_S, WINDOW_S, pack_windows, recording_time, spoken_s
+
+moments = st.builds(
+    lambda peak, lead, tail, score: Moment(peak, peak - lead, peak + tail, score),
+    st.floats(0, 200),
+    st.floats(0, 30),
+    st.floats(1, 30),
+    st.floats(0, 1),
+)
+
+
+@given(st.lists(moments, max_size=30), st.floats(0, 1))
+def test_clips_are_ordered_apart_short_and_keep_the_best(candidates, threshold):
+    clips = choose_clips(candidates, 201, threshold)
+    assert all(0 <= c.start_s <= c.peak_s <= c.end_s <= 201 and c.score >= threshold for c in clips)
+    assert all(0 < c.end_s - c.start_s <= MAX_CLIP_S + 1e-9 for c in clips)
+    assert all(first.end_s <= second.start_s for first, second in pairwise(clips))
+    passing = [candidate.score for candidate in candidates if candidate.score >= threshold]
+    assert max((clip.score for clip in clips), default=None) == max(passing, default=None)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5000), st.integers(5, 2500)), min_size=1, max_size=6))
+def test_windows_hold_all_speech_once(runs):
+    speaking = np.concatenate([np.repeat([0.0, 1.0], run) for run in runs])
+    windows = pack_windows(speaking)
+    times_heard = np.zeros(len(speaking))
+    for window in windows:
+        assert spoken_s(window) <= WINDOW_S
+        assert recording_time(window, 0) == window[0][0]
+        assert recording_time(window, spoken_s(window), is_end=True) == pytest.approx(window[-1][1])
+        for start_s, end_s in window:
+            times_heard[round(start_s / FRAME_S) : round(end_s / FRAME_S)] += 1
+    assert (times_heard[speaking == 1] == 1).all()
+    assert times_heard.sum() <= speaking.sum() + 30 * len(runs)
+
+
+@given(st.lists(st.sampled_from(["a.mp4", "A.mkv", "b/a.mp4", "a-2.mp4", "a-3.ts", "...mp4"]), max_size=6))
+def test_no_two_inputs_share_a_result_folder(names):
+    folders = result_folders([Path(name) for name in names], Path("/out"))
+    assert len({folder.name.casefold() for folder in folders}) == len(names)
+    assert all(folder.resolve().parent == Path("/out") for folder in folders)
+
+
+def test_a_batch_shrinks_until_it_fits():
+    def double(items):
+        if len(items) > 2:
+            raise RuntimeError("CUDA out of memory")
+        return [2 * item for item in items]
+
+    assert in_batches(double, list(range(9)), 8) == list(range(0, 18, 2))
+    with pytest.raises(RuntimeError):
+        in_batches(lambda items: double([0, 0, 0]), [1], 8)

@@ -1,0 +1,94 @@
+"""The whole pipeline, with its real models."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+import matchreel
+from matchreel.detecting import analyse
+from matchreel.options import Options
+from matchreel.sample.script import COMMENTARY, GOAL_S
+from matchreel.sample.sound import speak
+
+SOUND_SIGNALS = ("loudness", "yamnet", "audio_cnn")
+
+
+def ffmpeg(*arguments, **more):
+    subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True, **more)
+    return arguments[-1]
+
+
+def ranked(analysis):
+    return sorted(analysis.highlights, key=lambda highlight: -highlight.score)
+
+
+def test_the_goal_of_a_real_broadcast_is_its_best_highlight(data):
+    analysis = matchreel.detect(data / "broadcast" / "bundesliga-goal.mp3")
+    assert ranked(analysis)[0].start_s < 26 < ranked(analysis)[0].end_s
+    assert sum(clip.end_s - clip.start_s for clip in analysis.highlights) < analysis.result.duration_s / 3
+    assert {analysis.result.signals[name].status for name in ("yamnet", "whisper", "zero_shot")} == {"ran"}
+    assert analysis.result.language == "en"
+
+
+def test_a_celebration_stands_out_among_real_clips(data, tmp_path):
+    clips = sorted((data / "broadcast" / "arsenal-anderlecht").glob("*.mkv"))
+    (tmp_path / "list.txt").write_text("".join(f"file '{clip}'\n" for clip in clips))
+    joined = ffmpeg(
+        "-f", "concat", "-safe", 0, "-i", tmp_path / "list.txt", "-c", "copy", tmp_path / "half.mkv"
+    )
+    rows = (row.split(",") for row in (clips[0].parent / "clips.csv").read_text().splitlines()[1:])
+    celebration_s = sum(float(row[2]) for row in rows if row[0] < "28m03s.mkv") + 5
+    assert any(clip.start_s < celebration_s < clip.end_s for clip in ranked(matchreel.detect(joined))[:3])
+
+
+def test_spanish_is_detected_and_translated(data):
+    analysis = matchreel.detect(data / "broadcast" / "spanish" / "01_60.opus", signals=["keywords"])
+    assert analysis.result.language == "es"
+    assert "tomorrow" in " ".join(cue.text for cue in analysis.transcript).lower()
+
+
+def test_chunk_cuts_leave_no_seam(sample):
+    options = Options(whisper="tiny", language="en", signals=(*SOUND_SIGNALS, "video_cnn", "keywords"))
+    whole, cut = analyse(sample, options), analyse(sample, options, chunk_s=48)
+    assert cut.transcript == whole.transcript != []
+    for signal, curve in whole.timeline.signals.items():
+        assert cut.timeline.signals[signal] == pytest.approx(curve, abs=0.011), signal
+    assert [clip.peak_s for clip in cut.highlights] == [clip.peak_s for clip in whole.highlights] != []
+
+
+def test_gain_and_container_change_no_highlight(sample, tmp_path):
+    quiet = ffmpeg("-i", sample, "-af", "volume=-30dB", "-vn", "-c:a", "flac", tmp_path / "quiet.mkv")
+    original, changed = (matchreel.detect(path, signals=SOUND_SIGNALS).highlights for path in (sample, quiet))
+    assert original
+    assert [clip.peak_s for clip in changed] == pytest.approx([clip.peak_s for clip in original], abs=1)
+
+
+@pytest.mark.parametrize("sound", ["anullsrc=d=60", "sine=440:d=60", "anoisesrc=d=60:seed=1"])
+@pytest.mark.parametrize("sport", ["general", "football"])
+def test_silence_and_steady_sound_give_nothing(tmp_path, sound, sport):
+    analysis = matchreel.detect(ffmpeg("-f", "lavfi", "-i", sound, tmp_path / "steady.wav"), sport=sport)
+    assert analysis.highlights == []
+    assert analysis.transcript == []
+
+
+def test_dull_talk_gives_nothing(tmp_path):
+    lines = [cue.text for cue in COMMENTARY if cue.start_s < 35 or 75 < cue.start_s < 100]
+    talk = np.concatenate([np.pad(speak(line), (0, 9000 * (place % 4))) for place, line in enumerate(lines)])
+    path = ffmpeg("-f", "f32le", "-ar", 16000, "-i", "-", tmp_path / "talk.wav", input=talk.tobytes())
+    analysis = matchreel.detect(path)
+    assert len(analysis.transcript) > 3
+    assert analysis.highlights == []
+
+
+def test_football_names_the_samples_goal(sample):
+    best = ranked(matchreel.detect(sample, sport="football", captions=sample.with_suffix(".vtt")))[0]
+    assert best.event == "goal"
+    assert best.start_s < GOAL_S < best.end_s
+
+
+def test_look_for_finds_what_was_asked_and_nothing_else(sample):
+    wish = "substitutes warming up"
+    (found,) = matchreel.detect(sample, captions=sample.with_suffix(".vtt"), look_for=[wish]).highlights
+    assert found.event == wish
+    assert "warming up" in found.commentary
