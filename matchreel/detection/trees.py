@@ -16,6 +16,7 @@ from matchreel.detection.evidence import Floats
 from matchreel.errors import InvalidInput
 
 _MAX_TREES = 20_000
+_MAX_OUTPUTS = 100
 _MAX_DEPTH = 64
 _CELLS_AT_ONCE = 200_000
 
@@ -114,6 +115,7 @@ class Trees:
             and self.children.shape == (count, 2)
             and self.roots.ndim == 2
             and 0 < self.roots.size <= _MAX_TREES
+            and self.roots.shape[1] <= _MAX_OUTPUTS
             and self.baseline.shape == self.roots.shape[1:]
             and self.missing_goes_right.dtype == bool
             and all(index.dtype == np.int32 for index in (self.roots, self.children, self.feature))

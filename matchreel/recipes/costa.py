@@ -100,8 +100,8 @@ def _detect(evidence: Evidence, variant: Variant, models: Models) -> Detection:
     parts = {signal: series["score"] for signal, series in evidence.series.items()}
     moments = [
         moment
-        for rows in highlight_rows(smooth, threshold)
-        for moment in moments_of(*np.searchsorted(row, rows).tolist(), score, parts)
+        for start, end in np.searchsorted(row, highlight_rows(smooth, threshold)).tolist()
+        for moment in moments_of(start, end, score, parts)
     ]
     return Detection(score, moments, threshold)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from matchreel.bundles import Models
-from matchreel.detection.evidence import Detection, Evidence
+from matchreel.detection.evidence import Detection, Evidence, Floats
 from matchreel.errors import InvalidInput
 from matchreel.recipes.intervals import moments_of, runs
 from matchreel.sports import Sport
@@ -20,7 +20,7 @@ def detect(evidence: Evidence, sport: Sport, models: Models) -> Detection:
     }
     if not curves:
         raise InvalidInput("the della-santa recipe needs sound or picture, and neither could be analysed")
-    parts = {name: curve / len(curves) for name, curve in curves.items()}
+    parts: dict[str, Floats] = {name: curve / len(curves) for name, curve in curves.items()}
     score = np.sum(list(parts.values()), axis=0)
     moments = [
         moment

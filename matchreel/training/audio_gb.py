@@ -67,7 +67,7 @@ def _varied_features(example: Example, background: Sequence[Floats], conditions:
     def compute() -> Series:
         random = np.random.default_rng(int(digest, 16))
         louder = levelled(tilted(sound, random.uniform(-2, 2))) * 10 ** (random.uniform(3, 10) / 20)
-        bed = background[random.integers(len(background))] if background else np.zeros(1)
+        bed = background[int(random.integers(len(background)))] if background else np.zeros(1)
         bed = np.resize(np.roll(bed, random.integers(len(bed))), len(sound)) * 10 ** (
             random.uniform(-18, -8) / 20
         )

@@ -63,7 +63,8 @@ class Learner:
         scores = np.full(len(examples), np.nan)
         for fold in range(count):
             seen, unseen = (
-                [examples[i] for i in np.flatnonzero(side)] for side in (folds != fold, folds == fold)
+                [examples[i] for i in np.flatnonzero(side).tolist()]
+                for side in (folds != fold, folds == fold)
             )
             if self.can_learn(seen):
                 report = _within(on_progress, fold, count)
