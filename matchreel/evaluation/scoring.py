@@ -83,7 +83,15 @@ def tally(clips: Sequence[Moment | Highlight], labels: Iterable[Label], duration
         goals = {place for place in held if is_goal(events[place].name)}
         length_s, named_goal = clip.end_s - clip.start_s, is_goal(clip.event)
         rows.append(
-            (clip.score, length_s, bool(held), len(held & unfound), named_goal, bool(goals), len(goals & unfound))
+            (
+                clip.score,
+                length_s,
+                bool(held),
+                len(held & unfound),
+                named_goal,
+                bool(goals),
+                len(goals & unfound),
+            )
         )
         unfound -= held
     names = [label.name or "highlight" for label in events]

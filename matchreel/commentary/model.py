@@ -1,0 +1,73 @@
+"""The whole commentary model, as it is stored and run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from matchreel.bundles import Models
+from matchreel.commentary.curves import AT
+from matchreel.commentary.ensemble import Ensemble
+from matchreel.commentary.stacker import Reading, Stacker, score_by_second
+from matchreel.commentary.words import Words
+from matchreel.detection.evidence import Proposals
+from matchreel.detection.trees import Trees
+from matchreel.errors import InvalidInput, describe_invalid
+from matchreel.training.soccernet import CLASSES
+from matchreel.transcripts.cues import Cue
+
+FORMAT = 1
+_MANIFEST, _NETWORKS = "commentary.json", "commentary_networks.safetensors"
+_HIGHLIGHT_TREES, _GOAL_TREES = "commentary_highlight.safetensors", "commentary_goal.safetensors"
+
+
+class _Manifest(BaseModel):
+    format: int = FORMAT
+    threshold: float = Field(gt=0, lt=1)
+    vocabulary: list[str] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class CommentaryModel:
+    vocabulary: dict[str, int]
+    ensemble: Ensemble
+    stacker: Stacker
+    threshold: float
+
+    @classmethod
+    def load(cls, models: Models) -> Self:
+        try:
+            manifest = _Manifest.model_validate_json(models.read(_MANIFEST))
+        except ValidationError as error:
+            raise InvalidInput(f"the model has a damaged part: {describe_invalid(error)[:300]}") from error
+        if manifest.format > FORMAT:
+            raise InvalidInput("the commentary model is from a later release: upgrade matchreel")
+        return cls(
+            {word: place for place, word in enumerate(manifest.vocabulary)},
+            Ensemble.from_bytes(models.read(_NETWORKS), len(manifest.vocabulary)),
+            Stacker(*(Trees.from_bytes(models.read(part)) for part in (_HIGHLIGHT_TREES, _GOAL_TREES))),
+            manifest.threshold,
+        )
+
+    def parts(self) -> dict[str, bytes]:
+        manifest = _Manifest(threshold=self.threshold, vocabulary=list(self.vocabulary))
+        return {
+            _MANIFEST: f"{manifest.model_dump_json()}\n".encode(),
+            _NETWORKS: self.ensemble.to_bytes(),
+            _HIGHLIGHT_TREES: self.stacker.highlight.to_bytes(),
+            _GOAL_TREES: self.stacker.goal.to_bytes(),
+        }
+
+    def propose(self, cues: Sequence[Cue], duration_s: float) -> Proposals:
+        words = Words.from_cues(cues, self.vocabulary)
+        curves = self.ensemble.curves(words, duration_s).astype(float)
+        reading = Reading.of(curves, words)
+        moments = self.stacker.moments(reading)
+        return Proposals(
+            score=np.round(score_by_second(reading, moments), 4).tolist(),
+            moments=[replace(moment, end_s=min(moment.end_s, duration_s)) for moment in moments],
+            threshold=self.threshold,
+            curves={name: curves[:, AT[name]].round(4).tolist() for name in CLASSES},
+        )

@@ -1,0 +1,82 @@
+"""Figures beyond the scoring rule: names, instants, false goals, bad coverage and the editor's cut."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from matchreel.detection.evidence import Moment
+from matchreel.evaluation.scoring import Figures, Interval, Tally, holds, is_goal, share, shared_seconds
+from matchreel.training.datasets import label_key
+from matchreel.training.labelled import Label, Recording
+from matchreel.training.soccernet import HIGHLIGHT_CLASSES
+from matchreel.transcripts.cues import Cue
+
+ON_TIME_S = 5
+REPLAY_WITHIN_S = 180
+_GOAL_TALK = re.compile(r"\b(goal|scores|scored)\b", re.IGNORECASE)
+_FAR_FROM_GOALS_S = 60
+
+# Each figure's part and whole, as they are called in a tally's sums.
+_SHARES = {
+    "named_right": ("named_right", "named"),
+    "on_time": ("on_time", "holding"),
+    "replays_taken": ("replays_taken", "goals_followed"),
+    "goal_talk_taken": ("goal_talk_taken", "goal_talk"),
+    "bad_coverage": ("bad_s", "judged_s"),
+    "editor_share": ("editor_held_s", "editor_s"),
+}
+
+
+def detail_sums(
+    clips: Sequence[Moment], reel: Sequence[Interval], recording: Recording, cues: Sequence[Cue]
+) -> dict[str, float]:
+    sums = {**_naming(clips, recording.highlights), **_false_goals(clips, recording.highlights, cues)}
+    if recording.bad_clips:
+        shown = [(clip.start_s, clip.end_s) for clip in clips]
+        sums |= {
+            "bad_s": shared_seconds(shown, recording.bad_clips),
+            "judged_s": shared_seconds(shown, shown),
+        }
+    if cut := recording.editor_cut:
+        sums |= {"editor_held_s": shared_seconds(reel, cut), "editor_s": shared_seconds(cut, cut)}
+    return sums
+
+
+def detail_figures(total: Tally) -> Figures:
+    return {name: share(total.sums[part], total.sums[whole]) for name, (part, whole) in _SHARES.items()}
+
+
+def _naming(clips: Sequence[Moment], events: Sequence[Label]) -> Counter[str]:
+    sums = Counter[str]()
+    for clip in clips:
+        if held := [label for label in events if holds(clip, label)]:
+            sums["holding"] += 1
+            sums["on_time"] += any(
+                it.start_s - ON_TIME_S <= clip.peak_s <= it.end_s + ON_TIME_S for it in held
+            )
+            names = {HIGHLIGHT_CLASSES.get(it.name, label_key(it.name)) for it in held if it.name}
+            if clip.event and names:
+                sums["named"] += 1
+                sums["named_right"] += label_key(clip.event) in names
+    return sums
+
+
+def _false_goals(clips: Sequence[Moment], events: Sequence[Label], cues: Sequence[Cue]) -> Counter[str]:
+    """Replays follow a goal; recaps and news of other matches speak of a goal when none is near."""
+    goals = [label for label in events if is_goal(label.name)]
+    named = [clip for clip in clips if is_goal(clip.event)]
+    false = [clip for clip in named if not any(holds(clip, goal) for goal in goals)]
+    talk = [
+        cue
+        for cue in cues
+        if _GOAL_TALK.search(cue.text)
+        and all(abs(cue.start_s - it.time_s) > _FAR_FROM_GOALS_S for it in goals)
+    ]
+    return Counter(
+        goals_followed=len(goals),
+        replays_taken=sum(
+            any(0 < it.peak_s - goal.time_s <= REPLAY_WITHIN_S for it in false) for goal in goals
+        ),
+        goal_talk=len(talk),
+        goal_talk_taken=sum(any(it.start_s <= cue.start_s < it.end_s for it in false) for cue in talk),
+    )

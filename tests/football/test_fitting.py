@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from matchreel.bundles import Bundle, Models
+from matchreel.commentary.corpus import Corpus
+from matchreel.commentary.fitting import fit_commentary
+from matchreel.commentary.model import CommentaryModel
+from matchreel.commentary.network_training import train_network
+from matchreel.errors import InvalidInput
+from matchreel.training.soccernet import read_soccernet
+from tests.football.staging import GOAL, commentary, write_game
+
+
+@pytest.fixture(scope="module")
+def halves(data):
+    return read_soccernet(data / "soccernet" / "train" / "england_epl")[:20:2]
+
+
+def test_a_short_fit_gives_a_model_that_loads_and_beats_chance(halves):
+    progress = []
+    parts, figures = fit_commentary(halves, passes=5, on_progress=progress.append)
+    assert progress == sorted(progress)
+    found = figures["as transcribed"]
+    assert found["recall"] > 1.5 * found["coverage"] > 0
+    model = CommentaryModel.load(Models(Bundle.of(parts, name="short", data="", terms="")))
+    assert model.parts().items() <= parts.items()
+
+
+def test_training_follows_the_seed(halves):
+    corpus = Corpus.read(halves)
+    first, again, other = (
+        train_network(corpus.lessons, corpus.vectors, corpus.mishear, passes=0.3, seed=seed, on_progress=id)
+        for seed in (0, 0, 1)
+    )
+    assert all(np.array_equal(first[name], again[name]) for name in first)
+    assert not np.array_equal(first["gather.weight"], other["gather.weight"])
+
+
+def test_too_little_commentary_is_refused(tmp_path):
+    write_game(tmp_path / "game", [(50, "Goal")], commentary(100, {50: GOAL}))
+    with pytest.raises(InvalidInput, match="too little commentary"):
+        fit_commentary(read_soccernet(tmp_path))

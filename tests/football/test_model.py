@@ -1,0 +1,120 @@
+"""The shipped commentary model, on made-up commentary and on real matches that it never saw."""
+
+import json
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from safetensors.numpy import load, save
+
+from matchreel.bundles import Bundle, Models
+from matchreel.commentary.model import CommentaryModel
+from matchreel.commentary.words import tokenize
+from matchreel.detection.clips import MAX_CLIP_S, choose_clips
+from matchreel.errors import InvalidInput
+from matchreel.evaluation.scoring import figures, keeps_length_rule, tally
+from matchreel.training.soccernet import read_soccernet
+from matchreel.transcripts.cues import Cue
+from matchreel.transcripts.reading import read_transcript
+from tests.football.staging import CARD, GOAL, RECAP, commentary
+
+MATCH = commentary(900, {200: GOAL, 450: CARD, 700: RECAP})
+
+
+@pytest.fixture(scope="module")
+def model():
+    return CommentaryModel.load(Models())
+
+
+def clips_of(model, cues):
+    duration_s = max(cue.end_s for cue in cues)
+    proposals = model.propose(cues, duration_s)
+    return choose_clips(proposals.moments, duration_s, proposals.threshold)
+
+
+def moved(cues, by_s):
+    return [Cue(start_s=cue.start_s + by_s, end_s=cue.end_s + by_s, text=cue.text) for cue in cues]
+
+
+def test_it_names_and_places_events_and_passes_over_replay_and_recap(model):
+    goal, card = clips_of(model, MATCH)
+    assert (goal.event, card.event) == ("goal", "yellow_card")
+    assert (goal.peak_s, card.peak_s) == pytest.approx((200, 450), abs=4)
+    assert goal.score > card.score
+
+
+def test_routine_talk_has_no_highlight(model):
+    assert clips_of(model, commentary(600, {})) == []
+
+
+def test_letter_case_does_not_matter(model):
+    shouted = [cue.model_copy(update={"text": cue.text.upper()}) for cue in MATCH]
+    assert clips_of(model, shouted) == clips_of(model, MATCH)
+
+
+def test_spellings_of_one_cry_agree():
+    assert tokenize("GOOOOL!!! Özil, 2-1") == tokenize("Goal! ozil, 2-1") == ["goal", "!", "ozil", ",", "2-1"]
+
+
+def test_a_goal_is_found_in_half_a_minute(model):
+    (goal,) = clips_of(model, commentary(30, {12: GOAL[:5]}))
+    assert (goal.event, goal.peak_s) == ("goal", pytest.approx(12, abs=4))
+
+
+def test_ten_hours_with_breaks_give_what_each_part_gives(model):
+    starts_s = range(0, 36_000, 3000)
+    clips = clips_of(model, [cue for start_s in starts_s for cue in moved(MATCH, start_s)])
+    assert [clip.event for clip in clips] == ["goal", "yellow_card"] * len(starts_s)
+    assert [clip.peak_s % 3000 for clip in clips[2:]] == pytest.approx(
+        [clip.peak_s for clip in clips[:2]] * (len(starts_s) - 1), abs=0.3
+    )
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.tuples(st.floats(0, 200), st.floats(0, 40), st.text() | st.sampled_from([it[1] for it in GOAL]))
+    ),
+    st.floats(0.01, 240),
+)
+def test_any_cues_give_sound_proposals(model, rows, duration_s):
+    proposals = model.propose([Cue(start_s=a, end_s=a + b, text=text) for a, b, text in rows], duration_s)
+    assert 0 <= len(proposals.score) - duration_s < 1
+    assert all(0 <= score <= 1 for score in proposals.score)
+    assert all(before.end_s <= after.start_s for before, after in pairwise(proposals.moments))
+    for moment in proposals.moments:
+        assert 0 <= moment.start_s <= moment.peak_s <= moment.end_s <= duration_s
+        assert moment.end_s - moment.start_s <= MAX_CLIP_S
+
+
+def without(content, key):
+    return save({name: values for name, values in load(content).items() if name != key})
+
+
+@pytest.mark.parametrize(
+    ("part", "damage", "message"),
+    [
+        ("commentary_networks.safetensors", lambda content: content[:1000], "damaged"),
+        ("commentary_networks.safetensors", lambda content: without(content, "0.gather.bias"), "damaged"),
+        ("commentary.json", lambda content: b"{}", "damaged"),
+        (
+            "commentary.json",
+            lambda content: json.dumps(json.loads(content) | {"format": 2}).encode(),
+            "later",
+        ),
+    ],
+)
+def test_a_faulty_part_is_refused(part, damage, message):
+    bundle = Bundle.of({part: damage(Models().read(part))}, name="faulty", data="", terms="")
+    with pytest.raises(InvalidInput, match=message):
+        CommentaryModel.load(Models(bundle))
+
+
+def test_it_holds_its_accuracy_on_real_matches(model, data):
+    halves = read_soccernet(data / "soccernet" / "valid")[::6]
+    assert {one.match for one in halves}.isdisjoint(Models().cards("commentary")[0].matches)
+    found = figures([tally(clips_of(model, read_transcript(one.input)), one.labels, 2700) for one in halves])
+    assert keeps_length_rule(found)
+    assert found["f1"] > 0.53
+    assert found["goal_f1"] > 0.7
