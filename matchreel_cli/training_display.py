@@ -12,7 +12,7 @@ from rich.table import Table
 
 from matchreel.bundles import Bundle
 from matchreel.training.plan import OnTask
-from matchreel_cli.display import console, progress_bars
+from matchreel_cli.display import console, printable, progress_bars
 
 _FIGURES = {"f1": "F1", "precision": "Precision", "recall": "Recall", "coverage": "Coverage"}
 
@@ -42,7 +42,7 @@ def task_bars() -> Iterator[OnTask]:
 def print_card(bundle: Bundle, path: Path) -> None:
     stdout, card = Console(markup=False, highlight=False, emoji=False), bundle.card
     stdout.print(f"Wrote {bundle.label} to {path}", style="bold", soft_wrap=True)
-    stdout.print(card.data, soft_wrap=True)
+    stdout.print(printable(card.data), soft_wrap=True)
     if groups := card.figures.get("groups_left_out"):
         stdout.print("Each group left out in turn (AUC / balanced accuracy):", clip_table(groups))
     elif scored := card.figures.get("held_out"):
@@ -69,7 +69,7 @@ def print_card(bundle: Bundle, path: Path) -> None:
 def clip_table(signals: dict[str, dict[str, Any]]) -> Table:
     table = Table("Group", *signals, box=None, pad_edge=False)
     for group in dict.fromkeys(group for signal in signals.values() for group in signal["groups"]):
-        table.add_row(group, *(_pair(signal["groups"].get(group)) for signal in signals.values()))
+        table.add_row(printable(group), *(_pair(signal["groups"].get(group)) for signal in signals.values()))
     table.add_row("mean", *map(_pair, signals.values()), style="bold")
     return table
 
@@ -78,8 +78,11 @@ def _pair(row: dict[str, Any] | None) -> str:
     return f"{row['auc']:.3f} / {row['balanced_accuracy']:.0%}" if row else "-"
 
 
-def _match_table(scored: dict[str, dict[str, float | None]]) -> Table:
-    table = Table("", *_FIGURES.values(), box=None, pad_edge=False)
-    for name, figures in scored.items():
-        table.add_row(name, *("-" if figures[key] is None else f"{figures[key]:.1%}" for key in _FIGURES))
+def _match_table(scored: dict[str, dict[str, Any]]) -> Table:
+    table = Table("", *scored, box=None, pad_edge=False)
+    for key, title in _FIGURES.items():
+        table.add_row(title, *("-" if it[key] is None else f"{it[key]:.1%}" for it in scored.values()))
+    for event in scored["this model"]["recall_by_event"]:
+        recalls = (f"{it['recall_by_event'][event]:.1%}" for it in scored.values())
+        table.add_row(f"Recall: {printable(event)}", *recalls)
     return table

@@ -7,16 +7,18 @@ from typing import Any
 
 from matchreel.bundles import Bundle, Models
 from matchreel.detection.deciding import signals_wanted
+from matchreel.evaluation.scoring import Tally, figures
 from matchreel.options import Options
 from matchreel.pipeline.context import OnProgress
 from matchreel.pipeline.lanes import LANES
 from matchreel.recipes.costa import SCALES, CostaSettings, Variant
 from matchreel.training.clip_examples import read_background
 from matchreel.training.costa import fit_costa
+from matchreel.training.event_names import MOST_EVENTS
 from matchreel.training.from_clips import describe_negatives, learners_for
 from matchreel.training.fusion import fit_fusion, signal_parts
 from matchreel.training.gathering import gather
-from matchreel.training.held_out import choose_held_out, score_model, split
+from matchreel.training.held_out import choose_held_out, split, tally_model
 from matchreel.training.labelled import Dataset, Recording
 from matchreel.training.plan import Fitted, OnTask, Plan
 from matchreel.training.recording_examples import recording_examples
@@ -41,7 +43,7 @@ def fit_to_recordings(dataset: Dataset, options: Options, plan: Plan, on_task: O
         data += negatives
     else:
         parts = run.fit_costa(training)
-    return Fitted(parts, data, run.figures(held_out, parts) if held_out else {}, matches)
+    return Fitted(parts, data, run.score(held_out, parts) if held_out else {}, matches)
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class _Run:
             gather(recordings, self.options, self._with(pending), report), self._variants, self.plan
         )
 
-    def figures(self, recordings: Sequence[Recording], parts: Parts) -> dict[str, Any]:
+    def score(self, recordings: Sequence[Recording], parts: Parts) -> dict[str, Any]:
         model, recipe = self._with(parts), self.options.recipe
         trials = {"this model": (self.options, model)}
         if recipe == "costa":
@@ -98,8 +100,7 @@ class _Run:
         scored = {}
         for name, (options, bundle) in trials.items():
             labelled = gather(recordings, options, bundle, partial(self.on_task, f"Scoring: {name}"))
-            found = score_model(labelled, options, Models(bundle))
-            scored[name] = {figure: value and round(value, 4) for figure, value in found.items()}
+            scored[name] = _summary(tally_model(labelled, options, Models(bundle)))
         matches = {one.match for one in recordings}
         seen = {match for card in Models(model).cards() for match in card.matches}
         return {
@@ -129,6 +130,14 @@ class _Run:
         return LANES["gpu"].call(
             f"{__name__}:_commentary_parts", transcribed, self.plan.seed, on_progress=report
         )
+
+
+def _summary(total: Tally) -> dict[str, Any]:
+    rounded = {figure: value and round(value, 4) for figure, value in figures([total]).items()}
+    commonest = total.events.most_common(MOST_EVENTS)
+    return rounded | {
+        "recall_by_event": {name: round(total.found[name] / count, 4) for name, count in commonest}
+    }
 
 
 def _commentary_parts(recordings: Sequence[Recording], seed: int, on_progress: OnProgress) -> Parts:

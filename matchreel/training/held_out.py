@@ -7,7 +7,7 @@ from matchreel.bundles import Models
 from matchreel.detection.clips import choose_clips
 from matchreel.detection.deciding import decide
 from matchreel.errors import InvalidInput
-from matchreel.evaluation.scoring import Figures, figures, tally
+from matchreel.evaluation.scoring import Figures, Tally, figures, pooled, tally
 from matchreel.options import Options
 from matchreel.training.labelled import Labelled, Recording
 
@@ -38,10 +38,14 @@ def split(
 
 
 def score_model(labelled: Iterable[Labelled], options: Options, models: Models) -> Figures:
-    """The figures of the very clips that `matchreel detect` would give."""
+    return figures([tally_model(labelled, options, models)])
+
+
+def tally_model(labelled: Iterable[Labelled], options: Options, models: Models) -> Tally:
+    """Counts the very clips that `matchreel detect` would give."""
     tallies = []
     for one in labelled:
         detection, duration_s = decide(one.evidence, options, models), one.evidence.duration_s
         clips = choose_clips(detection.moments, duration_s, detection.threshold)
         tallies.append(tally(clips, one.labels, max(duration_s, one.least_duration_s)))
-    return figures(tallies)
+    return pooled(tallies)
