@@ -12,9 +12,10 @@ from matchreel.detection.sway import swayed
 from matchreel.detection.trees import sigmoid
 from matchreel.sports import Sport
 
-_PRIOR = -0.3
-_THRESHOLD_FLOOR, _THRESHOLD_CEILING = 0.5, 0.8
-_THRESHOLD_PERCENTILE = 90
+# Puts the floor at about the best that ordinary play scores, and far over talk, chants and ambience.
+_PRIOR = 0.8
+_THRESHOLD_FLOOR, _THRESHOLD_CEILING = 0.5, 0.85
+_THRESHOLD_PERCENTILE = 95
 _LEAST_SCORE = 0.05
 _PEAKS_APART_S = 8
 _REACTION_S = 5

@@ -23,10 +23,10 @@ class _Reading(NamedTuple):
 # No labelled match with sound was to be had, so these are not fitted: docs/accuracy.md says how they
 # were set. Many highlights pass without a telling word, so plain words count little against one.
 _READINGS = {
-    "loudness": _Reading(weight=0.6, usual=-2.5, answers_s=(0, 6)),
-    "yamnet": _Reading(weight=0.4, usual=-1.5, answers_s=(0, 6)),
-    "audio_cnn": _Reading(weight=0.15, usual=-1.5, answers_s=(0, 6)),
-    "video_cnn": _Reading(weight=0.1, usual=-1.5, answers_s=(-2, 12)),
+    "loudness": _Reading(weight=0.5, usual=-2.5, answers_s=(0, 6)),
+    "yamnet": _Reading(weight=0.5, usual=-2.5, answers_s=(0, 6)),
+    "audio_cnn": _Reading(weight=0.1, usual=-1.2, answers_s=(0, 6)),
+    "video_cnn": _Reading(weight=0.05, usual=-1.5, answers_s=(-2, 12)),
     "zero_shot": _Reading(weight=0.6, usual=-0.75, answers_s=(-2, 12), weakest=-0.9, scale=4.5, neutral=2),
     "keywords": _Reading(weight=0.5, usual=-1.5, answers_s=(-2, 10), weakest=-1),
 }

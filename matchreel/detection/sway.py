@@ -13,7 +13,7 @@ from matchreel.detection.trees import sigmoid
 # In log-odds. Kept small, since only the commentary model has been measured on labelled matches.
 _SWAY, _MOST_DOUBT, _MOST_SUPPORT = 0.4, -0.5, 2.0
 _SLACK_S = 7
-_ROAR_ALONE = 0.6
+_ROAR_ALONE = 0.75
 _SAME_MOMENT_S = 25
 
 

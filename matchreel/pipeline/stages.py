@@ -41,7 +41,7 @@ STAGES = {stage.name: stage for stage in (
           settings=lambda job: (job.options.audio_track, is_transcript(job.source.name))),
     Stage("speech", "matchreel.signals.speech", "gpu", _SOUND, 5,
           settings=lambda job: (job.options.language, job.options.whisper, job.options.speed)),
-    Stage("whisper", "matchreel.signals.whisper", "gpu", ("speech",), 50, per_chunk=True, version=2),
+    Stage("whisper", "matchreel.signals.whisper", "gpu", ("speech",), 50, per_chunk=True),
     Stage("frames", "matchreel.pipeline.frames", "cpu", ("prepare",), 5, framework=False),
     Stage("loudness", "matchreel.signals.loudness", "cpu", _SOUND, 1, framework=False),
     Stage("yamnet", "matchreel.signals.yamnet", "cpu", _SOUND, 5, per_chunk=True,

@@ -4,6 +4,7 @@ import numpy as np
 
 from matchreel.detection.evidence import Floats
 from matchreel.detection.series import running_max, running_mean
+from matchreel.transcripts.cues import Cue
 
 Window = list[tuple[float, float]]
 
@@ -14,6 +15,7 @@ _SPEECH_PROBABILITY = 0.35
 _PADDING_FRAMES = 12
 _WINDOW_FRAMES = int(WINDOW_S / FRAME_S) - 1
 _CUT_WITHIN_FRAMES = 100
+_LONG_PAUSE_S = 2
 # Bounds how far from its own chunk a window reaches.
 _LONGEST_SPAN_FRAMES = int(120 / FRAME_S)
 
@@ -38,13 +40,29 @@ def spoken_s(window: Window) -> float:
     return sum(end_s - start_s for start_s, end_s in window)
 
 
-def recording_time(window: Window, offset_s: float, *, is_end: bool = False) -> float:
-    """Where an instant of the packed window lies in the recording. At a join, an end stays before it."""
-    for start_s, end_s in window:
-        if offset_s < end_s - start_s + (1e-3 if is_end else -1e-3):
-            return round(start_s + max(offset_s, 0), 3)
-        offset_s -= end_s - start_s
-    return window[-1][1]
+def place_words(window: Window, start_s: float, end_s: float, text: str) -> list[Cue]:
+    """Text heard in a part of the packed window, on the recording's clock.
+
+    Where a long pause was cut out of that part, the words are shared out on both sides of it.
+    """
+    end_s = min(max(end_s, FRAME_S), spoken_s(window))
+    start_s = max(min(start_s, end_s - FRAME_S), 0)
+    words, cues, offset_s = text.split(), list[Cue](), 0.0
+    for from_s, until_s in window:
+        shift_s, next_offset_s = from_s - offset_s, offset_s + until_s - from_s
+        first_s, last_s = max(start_s, offset_s), min(end_s, next_offset_s)
+        first, last = (round(len(words) * (at_s - start_s) / (end_s - start_s)) for at_s in (first_s, last_s))
+        if first_s < last_s and first < last:
+            cue = Cue(
+                start_s=round(first_s + shift_s, 3),
+                end_s=round(last_s + shift_s, 3),
+                text=" ".join(words[first:last]),
+            )
+            if cues and cue.start_s - cues[-1].end_s < _LONG_PAUSE_S:
+                cue = Cue(start_s=cues[-1].start_s, end_s=cue.end_s, text=f"{cues.pop().text} {cue.text}")
+            cues.append(cue)
+        offset_s = next_offset_s
+    return cues
 
 
 def _seconds(frame: int) -> float:

@@ -13,7 +13,7 @@ from matchreel.pipeline.context import Context
 from matchreel.pipeline.outputs import Speech
 from matchreel.settings import Settings
 from matchreel.signals.speech import window_audio
-from matchreel.signals.speech_windows import WINDOW_S, Window, recording_time
+from matchreel.signals.speech_windows import WINDOW_S, Window, place_words
 from matchreel.signals.whisper_model import load_whisper
 from matchreel.transcripts.cleaning import is_invented, without_loops
 from matchreel.transcripts.cues import Cue, Transcript
@@ -63,8 +63,6 @@ def _transcribe(model: WhisperModel, language: str | None, heard: list[tuple[Win
     for segment in segments:
         if not is_invented(segment.text, segment.avg_logprob, segment.no_speech_prob):
             place = round(segment.seek / model.frames_per_second / WINDOW_S)
-            window = heard[place][0]
-            start_s = recording_time(window, segment.start - place * WINDOW_S)
-            end_s = recording_time(window, segment.end - place * WINDOW_S, is_end=True)
-            cues.append(Cue(start_s=start_s, end_s=max(start_s, end_s), text=segment.text.strip()))
+            start_s, end_s = segment.start - place * WINDOW_S, segment.end - place * WINDOW_S
+            cues += place_words(heard[place][0], start_s, end_s, segment.text)
     return without_loops(cues)

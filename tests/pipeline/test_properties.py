@@ -10,7 +10,7 @@ from matchreel.batching import in_batches
 from matchreel.detection.clips import MAX_CLIP_S, choose_clips
 from matchreel.detection.evidence import Moment
 from matchreel.result_folders import result_folders
-from matchreel.signals.speech_windows import FRAME_S, WINDOW_S, pack_windows, recording_time, spoken_s
+from matchreel.signals.speech_windows import FRAME_S, WINDOW_S, pack_windows, place_words, spoken_s
 
 moments = st.builds(
     lambda peak, lead, tail, score: Moment(peak, peak - lead, peak + tail, score),
@@ -38,12 +38,18 @@ def test_windows_hold_all_speech_once(runs):
     times_heard = np.zeros(len(speaking))
     for window in windows:
         assert spoken_s(window) <= WINDOW_S
-        assert recording_time(window, 0) == window[0][0]
-        assert recording_time(window, spoken_s(window), is_end=True) == pytest.approx(window[-1][1])
         for start_s, end_s in window:
             times_heard[round(start_s / FRAME_S) : round(end_s / FRAME_S)] += 1
     assert (times_heard[speaking == 1] == 1).all()
     assert times_heard.sum() <= speaking.sum() + 30 * len(runs)
+
+
+@given(st.floats(0, 30), st.floats(0, 30), st.integers(1, 40))
+def test_words_keep_their_order_and_stay_out_of_long_pauses(start_s, end_s, count):
+    words = [f"w{place}" for place in range(count)]
+    cues = place_words([(10, 14), (15, 20), (50, 60)], start_s, end_s, " ".join(words))
+    assert " ".join(cue.text for cue in cues).split() == words
+    assert all(10 <= cue.start_s <= cue.end_s <= 20 or 50 <= cue.start_s <= cue.end_s <= 60 for cue in cues)
 
 
 @given(st.lists(st.sampled_from(["a.mp4", "A.mkv", "b/a.mp4", "a-2.mp4", "a-3.ts", "...mp4"]), max_size=6))
