@@ -49,10 +49,7 @@ def print_card(bundle: Bundle, path: Path) -> None:
         stdout.print(f"Matches held out: {len(card.figures['held_out_matches'])}", _match_table(scored))
     else:
         stdout.print("Nothing was held out, so there are no figures.")
-    if seen := card.figures.get("seen_by_its_signals"):
-        warning = (
-            f"These figures flatter: a model that supplies signals was trained or tuned on {seen} of those."
-        )
+    for warning in _warnings(card.figures):
         console.print(warning, style="yellow", soft_wrap=True)
     usual = {"sport": "general", "recipe": "default"}
     flags = [
@@ -64,6 +61,14 @@ def print_card(bundle: Bundle, path: Path) -> None:
         f"Use it: matchreel detect INPUT --out DIR --model {shlex.quote(str(path))}{''.join(flags)}",
         soft_wrap=True,
     )
+
+
+def _warnings(figures: dict[str, Any]) -> Iterator[str]:
+    if seen := figures.get("seen_by_earlier_models"):
+        yield f"This is no fair test: an earlier model learnt from {seen} of the matches held out."
+    f1 = {name: scored["f1"] or 0 for name, scored in figures.get("held_out", {}).items()}
+    if f1.get("before", 0) > f1.get("this model", 0):
+        yield "On the matches held out, this model does worse than the one that it would replace."
 
 
 def clip_table(signals: dict[str, dict[str, Any]]) -> Table:

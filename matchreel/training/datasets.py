@@ -75,7 +75,7 @@ def _labelled_recordings(path: Path, root: Path, files: list[Path]) -> Dataset:
         else:
             unlabelled += media
     notes = [
-        f"{len(left)} left out for want of {lack}, such as {left[0].relative_to(root)}"
+        f"Files left out for want of {lack}: {len(left)}, such as {left[0].relative_to(root)}"
         for left, lack in ((unlabelled, "a CSV of the same name"), (orphans, "a recording of the same name"))
         if left
     ]
@@ -133,7 +133,8 @@ def _clips(root: Path, files: list[Path], wanted: set[str]) -> tuple[Clip, ...]:
     if not any(clip.highlight for clip in clips):
         raise InvalidInput(
             f"{root} holds no labelled data: expected SoccerNet's Labels-v2.json, recordings each beside "
-            "a CSV of the same name, or clips in folders named `highlight` and `other`"
+            "a CSV of the same name, or clips in folders named `highlight` and `other` "
+            "(name other folders with --highlight)"
         )
     return clips
 

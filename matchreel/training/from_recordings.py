@@ -1,7 +1,7 @@
 """Training from whole labelled recordings, by the default method or by either paper's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -24,7 +24,8 @@ from matchreel.training.plan import Fitted, OnTask, Plan
 from matchreel.training.recording_examples import recording_examples
 from matchreel.training.soccernet import HIGHLIGHT_CLASSES
 
-LEAST_MATCHES_FOR_COMMENTARY = 40
+# The built-in commentary model learnt from 261 matches. With far fewer, building on it is the safer way.
+LEAST_MATCHES_FOR_COMMENTARY = 200
 
 Parts = dict[str, bytes]
 
@@ -35,7 +36,7 @@ def fit_to_recordings(dataset: Dataset, options: Options, plan: Plan, on_task: O
     run = _Run(options, plan, Models(plan.model), on_task)
     matches = sorted({one.match for one in training})
     highlights = sum(len(one.highlights) for one in training)
-    data = f"{len(training)} recordings of {len(matches)} matches, with {highlights} highlights."
+    data = f"{highlights} highlights in {len(matches)} match{'es' * (len(matches) != 1)}."
     if options.recipe == "default":
         parts = run.fit_default(training)
     elif options.recipe == "della-santa":
@@ -43,7 +44,7 @@ def fit_to_recordings(dataset: Dataset, options: Options, plan: Plan, on_task: O
         data += negatives
     else:
         parts = run.fit_costa(training)
-    return Fitted(parts, data, run.score(held_out, parts) if held_out else {}, matches)
+    return Fitted(parts, data, run.figures | (run.score(held_out, parts) if held_out else {}), matches)
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class _Run:
     plan: Plan
     base: Models
     on_task: OnTask
+    figures: dict[str, Any] = field(default_factory=dict)
 
     def fit_default(self, recordings: Sequence[Recording]) -> Parts:
         parts: Parts = {}
@@ -102,11 +104,14 @@ class _Run:
             labelled = gather(recordings, options, bundle, partial(self.on_task, f"Scoring: {name}"))
             scored[name] = _summary(tally_model(labelled, options, Models(bundle)))
         matches = {one.match for one in recordings}
-        seen = {match for card in Models(model).cards() for match in card.matches}
+        cards = [self.base.own.card] if self.base.own else []
+        if "commentary" in signals_wanted(self.options, Models(model)):
+            cards += self.base.cards("commentary")
+        seen = {match for card in cards for match in card.matches}
         return {
             "held_out": scored,
             "held_out_matches": sorted(matches),
-            "seen_by_its_signals": len(matches & seen),
+            "seen_by_earlier_models": len(matches & seen),
         }
 
     @property
@@ -115,8 +120,7 @@ class _Run:
 
     def _with(self, parts: Parts) -> Bundle | None:
         parts = signal_parts(self.base) | parts
-        matches = self.base.own.card.matches if self.base.own else []
-        return Bundle.of(parts, name="trial", data="", terms="", matches=matches) if parts else None
+        return Bundle.of(parts, name="trial", data="", terms="") if parts else None
 
     def _can_fit_commentary(self, recordings: Sequence[Recording]) -> bool:
         """Its networks learn SoccerNet's classes from transcripts, and need many matches for that."""
@@ -127,9 +131,10 @@ class _Run:
     def _fit_commentary(self, recordings: Sequence[Recording]) -> Parts:
         report = partial(self.on_task, "Fitting the commentary model")
         transcribed = [one for one in recordings if one.transcript]
-        return LANES["gpu"].call(
-            f"{__name__}:_commentary_parts", transcribed, self.plan.seed, on_progress=report
+        parts, self.figures["commentary_cross_validation"] = LANES["gpu"].call(
+            f"{__name__}:_run_commentary_fit", transcribed, self.plan.seed, on_progress=report
         )
+        return parts
 
 
 def _summary(total: Tally) -> dict[str, Any]:
@@ -140,7 +145,7 @@ def _summary(total: Tally) -> dict[str, Any]:
     }
 
 
-def _commentary_parts(recordings: Sequence[Recording], seed: int, on_progress: OnProgress) -> Parts:
+def _run_commentary_fit(recordings: Sequence[Recording], seed: int, on_progress: OnProgress) -> Any:
     from matchreel.commentary.fitting import fit_commentary
 
-    return fit_commentary(recordings, seed=seed, on_progress=on_progress)[0]
+    return fit_commentary(recordings, seed=seed, on_progress=on_progress)

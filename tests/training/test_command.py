@@ -94,3 +94,15 @@ def test_a_file_that_is_no_model_is_not_overwritten(matches):
     before = (matches / "match0.csv").read_text()
     assert "is not a model" in run("train", matches, "--out", matches / "match0.csv", succeeds=False)
     assert (matches / "match0.csv").read_text() == before
+
+
+def test_a_few_soccernet_matches_move_the_football_model_towards_corners(data, tmp_path):
+    for game in sorted((data / "soccernet" / "valid").glob("*/*/*"))[:6]:
+        (folder := tmp_path / "games" / game.name).mkdir(parents=True)
+        for file in game.iterdir():
+            (folder / file.name).symlink_to(file)
+    run("train", tmp_path / "games", "--highlight", "corner", "--hold-out", 2, "--out", tmp_path / "club.zip")
+    card = Bundle.load(tmp_path / "club.zip").card
+    scored = card.figures["held_out"]
+    assert card.settings["sport"] == "football"
+    assert scored["this model"]["f1"] > scored["before"]["f1"] + 0.2
