@@ -1,6 +1,8 @@
+import subprocess
 import wave
 from pathlib import Path
 
+import ffmpeg
 import numpy as np
 
 _RATE = 8000
@@ -14,4 +16,15 @@ def write_crowd(path: Path, seconds: int, roars_s: list[int], seed: int = 0) -> 
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, _RATE, 0, "NONE", ""))
         file.writeframes((samples * 32767).astype("<i2").tobytes())
+    return path
+
+
+def write_short_match(path: Path) -> Path:
+    """A test picture over the crowd, for all signals. Where ffmpeg can speak, it calls the goal."""
+    sound = ffmpeg.input(str(write_crowd(path.with_suffix(".wav"), 20, [12])))
+    if b" flite " in subprocess.run(["ffmpeg", "-filters"], capture_output=True, check=True).stdout:
+        words = "He runs into the box. He shoots. It is a goal. What a goal that is."
+        sound = ffmpeg.filter([sound, ffmpeg.input(f"flite=text={words}:voice=rms", format="lavfi")], "amix")
+    picture = ffmpeg.input("testsrc2=size=320x180:rate=5:duration=20", format="lavfi")
+    ffmpeg.output(picture, sound, str(path), preset="ultrafast", g=5, ar=16_000).run(quiet=True)
     return path

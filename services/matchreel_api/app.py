@@ -1,6 +1,7 @@
 """The Flask app, and the way of a request through it."""
 
 from contextlib import ExitStack
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +13,8 @@ from matchreel_api.json_body import check_json_body
 from matchreel_api.openapi import add_common_parts
 from matchreel_api.routes import BLUEPRINTS
 from matchreel_store.logs import log
+
+_MOST_DRAINED_BYTES = 20_000_000
 
 
 class _Service(OpenAPI):
@@ -40,6 +43,9 @@ class _Service(OpenAPI):
 
 def _finish(response: Response) -> Response:
     response.headers["X-Content-Type-Options"] = "nosniff"
+    if response.status_code >= 400 and 0 < (request.content_length or 0) <= _MOST_DRAINED_BYTES:
+        # After the answer: gunicorn drops a connection whose body is unread, often before the caller has it.
+        response.call_on_close(partial(request.input_stream.read, request.content_length))
     # Polls would drown the log.
     if request.method != "GET" or response.status_code >= 400:
         log.info(

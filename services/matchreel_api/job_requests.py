@@ -1,8 +1,9 @@
 """What callers send about jobs."""
 
+from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, StrictInt, model_validator
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field, StrictInt, model_validator
 from pydantic_core import to_json
 
 from matchreel.options import Options
@@ -21,6 +22,8 @@ def _small(metadata: dict[str, Any]) -> dict[str, Any]:
 
 
 Metadata = Annotated[dict[str, Any], AfterValidator(_small)]
+# By itself, pydantic would take a bare year for a Unix time.
+Instant = Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)]
 Priority = Annotated[StrictInt, Field(ge=-10, le=10)]
 
 
@@ -38,7 +41,9 @@ class NewJob(Body):
         default=None, description=f"A model of yours, or `{BUILT_IN_MODEL}`. If null, the tenant's default."
     )
     options: Options = Field(default_factory=Options)
-    priority: Priority = Field(default=0, description="Higher goes first, among your own jobs.")
+    priority: # By itself, pydantic would take a bare year for a Unix time.
+Instant = Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)]
+Priority = Field(default=0, description="Higher goes first, among your own jobs.")
     metadata: Metadata = Field(default={}, description="Yours: up to 16 kB, returned as it is.")
 
     @model_validator(mode="after")
@@ -60,5 +65,5 @@ class Rerun(Body):
 class JobQuery(PageQuery):
     state: JobState | None = None
     upload_id: Id | None = None
-    created_after: AwareDatetime | None = None
-    created_before: AwareDatetime | None = None
+    created_after: Instant | None = None
+    created_before: Instant | None = None

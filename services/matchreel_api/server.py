@@ -25,6 +25,8 @@ class Server(BaseApplication):
             # Nothing connects at import, so the forks share no socket.
             "preload_app": True,
             "graceful_timeout": 10,
+            # Longer than pollers and load balancers keep theirs, or a request would race with the close.
+            "keepalive": 75,
             "logger_class": _JsonLogger,
             "control_socket_disable": True,
         }
@@ -32,8 +34,8 @@ class Server(BaseApplication):
         super().__init__()
 
     def load_config(self) -> None:
-        for name in self._config.keys() & self.cfg.settings.keys():
-            self.cfg.set(name, self._config[name])
+        for name, value in self._config.items():
+            self.cfg.set(name, value)
 
     def load(self) -> Any:
         return self._create_app()

@@ -9,8 +9,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import exists, select
-
 from matchreel.settings import Settings
 from matchreel_local.process import (
     LOOPBACK,
@@ -22,12 +20,11 @@ from matchreel_local.process import (
 )
 from matchreel_local.servers import kept_secret, own_postgres, own_redis
 from matchreel_store.database import transaction
-from matchreel_store.health import IS_ALIVE
+from matchreel_store.health import has_worker, local_worker_prefix
 from matchreel_store.keys import create_key, tenant_of_key
 from matchreel_store.objects import objects
 from matchreel_store.schema import migrate
 from matchreel_store.settings import ServiceSettings
-from matchreel_store.tables.upkeep import Worker
 
 _LOCK_PATIENCE_S = 8
 _LARGEST_KEPT_LOG_BYTES = 50_000_000
@@ -112,9 +109,7 @@ def running_stack(data_dir: Path, host: str, port: int, flower_port: int) -> Ite
 
 def _worker(queue: str, concurrency: int, logs: Path, env: dict[str, str]) -> Process:
     def has_reported() -> bool:
-        with transaction() as session:
-            own_report = exists().where(Worker.name.endswith(f"-{process.pid}"), IS_ALIVE)
-            return bool(session.scalar(select(own_report)))
+        return has_worker(f"{local_worker_prefix(queue)}{process.pid}")
 
     arguments = ("worker", f"--queue={queue}", f"--concurrency={concurrency}")
     process = matchreel_process(f"{queue}-worker", *arguments, logs=logs, env=env, is_ready=has_reported)

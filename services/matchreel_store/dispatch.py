@@ -8,15 +8,11 @@ ahead of the second job of any.
 from functools import partial
 from itertools import groupby
 
-from celery.exceptions import BackendError
-from kombu.exceptions import KombuError
-from redis import RedisError
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from matchreel_store.broker import LANES, send_phase
 from matchreel_store.database import after_commit, transaction
-from matchreel_store.errors import DatabaseUnavailable
 from matchreel_store.logs import log
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.steps import IS_OPEN, Step
@@ -63,8 +59,8 @@ def dispatch(tenant_id: str) -> None:
     try:
         for _, phase in groupby(_take_unsent(tenant_id), key=lambda step: step.subject_id):
             send_phase(list(phase))
-    except (DatabaseUnavailable, RedisError, KombuError, BackendError, OSError) as error:
-        log.warning("steps are left for the sweep to send", tenant_id=tenant_id, reason=str(error))
+    except Exception as error:  # Celery reports an outage of Redis by many classes, RuntimeError among them.
+        log.warning("steps are left for the sweep to send", tenant_id=tenant_id, reason=repr(error))
 
 
 def _take_unsent(tenant_id: str) -> list[Step]:

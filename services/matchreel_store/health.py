@@ -1,5 +1,6 @@
 """What is wrong with the service, if anything."""
 
+import socket
 from datetime import timedelta
 from typing import Literal
 
@@ -38,6 +39,16 @@ def readiness() -> Readiness:
     if checks["postgres"] != "ok" or checks["storage"] != "ok":
         return Readiness(status="unavailable", checks=checks)
     return Readiness(status="ready" if set(checks.values()) == {"ok"} else "degraded", checks=checks)
+
+
+def local_worker_prefix(queue: str) -> str:
+    """A worker's name is this and its process id."""
+    return f"{queue}@{socket.gethostname()}-"
+
+
+def has_worker(name_prefix: str) -> bool:
+    with transaction() as session:
+        return bool(session.scalar(select(Worker.name).where(Worker.name.startswith(name_prefix), IS_ALIVE)))
 
 
 def _ping() -> None:

@@ -4,6 +4,9 @@ from benchmarks.service.caller import listening_receiver
 from benchmarks.service.deployment import deployed
 from benchmarks.service.recordings import write_crowd
 from benchmarks.service.servers import running_servers
+from matchreel_store.database import engine
+from matchreel_store.objects import objects
+from matchreel_store.settings import service_settings
 
 
 @pytest.fixture(scope="session")
@@ -48,3 +51,28 @@ def receiver():
 def crowd(tmp_path_factory):
     """Two chunks of sound, with a roar in each."""
     return write_crowd(tmp_path_factory.mktemp("recordings") / "crowd.wav", 300, [70, 265])
+
+
+@pytest.fixture(scope="session")
+def folder_service(servers):
+    """The API alone, with a folder in place of S3, and tight limits."""
+    limits = {"max_queued_jobs": 3, "max_upload_bytes": 50_000_000, "requests_per_minute": 100}
+    with deployed(servers, s3_bucket="", **limits) as deployment:
+        yield deployment
+
+
+@pytest.fixture
+def configure(monkeypatch):
+    """Sets the service's settings for code that runs in the test's own process."""
+
+    def forget():
+        for cached in (service_settings, engine, objects):
+            cached.cache_clear()
+
+    def configure(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        forget()
+
+    yield configure
+    forget()

@@ -1,12 +1,12 @@
 """Starts a worker, or Flower, in this process."""
 
 import os
-import socket
 
 from celery import signals
 
 from matchreel.errors import InvalidInput
 from matchreel.settings import Settings
+from matchreel_store.health import local_worker_prefix
 from matchreel_store.logs import log_as_json
 from matchreel_store.objects import objects
 from matchreel_store.settings import service_settings
@@ -25,7 +25,7 @@ def run_worker(queue: str, concurrency: int | None) -> None:
     # Threads that spin while they wait would starve the other processes on the machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
-    name = f"{queue}@{socket.gethostname()}-{os.getpid()}"
+    name = f"{local_worker_prefix(queue)}{os.getpid()}"
     chores = Chores(name, queue)
     signals.worker_ready.connect(chores.join_service)
     signals.worker_shutting_down.connect(chores.begin_stop)

@@ -1,6 +1,8 @@
 import mimetypes
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -140,12 +142,9 @@ class S3Objects:
                 Bucket=self.bucket, Key=key, UploadId=multipart_id
             )
             try:
-                # SeaweedFS lists each copy of a part that was sent twice: the latest counts.
-                listed = sorted(filter(None, pages.search("Parts")), key=lambda part: part["LastModified"])
+                return _latest_copies(list(filter(None, pages.search("Parts"))))
             except client.exceptions.NoSuchUpload as error:
                 raise UploadIncomplete("the upload was given up by storage: start another") from error
-        latest = {part["PartNumber"]: part for part in listed}
-        return [ReceivedPart(number, part["Size"], part["ETag"]) for number, part in sorted(latest.items())]
 
     def join_parts(self, key: str, multipart_id: str, parts: list[ReceivedPart]) -> None:
         listed = {"Parts": [{"PartNumber": part.number, "ETag": part.etag} for part in parts]}
@@ -165,3 +164,16 @@ class S3Objects:
         with s3():
             client = s3_client(settings.s3_public_endpoint or settings.s3_endpoint)
             return client.generate_presigned_url(operation, {"Bucket": self.bucket, **parameters}, life_s)
+
+
+def _latest_copies(listed: list[dict[str, Any]]) -> list[ReceivedPart]:
+    """SeaweedFS lists every copy of a part that was sent again, timed only to the second.
+
+    Where that cannot tell which of two contents came last, the part counts as missing.
+    """
+    copies: dict[int, dict[datetime, set[ReceivedPart]]] = defaultdict(lambda: defaultdict(set))
+    for part in listed:
+        number = part["PartNumber"]
+        copies[number][part["LastModified"]].add(ReceivedPart(number, part["Size"], part["ETag"]))
+    latest = (by_time[max(by_time)] for _, by_time in sorted(copies.items()))
+    return [contents.pop() for contents in latest if len(contents) == 1]

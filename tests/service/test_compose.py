@@ -1,0 +1,79 @@
+"""The compose files, as far as they can be checked with no Docker engine."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import click
+import pytest
+
+from matchreel.pipeline.stages import STAGES
+from matchreel_cli.main import main
+from matchreel_store.settings import ServiceSettings
+from matchreel_store.tables.steps import QUEUES
+
+ROOT = Path(__file__).parents[2]
+
+
+def compose_config(env_file):
+    if not (
+        program := shutil.which("docker-compose") or shutil.which("docker-compose", path=ROOT / ".tools/bin")
+    ):
+        pytest.skip("docker-compose is not installed")
+    files = ["-f", ROOT / "docker-compose.yml", "-f", ROOT / "infra" / "compose.gpu.yml"]
+    command = [program, *files, "--env-file", env_file, "config", "--format=json"]
+    return subprocess.run(command, capture_output=True, text=True, env={"HOME": env_file.parent})
+
+
+@pytest.fixture(scope="module")
+def containers(tmp_path_factory):
+    env_file = tmp_path_factory.mktemp("compose") / ".env"
+    subprocess.run([ROOT / "infra" / "make-env.sh", env_file], check=True)
+    done = compose_config(env_file)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)["services"]
+
+
+def parsed(arguments):
+    name, *rest = arguments
+    return main.get_command(click.Context(main), name).make_context(name, rest).params
+
+
+def test_there_is_no_default_password(tmp_path):
+    (tmp_path / ".env").touch()
+    done = compose_config(tmp_path / ".env")
+    assert done.returncode and "make-env.sh" in done.stderr
+
+
+def test_only_the_api_and_s3_are_published_beyond_loopback(containers):
+    ports = [(name, port) for name, container in containers.items() for port in container.get("ports", ())]
+    assert {name for name, port in ports if port.get("host_ip") != "127.0.0.1"} == {"api", "s3"}
+    assert {name for name, container in containers.items() if "healthcheck" not in container} == {"migrate"}
+
+
+def test_our_containers_name_real_commands_settings_and_targets(containers):
+    known = {f"MATCHREEL_{name.upper()}" for name in (*ServiceSettings.model_fields, "device")}
+    for container in filter(lambda container: "build" in container, containers.values()):
+        parsed(container["command"])
+        assert {name for name in container["environment"] if name.startswith("MATCHREEL_")} <= known
+        assert (
+            f" AS {container['build']['target']}\n" in (ROOT / container["build"]["dockerfile"]).read_text()
+        )
+
+
+def test_the_workers_cover_every_routed_queue_and_their_health_checks_run(containers, service, idle_service):
+    workers = [container for container in containers.values() if "worker" in (container["command"] or ())]
+    assert {parsed(worker["command"])["queue"] for worker in workers} == set(QUEUES)
+    assert {stage.queue for stage in STAGES.values()} <= set(QUEUES)
+    check = workers[0]["healthcheck"]["test"][2:]
+    assert [where.run(*check, check=False).returncode for where in (service, idle_service)] == [0, 1]
+
+
+def test_s3_takes_the_bucket_s_set_up_files(servers):
+    s3, bucket = servers.s3.client, {"Bucket": "set-up"}
+    s3.create_bucket(**bucket)
+    files = {file.stem: json.loads(file.read_text()) for file in ROOT.glob("infra/s3/*.json")}
+    s3.put_bucket_cors(**bucket, CORSConfiguration=files["cors"])
+    s3.put_bucket_lifecycle_configuration(**bucket, LifecycleConfiguration=files["lifecycle"])
+    assert "PUT" in s3.get_bucket_cors(**bucket)["CORSRules"][0]["AllowedMethods"]

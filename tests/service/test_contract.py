@@ -1,0 +1,58 @@
+"""The API keeps to its OpenAPI document, and the migrations to the tables."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import text
+
+from matchreel_store.tables.base import Table
+
+_SHAPE = """
+    SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint
+    WHERE connamespace = current_schema()::regnamespace
+    UNION SELECT indexname, replace(indexdef, current_schema() || '.', '') FROM pg_indexes
+    WHERE schemaname = current_schema()"""
+
+
+def test_the_migrations_make_what_the_tables_describe(idle_service):
+    with idle_service.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        assert compare_metadata(context, Table.metadata) == []
+
+        # Alembic compares neither checks nor the conditions of indexes, so Postgres is asked as well.
+        migrated = {row for row in connection.execute(text(_SHAPE)) if "alembic" not in row[0]}
+        connection.execute(text("CREATE SCHEMA described; SET LOCAL search_path = described"))
+        Table.metadata.create_all(connection, checkfirst=False)
+        assert set(connection.execute(text(_SHAPE))) == migrated
+
+
+def test_schemathesis_finds_no_departure_from_the_document(idle_service, idle_tenant, tmp_path):
+    """No worker runs here, so the webhooks that it makes up are never dialled."""
+    job = idle_tenant.ok("POST", "/jobs", upload_id=idle_tenant.upload(b"a match"))
+    real_ids = {"path.job_id": job["id"], "path.upload_id": job["upload_id"]}
+    parameters = "".join(f'"{name}" = "{value}"\n' for name, value in real_ids.items())
+    (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}")
+    arguments = [
+        *("run", f"{idle_service.url}/v1/openapi.json", f"--header=Authorization: Bearer {idle_tenant.key}"),
+        *("--checks=all", "--phases=coverage,fuzzing", "--max-examples=5", "--seed=1", "--no-shrink"),
+        # A request that fits the schema can still name an unknown sport, or an upload that is not whole.
+        "--exclude-checks=positive_data_acceptance",
+        # It would delete the one real job early on. Deletion has tests of its own.
+        "--exclude-operation-id=delete_job",
+    ]
+    program = Path(sys.executable).with_name("schemathesis")
+    done = subprocess.run(
+        [program, *arguments], cwd=tmp_path, env=idle_service.env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout[-20_000:] + done.stderr
+
+
+def test_the_api_imports_no_framework():
+    frameworks = (
+        "{'torch', 'tensorflow', 'sklearn', 'scipy', 'transformers', 'ctranslate2', 'huggingface_hub', 'PIL'}"
+    )
+    check = f"import sys, matchreel_api.app as a; a.create_app(); print(*{frameworks} & sys.modules.keys())"
+    assert subprocess.run([sys.executable, "-c", check], capture_output=True, check=True).stdout.split() == []
