@@ -3,7 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field, StrictInt, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    StrictInt,
+    model_validator,
+)
 from pydantic_core import to_json
 
 from matchreel.options import Options
@@ -41,9 +49,7 @@ class NewJob(Body):
         default=None, description=f"A model of yours, or `{BUILT_IN_MODEL}`. If null, the tenant's default."
     )
     options: Options = Field(default_factory=Options)
-    priority: # By itself, pydantic would take a bare year for a Unix time.
-Instant = Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)]
-Priority = Field(default=0, description="Higher goes first, among your own jobs.")
+    priority: Priority = Field(default=0, description="Higher goes first, among your own jobs.")
     metadata: Metadata = Field(default={}, description="Yours: up to 16 kB, returned as it is.")
 
     @model_validator(mode="after")
