@@ -11,12 +11,14 @@ import numpy as np
 from PIL import Image
 
 from matchreel.detection.evidence import Floats, Series
+from matchreel.detection.series import running_mean
 from matchreel.errors import LimitExceeded, UnreadableMedia
 from matchreel.media.audio import SAMPLE_RATE, levelled, stream_audio
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH, stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, content_digest
 from matchreel.pipeline.context import OnProgress
+from matchreel.signals.loudness import band_levels_db
 from matchreel.signals.windows import WINDOW_S
 from matchreel.training.datasets import STILL_SUFFIXES
 from matchreel.training.examples import Example
@@ -70,7 +72,7 @@ def _grouped(clips: list[Clip]) -> list[Clip]:
 def _decoded(path: Path) -> Series:
     if path.suffix.lower() in STILL_SUFFIXES:
         return _decode_still(path)
-    return remembered("clip", digest_of(content_digest(path)), partial(_decode_media, path))
+    return remembered("decoded", digest_of(content_digest(path)), partial(_decode_media, path))
 
 
 def _decode_still(path: Path) -> Series:
@@ -98,7 +100,8 @@ def _decode_media(path: Path) -> Series:
                 )
             decoded[kind] = block
     if (sound := decoded.get("sound")) is not None:
-        decoded["level_db"] = np.array(10 * np.log10(sound.var() + 1e-12))
-        repeated = np.resize(levelled(sound), max(len(sound), WINDOW_S * SAMPLE_RATE))
-        decoded["sound"] = repeated.astype(np.float16)
+        length = max(len(sound), WINDOW_S * SAMPLE_RATE)
+        levels = band_levels_db(np.resize(sound, length - length % SAMPLE_RATE))
+        decoded["level_db"] = np.array(running_mean(levels, WINDOW_S).max())
+        decoded["sound"] = np.resize(levelled(sound), length).astype(np.float16)
     return decoded

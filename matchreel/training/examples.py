@@ -22,7 +22,7 @@ class Example:
     frames: NDArray[np.uint8] | None = None
     """Grey, one a second."""
     level_db: float = np.nan
-    """Before levelling."""
+    """Its loudest 5 s before levelling, as the loudness signal measures them."""
 
 
 def labels_of(examples: Sequence[Example]) -> NDArray[np.bool_]:
