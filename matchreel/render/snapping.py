@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from matchreel.detection.evidence import Floats
 from matchreel.render.footage import Footage
 from matchreel.render.knapsack import best_offers
+from matchreel.render.pauses import speech_at
 from matchreel.render.shots import glimpse, shot_starts
 from matchreel.render.sound import SAMPLE_RATE, Sound
 
@@ -21,10 +21,6 @@ _IN_A_WORD, _FLASH_OF_A_SHOT, _INSIDE_A_SHOT, _MOVED_A_SECOND = 4.0, 1.0, 0.8, 0
 _SHORTFALL_COST = 1e6
 _FULL_ENOUGH = 0.955
 _LENGTH_STEP_S = 0.1
-_HOP = SAMPLE_RATE // 100
-_VOICE_HZ = (200, 4000)
-_PAUSE_HOPS = 11
-_VOICE_OVER_CROWD_DB = 12.0
 
 
 @dataclass(frozen=True)
@@ -84,15 +80,6 @@ def _ways(start: Edge, end: Edge, step: int) -> list[tuple[float, int, int]]:
 
 
 def _speech(sound: Sound, times_s: Floats, middle_s: float) -> Floats:
-    """0 in a pause and 1 in a word: the voice band's level over that of the crowd around it."""
     start_s = max(middle_s - REACH_S - CONTEXT_S, sound.start_s)
     mono = sound.read(start_s, round((middle_s + REACH_S + CONTEXT_S - start_s) * SAMPLE_RATE)).mean(axis=1)
-    windows = sliding_window_view(np.pad(mono, _HOP, mode="reflect"), 2 * _HOP)[::_HOP] * np.hanning(2 * _HOP)
-    hertz = np.fft.rfftfreq(2 * _HOP, 1 / SAMPLE_RATE)
-    power = np.abs(np.fft.rfft(windows)[:, (hertz >= _VOICE_HZ[0]) & (hertz <= _VOICE_HZ[1])]) ** 2
-    level_db = 10 * np.log10(power.sum(axis=1) + 1e-9)
-    # The hush before a p or a t is part of a word: a pause must last longer.
-    level_db = sliding_window_view(np.pad(level_db, _PAUSE_HOPS // 2, mode="edge"), _PAUSE_HOPS).max(axis=1)
-    over_db = level_db - level_db.min()
-    speech = np.clip((over_db - 1) / max(over_db.max(), _VOICE_OVER_CROWD_DB), 0, 1) ** 0.5
-    return np.interp(times_s, start_s + np.arange(len(speech)) * _HOP / SAMPLE_RATE, speech)
+    return speech_at(mono, times_s - start_s)

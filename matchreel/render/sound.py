@@ -9,7 +9,7 @@ import numpy as np
 import pyloudnorm
 
 from matchreel.detection.evidence import Floats
-from matchreel.media.audio import mixed_on_clock
+from matchreel.media.audio import NO_LEAP, mixed_on_clock
 from matchreel.media.ffmpeg import open_input, run_ffmpeg
 from matchreel.media.source import Source
 from matchreel.render.footage import Footage
@@ -45,7 +45,8 @@ def read_sound(footage: Footage, start_s: float, end_s: float, path: Path) -> So
     # and the one that fills gaps would then fill from zero again.
     timed = path.with_suffix(".nut")
     tracks = [
-        _stereo(track.filter("atrim", start=0, end=end_s - start_s)) for track in footage.sound(start_s)
+        _stereo(track.filter("aselect", NO_LEAP).filter("atrim", start=0, end=end_s - start_s))
+        for track in footage.sound(start_s)
     ]
     run_ffmpeg(ffmpeg.output(*tracks, str(timed), format="nut", acodec="pcm_f32le"), footage.source)
     path.write_bytes(b"")
