@@ -19,6 +19,7 @@ from matchreel.text import clock
 from matchreel_cli.display import progress_bars
 
 CUTS_SUFFIX = ".cuts.json"
+_CLIP_ENDINGS = (".mp4", ".m4a", ".jpg", ".vtt")
 
 
 class StoredCuts(BaseModel):
@@ -52,7 +53,7 @@ def publish(
     fields: dict[str, Any],
 ) -> None:
     """What `detect` makes after its analysis. A match without highlights is no fault there."""
-    if clips and analysis.highlights:
+    if clips:
         write_clips(analysis, source, folder / "clips", fields)
     if seconds is not None:
         try:
@@ -62,11 +63,18 @@ def publish(
 
 
 def write_clips(analysis: Analysis, source: Source, folder: Path, fields: dict[str, Any]) -> None:
-    from matchreel.render.clips import make_clips
+    from matchreel.render.clips import clip_stem, make_clips
 
     style = Style(**{field: value for field, value in fields.items() if field in Style.model_fields})
     with _bar("clips") as on_progress:
         clips = make_clips(analysis, source, folder, style, on_progress=on_progress)
+    # An earlier run's clips would pass for this result's. Only files that it wrote are removed.
+    listing, cuts = folder / f".clips{CUTS_SUFFIX}", [clip.cut for clip in clips]
+    written = {path for clip in clips for path in (clip.path, clip.thumbnail, clip.captions)}
+    for cut in read_cuts(listing) if listing.is_file() else []:
+        for path in {folder / f"{clip_stem(cut)}{ending}" for ending in _CLIP_ENDINGS} - written:
+            path.unlink(missing_ok=True)
+    _write_cuts(listing, cuts)
     click.echo(f"{folder}: {_counted(len(clips), 'clip')}")
 
 
@@ -75,9 +83,7 @@ def write_reel(analysis: Analysis, source: Source, path: Path, options: ReelOpti
 
     with _bar("reel") as on_progress:
         reel = make_reel(analysis, source, path, options, on_progress=on_progress)
-    reel.path.with_suffix(CUTS_SUFFIX).write_text(
-        StoredCuts(cuts=reel.cuts).model_dump_json(indent=2), "utf-8"
-    )
+    _write_cuts(reel.path.with_suffix(CUTS_SUFFIX), reel.cuts)
     click.echo(f"{reel.path}: {reel.duration_s:.1f} s, {_counted(len(reel.cuts), 'cut')}")
     for cut in reel.cuts:
         numbers = "+".join(map(str, cut.highlights))
@@ -97,6 +103,10 @@ def read_cuts(reel: Path) -> list[Cut]:
     if not stored.is_file():
         raise InvalidInput(f"no {stored}: it is written beside each reel, and holds its cuts")
     return _read(StoredCuts, stored).cuts
+
+
+def _write_cuts(path: Path, cuts: list[Cut]) -> None:
+    path.write_text(StoredCuts(cuts=cuts).model_dump_json(indent=2), encoding="utf-8")
 
 
 def _read(model: Any, path: Path) -> Any:

@@ -10,7 +10,7 @@ from matchreel.errors import InvalidInput
 from matchreel.exports.titles import one_line
 from matchreel.media.probe import MediaInfo, probe
 from matchreel.media.source import Source
-from matchreel.render.rates import DEFAULT_RATE, frame_rate
+from matchreel.render.rates import timecode_rate
 from matchreel.transcripts.reading import is_transcript
 
 _DROP_FRAME_RATES = (Fraction(30000, 1001), Fraction(60000, 1001))
@@ -51,7 +51,7 @@ def describe_recording(
     source = Source.from_path(source) if isinstance(source, str | Path) else source
     info = probe(source) if source and not is_transcript(source.name) else None
     name = one_line(source.name) if source and info else "recording"
-    rate = rate or (frame_rate(info.video) if info else DEFAULT_RATE)
+    rate = rate or timecode_rate(info.video if info else None)
     first = _first_timecode(info) if info else None
     if drop_frame and rate not in _DROP_FRAME_RATES:
         raise InvalidInput(f"drop-frame timecode exists only at 29.97 and 59.94, not at {float(rate):g}")

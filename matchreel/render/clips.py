@@ -47,7 +47,7 @@ def make_clips(
         making = part_of(on_progress, 0.15, 1)
         for place, take in enumerate(takes):
             watching = part_of(making, place / len(takes), (place + 1) / len(takes))
-            wanted = folder / f"{_name(take.cut)}.mp4"
+            wanted = folder / f"{clip_stem(take.cut)}.mp4"
             path, captions = assemble(footage, [take], analysis.transcript, style, wanted, scratch, watching)
             clips.append(
                 Clip(path, _poster(path, take.cut, style) if footage.info.video else None, captions, take.cut)
@@ -55,7 +55,7 @@ def make_clips(
     return clips
 
 
-def _name(cut: Cut) -> str:
+def clip_stem(cut: Cut) -> str:
     number = f"{cut.highlights[0]:02}" if cut.highlights else f"added-{cut.start_s:.1f}-{cut.end_s:.1f}s"
     event = re.sub(r"\W+", "_", event_key(cut.event or "highlight"))[:40].strip("_")
     return f"{number}-{event or 'highlight'}"

@@ -39,7 +39,10 @@ def retime(
         raise LimitExceeded(f"the clock of {source.name} is reset more than {_MOST_JUMPS} times")
     shifts = {}
     for place, index in enumerate(indexes):
-        terms = [rf"{-_shared(jump, jumps[indexes[0]])}*gte(N\,{jump.packet})" for jump in jumps[index]]
+        # "From this packet on", without the comma that ffmpeg 4.4 would split the filter at.
+        terms = [
+            f"{-_shared(jump, jumps[indexes[0]])}*(1+sgn(N+0.5-{jump.packet}))/2" for jump in jumps[index]
+        ]
         shifts[f"bsf:{place}"] = f"setts=pts=PTS+{_sum(terms)}:dts=DTS+{_sum(terms)}"
     media = open_input(source, copyts=None, fflags="+genpts")
     streams = [media[str(index)] for index in indexes]

@@ -1,10 +1,13 @@
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from matchreel_cli.reel_options import reel_options
+
+if TYPE_CHECKING:
+    from matchreel.media.source import Source
 
 
 @click.command()
@@ -35,11 +38,26 @@ def command(
     path = source or recording_path(folder)
     if path is None or not (source or path.is_file()):
         raise InvalidInput(f"cannot find the recording{f' at {path}' if path else ''}: give it with --source")
+    recording = Source.from_path(path)
+    _note_other_length(recording, analysis.result.duration_s)
     if clips:
-        write_clips(analysis, Source.from_path(path), out or folder / "clips", reel_fields)
+        write_clips(analysis, recording, out or folder / "clips", reel_fields)
     else:
         options = ReelOptions(seconds=seconds, **reel_fields)
-        write_reel(analysis, Source.from_path(path), out or _unused_name(folder), options)
+        write_reel(analysis, recording, out or _unused_name(folder), options)
+
+
+def _note_other_length(recording: "Source", analysed_s: float) -> None:
+    """No error, since headers can be wrong."""
+    from matchreel.media.probe import probe
+    from matchreel.render.footage import require_recording
+    from matchreel.text import clock
+
+    require_recording(recording.name)
+    claimed_s = probe(recording).claimed_duration_s
+    if claimed_s and abs(claimed_s - analysed_s) > max(0.02 * analysed_s, 5):
+        lengths = f"{clock(claimed_s)} by its header, but {clock(analysed_s)} was analysed"
+        click.echo(f"{recording.name} lasts {lengths}: check that it is the same recording", err=True)
 
 
 def _unused_name(folder: Path) -> Path:

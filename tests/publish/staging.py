@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import numpy as np
+import pytest
 
 from matchreel.results import Analysis, Highlight, Result, Timeline
 
@@ -17,6 +18,11 @@ def ffmpeg(*arguments, level="error"):
     )
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout if level == "error" else done.stderr.decode()
+
+
+def need_filter(name):
+    if f" {name} ".encode() not in ffmpeg("-filters"):
+        pytest.skip(f"this ffmpeg was built without {name}")
 
 
 def generated(*graphs):

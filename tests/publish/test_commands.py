@@ -1,6 +1,7 @@
 """`detect --clips --reel`, `reel` and `export`, as a user runs them."""
 
 import json
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -28,7 +29,7 @@ def detected(tmp_path_factory):
 def test_detect_writes_clips_thumbnails_and_a_reel(detected):
     _, folder = detected
 
-    assert sorted(path.name for path in (folder / "clips").iterdir()) == [
+    assert sorted(path.name for path in (folder / "clips").glob("0*")) == [
         f"0{number}-highlight.{ending}" for number in (1, 2) for ending in ("jpg", "mp4")
     ]
     assert 19 <= float(described(folder / "reel.mp4")["format"]["duration"]) <= 20
@@ -44,6 +45,28 @@ def test_another_reel_and_its_edit_list_need_no_new_analysis(detected):
     assert table.output.splitlines()[1].startswith(f"2,{cut['start_s']},{cut['end_s']},")
     assert matchreel("export", folder, "--format", "EDL", "--rate", "29,97").exit_code == 0
     assert "FCM: DROP FRAME" in (folder / "highlights.edl").read_text()
+
+
+def test_a_new_run_removes_its_earlier_clips_and_no_other_file(detected, tmp_path):
+    source, folder = detected
+    clips = shutil.copytree(folder / "clips", tmp_path / source.stem / "clips")
+    (clips / "03-mine.mp4").touch()
+    run = matchreel(
+        "detect",
+        source,
+        "--out",
+        tmp_path,
+        "--signals",
+        "loudness",
+        "--threshold",
+        0.999,
+        "--clips",
+        "--reel",
+        9,
+    )
+
+    assert run.exit_code == 0 and "No reel" in run.output
+    assert [path.name for path in clips.glob("0*")] == ["03-mine.mp4"]
 
 
 def test_mistakes_are_named_and_the_recording_is_never_overwritten(detected):

@@ -66,6 +66,12 @@ def test_edit_lists_start_from_the_recordings_own_timecode(tmp_path):
     assert found == ["1800", "TRUE", "10:00:00;00", source.as_uri()]
 
 
+def test_a_rate_without_timecode_is_counted_at_a_multiple(tmp_path):
+    ffmpeg(*flashes_and_beeps(1, "15"), *FAST, tmp_path / "webcam.mp4")
+
+    assert events(export(MATCH, "edl", source=tmp_path / "webcam.mp4"))[0][2] == "00:01:00:02"
+
+
 def test_chapters_follow_the_recording_or_the_reel():
     reel = [Cut.of(highlight(start_s, start_s + 12, "goal"), 1) for start_s in (900, 100, 500)]
 

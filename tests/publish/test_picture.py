@@ -6,7 +6,16 @@ import pytest
 from matchreel.render.clips import make_clips
 from matchreel.render.options import Style
 from matchreel.transcripts.cues import Cue
-from tests.publish.staging import FAST, analysis_of, described, ffmpeg, frames_of, generated, highlight
+from tests.publish.staging import (
+    FAST,
+    analysis_of,
+    described,
+    ffmpeg,
+    frames_of,
+    generated,
+    highlight,
+    need_filter,
+)
 
 
 def clip_of(source, folder, start_s=0.4, end_s=1.4, transcript=(), **style):
@@ -67,6 +76,7 @@ def test_interlaced_anamorphic_video_becomes_progressive_with_square_pixels(tmp_
 
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
 def test_hdr_keeps_its_colours(transfer, tmp_path):
+    need_filter("zscale")
     to_hdr = f"zscale=tin=bt709:pin=bt709:t={transfer}:p=bt2020:m=bt2020nc:r=tv:npl=203,format=yuv420p10le"
     tags = ["-color_trc", transfer, "-color_primaries", "bt2020", "-colorspace", "bt2020nc"]
     grass = generated(f"color=0x288032:160x90:d=2,format=gbrp,{to_hdr}")
@@ -99,6 +109,7 @@ def test_padding_keeps_the_whole_picture(tmp_path):
 
 
 def test_captions_are_on_the_clips_clock_and_stay_text(tmp_path):
+    need_filter("subtitles")
     ffmpeg(*generated("color=black:320x180:d=4"), *FAST, tmp_path / "match.mp4")
     said = [
         Cue(start_s=0, end_s=0.9, text="Earlier"),
@@ -116,6 +127,7 @@ def test_captions_are_on_the_clips_clock_and_stay_text(tmp_path):
 
 
 def test_every_awkward_container_gives_a_clip(data, tmp_path):
+    need_filter("zscale")
     for source in sorted((data / "containers").iterdir()):
         analysis = analysis_of(float(described(source)["format"]["duration"]), [highlight(0, 0.4)])
         (clip,) = make_clips(analysis, source, tmp_path / source.name, Style(resolution=144, snap=False))

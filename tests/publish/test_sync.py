@@ -123,6 +123,16 @@ def test_cuts_land_across_a_timestamp_wrap(tmp_path):
     assert assert_in_step(reel_of(source, 12, [2, 5, 10], tmp_path / "reel.mp4"), [2, 5, 10]) < 0.1
 
 
+def test_a_preview_of_sound_alone_keeps_its_times(tmp_path):
+    ffmpeg(*flashes_and_beeps(3), "-vn", tmp_path / "radio.mp3")
+    source = Source.from_path(tmp_path / "radio.mp3")
+    make_preview(
+        source, probe(source), analysis_of(3, []).result, tmp_path / "preview.mp4", lambda share: None
+    )
+
+    assert beeps(tmp_path / "preview.mp4")[0] == pytest.approx([0, 1, 2], abs=0.02)
+
+
 def test_sound_that_starts_late_stays_late_in_reel_and_preview(tmp_path):
     source = tmp_path / "match.ts"
     ffmpeg(*flashes_and_beeps(8), "-af", "aselect='gte(t,2.5)'", *WITH_B_FRAMES, "-c:a", "aac", source)
