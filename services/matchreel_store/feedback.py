@@ -56,7 +56,7 @@ def change_feedback(job: Job, row: Feedback, **fields: object) -> None:
         raise InvalidInput("give the number of a highlight, or start_s and end_s for one that was missed")
     if row.highlight is None and row.verdict != "accepted":
         raise InvalidInput("only a detected highlight can be rejected: delete one that was added")
-    if row.end_s > duration_s:
+    if row.end_s > duration_s + 0.001:  # A highlight's times are rounded.
         raise InvalidInput(f"end_s is past the recording's end, at {duration_s:g} s")
     if not min(SHORTEST_S, duration_s) <= row.end_s - row.start_s <= LONGEST_S:
         raise InvalidInput(f"end_s must be {SHORTEST_S:g} to {LONGEST_S} s after start_s")

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 import matchreel
-from benchmarks.service.caller import CHEAP, storage
+from benchmarks.service.caller import storage
 from matchreel.render.options import ReelOptions
 from tests.publish.staging import described, ffmpeg
 from tests.service.publishing import CAPTIONS, downloaded, ended, rendered, write_match
@@ -31,9 +31,9 @@ def test_a_reel_is_the_librarys_and_can_be_exported_and_deleted(service, tenant,
     assert video.name == "cup final-reel.mp4" and "Müller" in captions.read_text()
     assert 14.25 <= float(described(video)["format"]["duration"]) <= 15
     assert parse_qs(urlsplit(reel["files"][0]["url"]).query)["X-Amz-Expires"] == ["3600"]
-    local = matchreel.make_reel(
-        matchreel.detect(match, **CHEAP), match, tmp_path / "local.mp4", ReelOptions(**options)
-    )
+    timeline = tenant.ok("GET", f"/jobs/{job_id}/timeline")
+    analysis = matchreel.Analysis(result=tenant.result(job_id), timeline=timeline, transcript=[])
+    local = matchreel.make_reel(analysis, match, tmp_path / "local.mp4", ReelOptions(**options))
     assert reel["cuts"] == [cut.model_dump(mode="json") for cut in local.cuts]
 
     export = rendered(tenant, job_id, "exports", format="xml", reel_id=reel["id"], rate=29.97)

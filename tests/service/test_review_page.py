@@ -151,6 +151,20 @@ def test_from_a_dropped_match_to_a_downloaded_reel_by_keyboard(browser, service,
         assert float(described(download.value.path())["format"]["duration"]) == pytest.approx(25, abs=0.1)
 
 
+def test_the_list_follows_a_job_as_it_goes(browser, idle_service, idle_tenant, match):
+    job_id = idle_tenant.submit(match)
+    with opened(browser, idle_service, LAPTOP) as page:
+        sign_in(page, idle_tenant.key)
+        expect(page.locator(".state")).to_have_text("Queued")
+        # No worker runs here, so that the job stays as it is set.
+        going = "UPDATE jobs SET state = 'processing', stage = 'whisper', percent = 40 WHERE id = :id"
+        idle_service.sql(going, id=job_id)
+        expect(page.locator(".state")).to_have_text("Transcribing 40%")
+        expect(page.locator(".job progress")).to_have_js_property("value", 40)
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.locator(".state")).to_have_text("Canceled")
+
+
 def test_reviewing_by_touch_and_mouse_on_a_phone(browser, service, tenant, match):
     job_id = tenant.wait(tenant.submit(match))["id"]
     with opened(browser, service, PHONE) as page:

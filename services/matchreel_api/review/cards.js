@@ -1,6 +1,8 @@
 import { api, follow } from "./api.js";
 import { drawList, element } from "./dom.js";
-import { clock, counted, percent, words } from "./format.js";
+import { clamp, clock, counted, percent, words } from "./format.js";
+
+const SAID_BEFORE_PEAK_S = 3;
 
 /** Returns the function that fetches the cards' thumbnails. */
 export function mountCards({ cards, tally }, review, player, transcript, signal) {
@@ -10,22 +12,45 @@ export function mountCards({ cards, tally }, review, player, transcript, signal)
   function card(clip) {
     const title = words(clip.event ?? "highlight");
     const verdictButton = (className, label, pressed, act) =>
-      element("button", { className, ariaPressed: String(pressed), onclick: () => (pressed ? review.undo(clip.key) : act()) }, label);
+      element(
+        "button",
+        { className, ariaPressed: String(pressed), onclick: () => (pressed ? review.undo(clip.key) : act()) },
+        label,
+      );
     const verdicts = clip.number
       ? [
-          verdictButton("accept", clip.verdict === "accepted" ? "Accepted" : "Accept", clip.verdict === "accepted", () => review.accept(clip.key)),
-          verdictButton("reject", clip.verdict === "rejected" ? "Rejected" : "Reject", clip.verdict === "rejected", () => review.reject(clip.key)),
+          verdictButton(
+            "accept",
+            clip.verdict === "accepted" ? "Accepted" : "Accept",
+            clip.verdict === "accepted",
+            () => review.accept(clip.key),
+          ),
+          verdictButton(
+            "reject",
+            clip.verdict === "rejected" ? "Rejected" : "Reject",
+            clip.verdict === "rejected",
+            () => review.reject(clip.key),
+          ),
         ]
       : [element("button", { className: "reject", onclick: () => review.undo(clip.key) }, "Remove")];
-    const parts = Object.entries(clip.evidence ?? {}).map(([name, part]) => `${words(name)} ${percent(part)}`);
-    const said = clip.commentary || saidBetween(transcript, clip.start_s, clip.end_s);
+    const parts = Object.entries(clip.evidence ?? {}).map(
+      ([name, part]) => `${words(name)} ${percent(part)}`,
+    );
+    const from = clip.number
+      ? clamp(clip.peak_s - SAID_BEFORE_PEAK_S, clip.start_s, clip.end_s - 1)
+      : clip.start_s;
+    const said = saidBetween(transcript, from, clip.end_s) || clip.commentary;
     const row = element(
       "li",
       { className: `card ${clip.verdict ?? ""}`, onclick: () => review.select(clip.key) },
       element(
         "button",
-        { className: "poster", ariaLabel: `Play ${title} at ${clock(clip.start_s)}`, onclick: () => player.play(clip.start_s, clip.end_s) },
-        thumbnails.has(clip.key) && element("img", { src: thumbnails.get(clip.key), alt: "" }),
+        {
+          className: "poster",
+          ariaLabel: `Play ${title} at ${clock(clip.start_s)}`,
+          onclick: () => player.play(clip.start_s, clip.end_s),
+        },
+        thumbnails.get(clip.key),
         element("span", { className: "time" }, clock(Math.round(clip.end_s - clip.start_s))),
       ),
       element(
@@ -35,10 +60,18 @@ export function mountCards({ cards, tally }, review, player, transcript, signal)
           "header",
           {},
           element("h2", {}, title),
-          element("span", { className: "score", title: parts.join(", ") }, clip.number ? percent(clip.score) : "Added"),
+          element(
+            "span",
+            { className: "score", title: parts.join(", ") },
+            clip.number ? percent(clip.score) : "Added",
+          ),
         ),
-        element("p", { className: "muted small time" }, `${clip.number ? `#${clip.number} · ` : ""}${clock(clip.start_s)} – ${clock(clip.end_s)}`),
-        said && element("p", { className: "said" }, `“${said}”`),
+        element(
+          "p",
+          { className: "muted small time" },
+          `${clip.number ? `#${clip.number} · ` : ""}${clock(clip.start_s)} – ${clock(clip.end_s)}`,
+        ),
+        said && element("p", { className: "said", title: said }, `“${said}”`),
       ),
       element("div", { className: "verdicts" }, ...verdicts),
     );
@@ -64,7 +97,8 @@ export function mountCards({ cards, tally }, review, player, transcript, signal)
 
   async function loadThumbnails() {
     const made = await follow(signal, "renders", await api("POST", `jobs/${review.jobId}/thumbnails`));
-    for (const file of made.files) thumbnails.set(file.highlight, file.url);
+    // Kept as elements, which outlast their links.
+    for (const file of made.files) thumbnails.set(file.highlight, element("img", { src: file.url, alt: "" }));
     draw();
   }
 
@@ -73,5 +107,8 @@ export function mountCards({ cards, tally }, review, player, transcript, signal)
 }
 
 function saidBetween(transcript, from, until) {
-  return transcript.cues.filter((cue) => cue.end_s > from && cue.start_s < until).map((cue) => cue.text).join(" ");
+  return transcript.cues
+    .filter((cue) => cue.end_s > from && cue.start_s < until)
+    .map((cue) => cue.text)
+    .join(" ");
 }

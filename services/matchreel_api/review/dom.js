@@ -9,7 +9,9 @@ export function element(tag, properties = {}, ...children) {
 /** Shows a template as the whole view, and returns its parts by their data-ref. */
 export function show(templateId, title = "") {
   const content = document.getElementById(templateId).content.cloneNode(true);
-  const parts = Object.fromEntries([...content.querySelectorAll("[data-ref]")].map((node) => [node.dataset.ref, node]));
+  const parts = Object.fromEntries(
+    [...content.querySelectorAll("[data-ref]")].map((node) => [node.dataset.ref, node]),
+  );
   document.getElementById("view").replaceChildren(content);
   document.getElementById("crumb").textContent = title;
   document.title = title ? `${title} · matchreel` : "matchreel";
@@ -27,7 +29,9 @@ export function drawList(list, items, look, draw) {
     now.set(key, before.get(key) ?? draw(item));
   }
   for (const [key, row] of before) if (!now.has(key)) row.remove();
-  [...now.values()].forEach((row, place) => list.children[place] === row || list.insertBefore(row, list.children[place] ?? null));
+  [...now.values()].forEach(
+    (row, place) => list.children[place] === row || list.insertBefore(row, list.children[place] ?? null),
+  );
   drawn.set(list, now);
 }
 

@@ -12,5 +12,6 @@ export function words(name) {
 
 export const percent = (share) => (share == null ? "–" : `${Math.round(share * 100)}%`);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-export const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
+export const size = (bytes) =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);

@@ -28,7 +28,10 @@ function showSignIn() {
     try {
       await api("GET", "jobs?limit=1", undefined, encodeURIComponent(key.value.trim()));
     } catch (error) {
-      Object.assign(problem, { hidden: false, textContent: error.passing ? error.message : "That key is wrong or revoked." });
+      Object.assign(problem, {
+        hidden: false,
+        textContent: error.passing ? error.message : "That key is wrong or revoked.",
+      });
       return;
     }
     saveKey(key.value.trim());

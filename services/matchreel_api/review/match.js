@@ -14,14 +14,19 @@ const SKIP_S = 5;
 
 export async function showMatch(jobId, signal) {
   const paths = ["", "/highlights", "/timeline", "/transcript", "/feedback"];
-  const [job, result, timeline, transcript, feedback] = await Promise.all(paths.map((path) => api("GET", `jobs/${jobId}${path}`)));
+  const [job, result, timeline, transcript, feedback] = await Promise.all(
+    paths.map((path) => api("GET", `jobs/${jobId}${path}`)),
+  );
   if (signal.aborted) return;
   const parts = show("match", job.filename);
   const review = new Review(jobId, result, feedback.data);
   const player = new Player(parts, result.duration_s);
 
   const missing = Object.entries(result.signals).filter(([, { status }]) => status === "missing");
-  const warnings = [...result.warnings, ...missing.map(([name, { reason }]) => `The ${name} signal is missing: ${reason}`)];
+  const warnings = [
+    ...result.warnings,
+    ...missing.map(([name, { reason }]) => `The ${name} signal is missing: ${reason}`),
+  ];
   parts.warnings.append(...warnings.map((warning) => element("li", {}, warning)));
   mountTabs(parts.tabs);
   const loadThumbnails = mountCards(parts, review, player, transcript, signal);
@@ -46,7 +51,11 @@ export async function showMatch(jobId, signal) {
     ["ArrowRight", `Forward ${SKIP_S} seconds`, () => player.seek(player.time + SKIP_S)],
     ["j", "Next highlight", step(1)],
     ["k", "Previous highlight", step(-1)],
-    ["p", "Play the highlight", () => review.selected && player.play(review.selected.start_s, review.selected.end_s)],
+    [
+      "p",
+      "Play the highlight",
+      () => review.selected && player.play(review.selected.start_s, review.selected.end_s),
+    ],
     ["a", "Accept it", () => review.accept(review.selectedKey)],
     ["r", "Reject it", () => review.reject(review.selectedKey)],
     ["u", "Undo its verdict and trim", () => review.undo(review.selectedKey)],

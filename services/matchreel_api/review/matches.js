@@ -6,7 +6,13 @@ import { pairUp, submitMatch } from "./upload.js";
 
 const PAGE = 20;
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-const STAGES = { fetch: "Copying", prepare: "Reading", speech: "Finding speech", whisper: "Transcribing", fuse: "Choosing" };
+const STAGES = {
+  fetch: "Copying",
+  prepare: "Reading",
+  speech: "Finding speech",
+  whisper: "Transcribing",
+  fuse: "Choosing",
+};
 
 // It outlives the view, so that uploads go on, and still show, after a visit to a match.
 const uploads = element("ul", { className: "jobs" });
@@ -27,7 +33,12 @@ export function showMatches(signal) {
       found.push(...listed.data);
       cursor = listed.next_cursor;
     }
-    drawList(jobs, found, ({ id, state, stage, percent }) => [id, state, stage, percent], (job) => jobRow(job, refresh));
+    drawList(
+      jobs,
+      found,
+      ({ id, state, stage, percent }) => [id, state, stage, percent],
+      (job) => jobRow(job, refresh),
+    );
     none.hidden = found.length > 0;
     more.hidden = cursor === null;
   }
@@ -36,7 +47,8 @@ export function showMatches(signal) {
     refresh();
   };
 
-  const send = (chosen) => pairUp([...chosen]).forEach((match) => sendMatch(match, sport.value).then(refresh));
+  const send = (chosen) =>
+    pairUp([...chosen]).forEach((match) => sendMatch(match, sport.value).then(refresh));
   choose.onclick = () => files.click();
   files.onchange = () => {
     send(files.files);
@@ -55,7 +67,14 @@ async function sendMatch(match, sport) {
   const bar = element("progress", { value: 0 });
   const state = element("span", { className: "state processing" }, "Uploading");
   const detail = element("span", { className: "muted small" }, size(match.file.size));
-  const row = element("li", { className: "job" }, element("span", { className: "name" }, match.file.name), detail, element("div", { className: "row" }, state), bar);
+  const row = element(
+    "li",
+    { className: "job" },
+    element("span", { className: "name" }, match.file.name),
+    detail,
+    element("div", { className: "row" }, state),
+    bar,
+  );
   uploads.prepend(row);
   try {
     await submitMatch(match, sport, (share) => {
@@ -73,11 +92,19 @@ async function sendMatch(match, sport) {
 function jobRow(job, refresh) {
   const ready = job.state === "succeeded";
   const action = isUnfinished(job) ? "cancel" : (job.state === "canceled" || job.error?.retryable) && "retry";
-  const details = [words(job.options.sport.name ?? job.options.sport), ready && clock(job.duration_s), WHEN.format(new Date(job.created_at))];
+  const details = [
+    words(job.options.sport.name ?? job.options.sport),
+    ready && clock(job.duration_s),
+    WHEN.format(new Date(job.created_at)),
+  ];
   return element(
     "li",
     { className: "job" },
-    element(ready ? "a" : "span", { className: "name", ...(ready && { href: `#/jobs/${job.id}` }) }, job.filename),
+    element(
+      ready ? "a" : "span",
+      { className: "name", ...(ready && { href: `#/jobs/${job.id}` }) },
+      job.filename,
+    ),
     job.error
       ? element("span", { className: "problem small" }, job.error.message)
       : element("span", { className: "muted small" }, details.filter(Boolean).join(" · ")),
@@ -85,7 +112,12 @@ function jobRow(job, refresh) {
       "div",
       { className: "row" },
       element("span", { className: `state ${job.state}` }, stateOf(job)),
-      action && element("button", { className: "quiet", onclick: () => api("POST", `jobs/${job.id}/${action}`).then(refresh) }, words(action)),
+      action &&
+        element(
+          "button",
+          { className: "quiet", onclick: () => api("POST", `jobs/${job.id}/${action}`).then(refresh) },
+          words(action),
+        ),
     ),
     job.state === "processing" && element("progress", { max: 100, value: job.percent }),
   );
@@ -93,5 +125,7 @@ function jobRow(job, refresh) {
 
 function stateOf(job) {
   if (job.state === "succeeded") return counted(job.highlight_count, "highlight");
-  return job.state === "processing" ? `${STAGES[job.stage] ?? "Analysing"} ${job.percent}%` : words(job.state);
+  return job.state === "processing"
+    ? `${STAGES[job.stage] ?? "Analysing"} ${job.percent}%`
+    : words(job.state);
 }

@@ -30,7 +30,9 @@ export class Player extends EventTarget {
     signal.addEventListener("abort", () => this.video.pause());
     const ordered = await api("POST", `jobs/${jobId}/preview`);
     const preview = await follow(signal, "renders", ordered, (render) => {
-      this.notice.textContent = isUnfinished(render) ? `Preparing the player… ${render.percent}%` : (render.error?.message ?? "");
+      this.notice.textContent = isUnfinished(render)
+        ? `Preparing the player… ${render.percent}%`
+        : (render.error?.message ?? "");
     });
     if (preview.state !== "succeeded") return;
     let linkedAt = Date.now();

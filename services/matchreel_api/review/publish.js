@@ -40,7 +40,11 @@ export function mountPublish({ reelForm, exportForm, clips, renders }, review, s
     const downloads = render.files.map((file, place) =>
       element(
         "button",
-        { className: isReel && !place ? "primary" : "", title: file.name, onclick: () => download(render, file.name) },
+        {
+          className: isReel && !place ? "primary" : "",
+          title: file.name,
+          onclick: () => download(render, file.name),
+        },
         `${isReel && !place ? "Download" : file.name} · ${size(file.size_bytes)}`,
       ),
     );
@@ -52,12 +56,22 @@ export function mountPublish({ reelForm, exportForm, clips, renders }, review, s
         {},
         element("strong", {}, words(render.kind)),
         element("span", { className: "muted small" }, about(render)),
-        element("button", { className: "quiet", onclick: () => remove(render) }, isUnfinished(render) ? "Cancel" : "Delete"),
+        element(
+          "button",
+          { className: "quiet", onclick: () => remove(render) },
+          isUnfinished(render) ? "Cancel" : "Delete",
+        ),
       ),
       isUnfinished(render) && element("progress", { max: 100, value: render.percent }),
       render.error && element("p", { className: "problem small" }, render.error.message),
-      isReel && element("video", { src: render.files[0].url, controls: true, preload: "metadata", playsInline: true }),
       downloads.length && element("div", { className: "row" }, ...downloads),
+      isReel &&
+        element("video", {
+          src: render.files[0].url,
+          controls: true,
+          preload: "metadata",
+          playsInline: true,
+        }),
     );
   }
 
@@ -67,14 +81,20 @@ export function mountPublish({ reelForm, exportForm, clips, renders }, review, s
   };
   reelForm.onsubmit = (event) => {
     event.preventDefault();
-    order("reels", { seconds: reelForm.elements.seconds.valueAsNumber, order: reelForm.elements.order.value, ...style() });
+    order("reels", {
+      seconds: reelForm.elements.seconds.valueAsNumber,
+      order: reelForm.elements.order.value,
+      ...style(),
+    });
   };
   clips.onclick = () => order("clips", style());
   exportForm.onsubmit = (event) => {
     event.preventDefault();
     order("exports", { format: exportForm.elements.format.value });
   };
-  api("GET", `jobs/${review.jobId}/renders?limit=100`).then(({ data }) => data.filter(({ kind }) => SHOWN_KINDS.includes(kind)).forEach(watch));
+  api("GET", `jobs/${review.jobId}/renders?limit=100`).then(({ data }) =>
+    data.filter(({ kind }) => SHOWN_KINDS.includes(kind)).forEach(watch),
+  );
 
   return {
     build: () => reelForm.requestSubmit(),
@@ -89,5 +109,11 @@ function about({ kind, state, percent, cuts, options }) {
   if (state !== "succeeded") return state === "processing" ? `${percent}%` : words(state);
   if (kind === "export") return options.format.toUpperCase();
   const length = cuts.reduce((sum, cut) => sum + cut.end_s - cut.start_s, 0);
-  return [clock(Math.round(length)), counted(cuts.length, kind === "reel" ? "cut" : "clip"), options.shape !== "source" && options.shape].filter(Boolean).join(" · ");
+  return [
+    clock(Math.round(length)),
+    counted(cuts.length, kind === "reel" ? "cut" : "clip"),
+    options.shape !== "source" && options.shape,
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }

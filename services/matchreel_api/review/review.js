@@ -17,12 +17,20 @@ export class Review extends EventTarget {
 
   /** In time order. A detected clip's key is its number, and an added one's is its feedback's id. */
   get clips() {
-    const judged = ({ id, verdict, start_s, end_s, event }) => ({ feedbackId: id, verdict, start_s, end_s, event });
+    const judged = ({ id, verdict, start_s, end_s, event }) => ({
+      feedbackId: id,
+      verdict,
+      start_s,
+      end_s,
+      event,
+    });
     const detected = this.result.highlights.map((highlight, place) => {
       const feedback = this.feedback.find((each) => each.highlight === place + 1);
       return { ...highlight, key: place + 1, number: place + 1, ...(feedback && judged(feedback)) };
     });
-    const added = this.feedback.filter((each) => !each.highlight).map((each) => ({ key: each.id, ...judged(each) }));
+    const added = this.feedback
+      .filter((each) => !each.highlight)
+      .map((each) => ({ key: each.id, ...judged(each) }));
     return [...detected, ...added].sort((a, b) => a.start_s - b.start_s);
   }
 
@@ -51,7 +59,9 @@ export class Review extends EventTarget {
   }
 
   reject(key) {
-    return this.#edit(key, (clip) => (clip.number ? this.#store(clip, { verdict: "rejected" }) : this.#forget(clip)));
+    return this.#edit(key, (clip) =>
+      clip.number ? this.#store(clip, { verdict: "rejected" }) : this.#forget(clip),
+    );
   }
 
   undo(key) {
@@ -65,13 +75,19 @@ export class Review extends EventTarget {
   /** Moves one edge, "start_s" or "end_s". It stops short of the other. */
   trim(key, edge, time) {
     return this.#edit(key, (clip) => {
-      const [least, most] = edge === "start_s" ? [0, clip.end_s - SHORTEST_S] : [clip.start_s + SHORTEST_S, this.result.duration_s];
+      const [least, most] =
+        edge === "start_s"
+          ? [0, clip.end_s - SHORTEST_S]
+          : [clip.start_s + SHORTEST_S, this.result.duration_s];
       return this.#store(clip, { [edge]: clamp(Math.round(time * 100) / 100, least, most) });
     });
   }
 
   add(time) {
-    const edges = { start_s: Math.max(Math.round(time) - ADDED_LEAD_S, 0), end_s: Math.min(Math.round(time) + ADDED_TAIL_S, this.result.duration_s) };
+    const edges = {
+      start_s: Math.max(Math.round(time) - ADDED_LEAD_S, 0),
+      end_s: Math.min(Math.round(time) + ADDED_TAIL_S, this.result.duration_s),
+    };
     return this.#inTurn(async () => {
       const added = await api("POST", `jobs/${this.jobId}/feedback`, edges);
       this.feedback.push(added);

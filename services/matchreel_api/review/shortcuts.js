@@ -7,12 +7,23 @@ export function mountShortcuts({ shortcuts, keys, help }, actions, signal) {
   help.onclick = () => shortcuts.showModal();
   const all = [...actions, ["?", "This list", help.onclick]];
   for (const [key, meaning] of all) {
-    keys.append(element("dt", {}, element("kbd", {}, KEY_NAMES[key] ?? key.toUpperCase())), element("dd", {}, meaning));
+    keys.append(
+      element("dt", {}, element("kbd", {}, KEY_NAMES[key] ?? key.toUpperCase())),
+      element("dd", {}, meaning),
+    );
   }
   const onKey = (event) => {
     const pressed = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const action = all.find(([key]) => key === pressed);
-    if (!action || shortcuts.open || event.ctrlKey || event.metaKey || event.altKey || ownsKey(event.target, pressed)) return;
+    if (
+      !action ||
+      shortcuts.open ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey ||
+      ownsKey(event.target, pressed)
+    )
+      return;
     event.preventDefault();
     if (!event.repeat || pressed.startsWith("Arrow")) action[2]();
   };

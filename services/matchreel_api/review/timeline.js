@@ -18,7 +18,8 @@ export function mountTimeline({ labels, lanes, marks, curves, ruler, playhead },
   labels.append(...names.map((name) => element("div", {}, name)));
   curves.append(curve(timeline.score, timeline.threshold), ...signals.map(([, values]) => curve(values)));
   const tick = TICKS_S.find((step) => player.duration / step <= 10) ?? TICKS_S.at(-1);
-  for (let time = 0; time < 0.97 * player.duration; time += tick) ruler.append(placed(element("span", {}, clock(time)), time));
+  for (let time = 0; time < 0.97 * player.duration; time += tick)
+    ruler.append(placed(element("span", {}, clock(time)), time));
 
   const seekTo = (event) => {
     const box = lanes.getBoundingClientRect();
@@ -40,22 +41,39 @@ export function mountTimeline({ labels, lanes, marks, curves, ruler, playhead },
       player.play(clip.start_s, clip.end_s);
     };
     // The cards are the way for a keyboard.
-    return placed(element("button", { className: classOf(clip), title, onclick, tabIndex: -1 }), clip.start_s, clip.end_s - clip.start_s);
+    return placed(
+      element("button", { className: classOf(clip), title, onclick, tabIndex: -1 }),
+      clip.start_s,
+      clip.end_s - clip.start_s,
+    );
   };
-  review.addEventListener("change", () => drawList(marks, review.clips, (clip) => [clip, classOf(clip)], mark));
+  review.addEventListener("change", () =>
+    drawList(marks, review.clips, (clip) => [clip, classOf(clip)], mark),
+  );
 }
 
 /** Each column shows its highest second, so that no peak of a long match is lost. */
 function curve(values, threshold) {
   const count = Math.min(values.length, COLUMNS);
   const peaks = Array.from({ length: count }, (_, column) =>
-    Math.max(0, ...values.slice(Math.floor((column * values.length) / count), Math.floor(((column + 1) * values.length) / count))),
+    Math.max(
+      0,
+      ...values.slice(
+        Math.floor((column * values.length) / count),
+        Math.floor(((column + 1) * values.length) / count),
+      ),
+    ),
   );
   const height = (value) => (1 - 0.92 * Math.min(value, 1)).toFixed(3);
   const points = peaks.map((peak, column) => `${column + 0.5},${height(peak)}`);
-  const picture = shape("svg", { viewBox: `0 0 ${count || 1} 1`, preserveAspectRatio: "none", "aria-hidden": "true" });
+  const picture = shape("svg", {
+    viewBox: `0 0 ${count || 1} 1`,
+    preserveAspectRatio: "none",
+    "aria-hidden": "true",
+  });
   picture.append(shape("polygon", { points: ["0,1", ...points, `${count},1`].join(" ") }));
-  if (threshold) picture.append(shape("line", { x1: 0, x2: count, y1: height(threshold), y2: height(threshold) }));
+  if (threshold)
+    picture.append(shape("line", { x1: 0, x2: count, y1: height(threshold), y2: height(threshold) }));
   return picture;
 }
 

@@ -7,7 +7,12 @@ const plain = (text) => text.replace(/./gs, (character) => character.normalize("
 export function mountTranscript({ search, found, lines }, { cues }, player) {
   const rows = cues.map((cue) => {
     const text = element("span", {}, cue.text);
-    const button = element("button", { onclick: () => player.play(cue.start_s) }, element("span", { className: "time" }, clock(cue.start_s)), text);
+    const button = element(
+      "button",
+      { onclick: () => player.play(cue.start_s) },
+      element("span", { className: "time" }, clock(cue.start_s)),
+      text,
+    );
     return { cue, text, button, item: element("li", {}, button), searched: plain(cue.text) };
   });
   for (const row of rows) lines.append(row.item);
@@ -18,7 +23,12 @@ export function mountTranscript({ search, found, lines }, { cues }, player) {
       const at = searched.indexOf(wanted);
       const until = at + wanted.length;
       item.hidden = at < 0;
-      if (at >= 0) text.replaceChildren(cue.text.slice(0, at), wanted && element("mark", {}, cue.text.slice(at, until)), cue.text.slice(until));
+      if (at >= 0)
+        text.replaceChildren(
+          cue.text.slice(0, at),
+          wanted && element("mark", {}, cue.text.slice(at, until)),
+          cue.text.slice(until),
+        );
     }
     const count = counted(rows.filter((row) => !row.item.hidden).length, "line");
     found.textContent = rows.length ? `${count}${wanted ? " found" : ""}` : "This match has no transcript.";

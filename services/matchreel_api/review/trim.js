@@ -4,7 +4,11 @@ import { clock, words } from "./format.js";
 const MARGIN_S = 15;
 
 /** Two handles on a close-up of the selected highlight, and its event's name. */
-export function mountTrim({ trim, handles, start, end, startShown, endShown, event, events }, review, player) {
+export function mountTrim(
+  { trim, handles, start, end, startShown, endShown, event, events },
+  review,
+  player,
+) {
   const paint = () => {
     const span = start.max - start.min;
     handles.style.setProperty("--from", (start.value - start.min) / span);
@@ -14,7 +18,10 @@ export function mountTrim({ trim, handles, start, end, startShown, endShown, eve
   };
 
   let waiting = 0;
-  for (const [handle, edge] of [[start, "start_s"], [end, "end_s"]]) {
+  for (const [handle, edge] of [
+    [start, "start_s"],
+    [end, "end_s"],
+  ]) {
     handle.oninput = () => {
       paint();
       player.seek(handle.valueAsNumber);
@@ -38,7 +45,10 @@ export function mountTrim({ trim, handles, start, end, startShown, endShown, eve
     trim.hidden = !clip;
     // A held arrow key runs ahead of the service, whose older answers must not pull the handle back.
     if (!clip || waiting) return;
-    const range = { min: Math.max(Math.floor(clip.start_s - MARGIN_S), 0), max: Math.min(Math.ceil(clip.end_s + MARGIN_S), player.duration) };
+    const range = {
+      min: Math.max(Math.floor(clip.start_s - MARGIN_S), 0),
+      max: Math.min(Math.ceil(clip.end_s + MARGIN_S), player.duration),
+    };
     Object.assign(start, range, { value: clip.start_s });
     Object.assign(end, range, { value: clip.end_s });
     if (document.activeElement !== event) event.value = words(clip.event ?? "");

@@ -9,7 +9,9 @@ export const isTranscript = (name) => /\.(json|srt|vtt)$/i.test(name);
 export function pairUp(files) {
   const transcripts = files.filter((file) => isTranscript(file.name));
   const paired = files.length === 2 && transcripts.length === 1;
-  return paired ? [{ file: files.find((file) => file !== transcripts[0]), captions: transcripts[0] }] : files.map((file) => ({ file }));
+  return paired
+    ? [{ file: files.find((file) => file !== transcripts[0]), captions: transcripts[0] }]
+    : files.map((file) => ({ file }));
 }
 
 export async function submitMatch({ file, captions }, sport, onProgress) {
@@ -23,17 +25,23 @@ async function upload(file, onProgress) {
   if (!file.size) throw new Error(`${file.name} is empty.`);
   let state = await api("POST", "uploads", { filename: file.name, size_bytes: file.size, multipart: true });
   const sent = new Map();
-  const count = (part, bytes) => onProgress([...sent.set(part.number, bytes).values()].reduce((a, b) => a + b) / file.size);
-  for (let failures = 0; state.missing_parts; ) {
+  const count = (part, bytes) =>
+    onProgress([...sent.set(part.number, bytes).values()].reduce((a, b) => a + b) / file.size);
+  for (let failures = 0; state.missing_parts;) {
     const waiting = [...state.parts];
     const sendSome = async () => {
-      for (let part; (part = waiting.shift()); ) await put(file, part, (bytes) => count(part, bytes));
+      for (let part; (part = waiting.shift());) await put(file, part, (bytes) => count(part, bytes));
     };
     await Promise.allSettled(Array.from({ length: PARTS_AT_ONCE }, sendSome));
     const before = state.missing_parts;
-    state = await api("GET", `uploads/${state.id}`).catch((error) => (error.passing ? state : Promise.reject(error)));
+    state = await api("GET", `uploads/${state.id}`).catch((error) =>
+      error.passing ? state : Promise.reject(error),
+    );
     failures = state.missing_parts < before ? 0 : failures + 1;
-    if (failures >= MOST_FAILURES) throw new Error("Storage does not take the file. It may be down, or its CORS rules may not allow this site.");
+    if (failures >= MOST_FAILURES)
+      throw new Error(
+        "Storage does not take the file. It may be down, or its CORS rules may not allow this site.",
+      );
     if (failures) await pause(500 * 2 ** failures);
   }
   return state.id;
