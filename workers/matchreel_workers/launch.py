@@ -2,6 +2,7 @@
 
 import os
 
+from billiard import semaphore_tracker
 from celery import signals
 
 from matchreel.errors import InvalidInput
@@ -24,6 +25,10 @@ def run_worker(queue: str, concurrency: int | None) -> None:
     os.environ.setdefault("MATCHREEL_THREADS", str(max(1, cores // concurrency)))
     # Threads that spin while they wait would starve the other processes on the machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+    # billiard never restarts this helper, and the worker dies at its next spawn if the helper was killed.
+    # Without one, a killed worker leaves only a few empty semaphores behind.
+    semaphore_tracker._semaphore_tracker._fd = os.open(os.devnull, os.O_WRONLY)
 
     name = f"{local_worker_prefix(queue)}{os.getpid()}"
     chores = Chores(name, queue)

@@ -1,0 +1,70 @@
+"""What a chaos run must leave behind."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from standardwebhooks import Webhook
+
+from benchmarks.service.caller import Receiver, eventually
+from benchmarks.service.deployment import Deployment
+from matchreel.results import Analysis
+from matchreel_cli.client import Client
+
+
+@dataclass(frozen=True)
+class Outcome:
+    defects: dict[str, int]
+    """All of these must be 0."""
+    facts: dict[str, Any]
+
+
+def judge(
+    service: Deployment,
+    client: Client,
+    expected: dict[str, Analysis],
+    receiver: Receiver,
+    secret: str,
+    slowest_resumption_s: float,
+) -> Outcome:
+    states = {row.id: row.state for row in service.sql("SELECT id, state FROM jobs")}
+    found = {job_id: client.analysis(job_id) for job_id in expected if states.get(job_id) == "succeeded"}
+    peaks = Counter((job_id, clip.peak_s) for job_id in found for clip in found[job_id].highlights)
+    events = {
+        headers["webhook-id"]: Webhook(secret).verify(body, headers) for _, headers, body in receiver.requests
+    }
+    delivered = {row.id for row in service.sql("SELECT id FROM deliveries WHERE state = 'delivered'")}
+    announced = Counter(
+        event["data"]["id"] for message_id, event in events.items() if message_id in delivered
+    )
+    (steps,) = service.sql("SELECT count(*), count(*) FILTER (WHERE attempts > 1), max(faults) FROM steps")
+    with suppress(TimeoutError):
+        eventually(lambda: not list(service.folder.glob("scratch/*/*")), 60)
+    return Outcome(
+        defects={
+            "jobs lost": len(expected.keys() - states.keys()),
+            "jobs doubled": len(states.keys() - expected.keys()),
+            "jobs stuck": sum(state in ("queued", "processing") for state in states.values()),
+            "jobs failed": sum(state == "failed" for state in states.values()),
+            "highlights doubled": sum(count - 1 for count in peaks.values()),
+            "results unlike the undisturbed run's": sum(
+                found[job_id] != expected[job_id] for job_id in found
+            ),
+            "jobs without exactly one delivered webhook": sum(announced[job_id] != 1 for job_id in expected),
+            "processes that died unbidden": sum(not process.is_running for process in service.processes),
+            "scratch files left": len(list(service.folder.glob("scratch/*/*"))),
+        },
+        facts={
+            "jobs succeeded": len(found),
+            "jobs in which every signal ran": sum(
+                all(report.status == "ran" for report in analysis.result.signals.values())
+                for analysis in found.values()
+            ),
+            "highlights": peaks.total(),
+            "steps": steps[0],
+            "steps that ran more than once": steps[1],
+            "most faults of one step": steps[2],
+            "slowest resumption, s": round(slowest_resumption_s, 1),
+        },
+    )
