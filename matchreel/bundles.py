@@ -113,12 +113,6 @@ class Bundle:
         draft.write_bytes(self.to_bytes())
         draft.replace(path)
 
-    def save_folder(self, folder: Path) -> None:
-        """Unpacked, as the built-in models are kept."""
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, content in self._files().items():
-            (folder / name).write_bytes(content)
-
     def _files(self) -> dict[str, bytes]:
         return {
             _CARD: f"{self.card.model_dump_json(indent=2)}\n".encode(),
