@@ -21,6 +21,9 @@ lint: .venv/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+chaos: install test-programs
+	$(BIN)/python -m benchmarks.service.chaos $(ARGS)
+
 bench: install
 	$(BIN)/python -m benchmarks.speed.whole_job $(ARGS)
 

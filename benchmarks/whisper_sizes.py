@@ -1,5 +1,6 @@
 """How the football model stands each Whisper size's errors.
 
+pip install piper-tts
 python -m benchmarks.whisper_sizes DATA WORK_FOLDER
 """
 
@@ -7,10 +8,14 @@ import random
 import re
 import wave
 from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
+from huggingface_hub import hf_hub_download
+from scipy.signal import resample_poly
 
 from matchreel.choices import WhisperSize
 from matchreel.detecting import analyse
@@ -20,7 +25,6 @@ from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
 from matchreel.media.source import Source
 from matchreel.options import Options
 from matchreel.results import Analysis
-from matchreel.sample.sound import speak
 from matchreel.training.soccernet import read_soccernet
 from matchreel.transcripts.cues import Cue, words_between
 from matchreel.transcripts.reading import read_transcript
@@ -28,6 +32,7 @@ from matchreel.transcripts.webvtt import to_webvtt
 
 SIZES: tuple[WhisperSize, ...] = ("tiny", "base", "small")
 BEFORE_S, AFTER_S = 30, 45
+VOICE = "en/en_US/john/medium/en_US-john-medium"
 CROWD_UNDER_VOICE_DB = 6
 # Model-labelled: a Spanish term, and the English words that translate it.
 TERMS = {
@@ -49,12 +54,30 @@ def write_wav(path: Path, samples: Floats) -> None:
         file.writeframes((samples / np.abs(samples).max() * 30000).astype("<i2").tobytes())
 
 
+@cache
+def _voice() -> Any:
+    from piper import PiperVoice
+
+    model, config = (
+        hf_hub_download("rhasspy/piper-voices", f"{VOICE}{end}") for end in (".onnx", ".onnx.json")
+    )
+    return PiperVoice.load(model, config)
+
+
+def speak(text: str, tempo: float) -> Floats:
+    from piper import SynthesisConfig
+
+    sentences = _voice().synthesize(text, SynthesisConfig(length_scale=1 / tempo))
+    sound = np.concatenate([np.zeros(2000), *(sentence.audio_float_array for sentence in sentences)])
+    return resample_poly(sound, SAMPLE_RATE, _voice().config.sample_rate)
+
+
 def stage(cues: list[Cue], crowd: Floats, path: Path) -> None:
     """Speaks the cues over a real crowd, hurrying to keep up as a commentator does."""
     sound = np.resize(crowd, (BEFORE_S + AFTER_S + 5) * SAMPLE_RATE) * 10 ** (-CROWD_UNDER_VOICE_DB / 20)
     free_from = 0
     for cue in cues:
-        tempo = np.clip(len(cue.text) / 13 / max(cue.end_s - cue.start_s, 0.5), 1, 1.5)
+        tempo = np.clip(len(cue.text) / 15 / max(cue.end_s - cue.start_s, 0.5), 1, 1.5)
         start = max(free_from, int(cue.start_s * SAMPLE_RATE))
         voice = levelled(speak(cue.text, float(tempo)))[: max(len(sound) - start, 0)]
         sound[start : start + len(voice)] += voice
@@ -118,6 +141,8 @@ def spanish_reel(data: Path, work: Path) -> tuple[Path, list[Cue]]:
     folder, cues, sounds, at_s = data / "broadcast" / "spanish", [], [], 0.0
     for line in (folder / "transcripts.txt").read_text(encoding="utf-8").splitlines():
         name, text, _ = line.split("|")
+        if not (folder / f"{name}.opus").exists():
+            continue
         sounds.append(
             np.pad(levelled(read_audio(Source.from_path(folder / f"{name}.opus"))), (0, SAMPLE_RATE // 2))
         )

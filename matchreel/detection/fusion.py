@@ -14,8 +14,8 @@ from matchreel.sports import Sport
 
 # Puts the floor at about the best that ordinary play scores, and far over talk, chants and ambience.
 _PRIOR = 0.8
-_THRESHOLD_FLOOR, _THRESHOLD_CEILING = 0.5, 0.85
-_THRESHOLD_PERCENTILE = 95
+_THRESHOLD_FLOOR, _THRESHOLD_CEILING = 0.5, 0.8
+_THRESHOLD_PERCENTILE = 92
 _LEAST_SCORE = 0.05
 _PEAKS_APART_S = 8
 _REACTION_S = 5

@@ -11,8 +11,6 @@ from matchreel.detection.series import log_odds, running_mean, stretches
 
 class _Reading(NamedTuple):
     weight: float
-    usual: float
-    """Its log-odds in ordinary play, once scaled."""
     answers_s: tuple[int, int]
     """When it answers an event, counted from the event."""
     weakest: float = -2
@@ -23,20 +21,20 @@ class _Reading(NamedTuple):
 # No labelled match with sound was to be had, so these are not fitted: docs/accuracy.md says how they
 # were set. Many highlights pass without a telling word, so plain words count little against one.
 _READINGS = {
-    "loudness": _Reading(weight=0.5, usual=-2.5, answers_s=(0, 6)),
-    "yamnet": _Reading(weight=0.5, usual=-2.5, answers_s=(0, 6)),
-    "audio_cnn": _Reading(weight=0.1, usual=-1.2, answers_s=(0, 6)),
-    "video_cnn": _Reading(weight=0.05, usual=-1.5, answers_s=(-2, 12)),
-    "zero_shot": _Reading(weight=0.6, usual=-0.75, answers_s=(-2, 12), weakest=-0.9, scale=4.5, neutral=2),
-    "keywords": _Reading(weight=0.5, usual=-1.5, answers_s=(-2, 10), weakest=-1),
+    "loudness": _Reading(weight=0.8, answers_s=(0, 6)),
+    "yamnet": _Reading(weight=0.8, answers_s=(0, 6)),
+    "audio_cnn": _Reading(weight=0.1, answers_s=(0, 6)),
+    "video_cnn": _Reading(weight=0.05, answers_s=(-2, 12)),
+    "zero_shot": _Reading(weight=0.6, answers_s=(-2, 12), weakest=-0.9, scale=4.5, neutral=2),
+    "keywords": _Reading(weight=0.5, answers_s=(-2, 10), weakest=-1),
 }
 SOUND = ("loudness", "yamnet", "audio_cnn")
 _STRONGEST = 4.0
 _SMOOTHING_S = 5
 _MUSIC_S = 15
-# A short clip may be all highlight, so its own median counts for little.
+# A short clip may be all highlight, so ordinary seconds are imagined around it.
 _SECONDS_OF_DOUBT = 90
-_MOST_ENCOURAGEMENT = 0.5
+_SAME_READING = 0.2
 # A chant or a recap goes on from before. An event is news.
 _JUST_BEFORE_S = (-40, -10)
 _OLD_NEWS = 0.3
@@ -60,17 +58,18 @@ def lifts(evidence: Evidence) -> dict[str, Floats]:
 
 
 def _against_habit(score: Floats, reading: _Reading) -> Floats:
+    """No reading is stronger evidence than it is rare: one that half the recording reaches is none."""
     lift = (log_odds(score) - reading.neutral) / reading.scale
-    habit = np.median(np.append(lift, np.full(_SECONDS_OF_DOUBT, reading.usual))) - reading.usual
-    lift -= max(habit, -_MOST_ENCOURAGEMENT)
-    return running_mean(lift.clip(reading.weakest, _STRONGEST), _SMOOTHING_S)
+    lift = running_mean(lift.clip(reading.weakest, _STRONGEST), _SMOOTHING_S)
+    as_high = len(lift) - np.searchsorted(np.sort(lift), lift - _SAME_READING)
+    return np.minimum(lift, np.log((len(lift) + _SECONDS_OF_DOUBT) / (2 * as_high)))
 
 
 def _at_event(lift: Floats, reading: _Reading) -> Floats:
     """Moved back to the event, since a roar and the words that tell of it come at different times."""
     answer = stretches(lift, *reading.answers_s, outside=reading.weakest)
     before = stretches(lift, *_JUST_BEFORE_S, outside=reading.weakest).mean(axis=1)
-    old_news = _OLD_NEWS * (before - max(reading.usual, reading.weakest)).clip(0)
+    old_news = _OLD_NEWS * (before - np.median(lift)).clip(0)
     return np.maximum((answer.max(axis=1) + answer.mean(axis=1)) / 2 - old_news, reading.weakest)
 
 

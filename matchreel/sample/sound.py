@@ -32,9 +32,9 @@ def _crowd(length: int, centre_hz: float) -> Floats:
     return noise / noise.std()
 
 
-def speak(text: str, tempo: float = 1) -> Floats:
+def speak(text: str) -> Floats:
     words = re.sub(r"[^A-Za-z0-9 .,!?]", "", text)  # Nothing that could end the filter's quotes.
-    speech = ffmpeg.input(f"flite=voice=rms:text='{words}.'", format="lavfi").filter("atempo", tempo)
+    speech = ffmpeg.input(f"flite=voice=rms:text='{words}.'", format="lavfi")
     arguments = speech.output("pipe:", format="f32le", ar=SAMPLE_RATE).compile(["ffmpeg", "-nostdin"])
     spoken = subprocess.run(arguments, capture_output=True, check=False)
     if spoken.returncode:

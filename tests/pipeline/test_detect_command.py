@@ -35,7 +35,7 @@ def test_detect_writes_the_documented_files(sample, tmp_path):
     for highlight, event_s in zip(result["highlights"], (GOAL_S, SAVE_S), strict=True):
         assert highlight["start_s"] + 8 < event_s < highlight["end_s"] - 5
         assert sum(highlight["evidence"].values()) == pytest.approx(highlight["score"], abs=0.005)
-    assert "What a goal!" in result["highlights"][0]["commentary"]
+    assert "wonderful goal" in result["highlights"][0]["commentary"]
     assert result["signals"]["whisper"] == {"status": "skipped", "reason": "captions were given"}
     assert [len(curve) for curve in timeline["signals"].values()] == [len(timeline["score"])] * 2
     assert (folder / "transcript.vtt").read_text() == captions.read_text()
@@ -69,12 +69,14 @@ def test_bad_options_name_the_cause(sample, option, cause):
 
 
 def test_a_users_own_sport(sample, tmp_path, monkeypatch):
-    (tmp_path / "Weather.toml").write_text('Highlights = "rain"\nkeywords = ["light", "rain", "air"]\n')
+    (tmp_path / "Bench.toml").write_text(
+        'Highlights = "a change"\nkeywords = ["substitute", "warming up", "side", "pitch"]\n'
+    )
     monkeypatch.setenv("MATCHREEL_SPORTS_DIR", str(tmp_path))
-    for sport in ("weather", tmp_path / "Weather.toml"):
+    for sport in ("bench", tmp_path / "Bench.toml"):
         analysis = matchreel.detect(sample.with_suffix(".vtt"), sport=sport, signals=["keywords"])
-        assert analysis.result.sport == "Weather"
-        assert "light rain" in analysis.highlights[-1].commentary
+        assert analysis.result.sport == "Bench"
+        assert any("warming up" in clip.commentary for clip in analysis.highlights)
 
 
 def test_missing_weights_are_named_with_the_remedy(sample, tmp_path, monkeypatch):
