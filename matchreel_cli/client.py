@@ -26,6 +26,8 @@ class Refused(MatchreelError):
             self.code, message = response.json()["code"], response.json()["detail"]
         else:
             message = f"{response.url.host} answered {self.status} {response.reason_phrase}"
+        is_outage = self.status >= 500 and self.code != "internal_error"
+        self.retryable = is_outage or self.code in ("rate_limited", "idempotency_key_in_use")
         super().__init__(message)
 
 
@@ -82,8 +84,7 @@ class Client:
             if response.is_success:
                 return response
             refusal = Refused(response)
-            may_pass = refusal.status in (429, 500, 502, 503, 504) or refusal.code == "idempotency_key_in_use"
-            if not may_pass or time.monotonic() > deadline:
+            if not refusal.retryable or time.monotonic() > deadline:
                 raise refusal
             time.sleep(_retry_after_s(response))
 

@@ -47,7 +47,7 @@ class Caller(httpx.Client):
 
     def upload(self, content: Path | bytes, filename: str = "match.mp4") -> str:
         if isinstance(content, Path):
-            content, filename = content.read_bytes(), content.name
+            filename, content = content.name, content.read_bytes()
         upload = self.ok("POST", "/uploads", filename=filename)
         storage.put(upload["url"], content=content).raise_for_status()
         return upload["id"]

@@ -76,7 +76,7 @@ def run_chaos(plan: Plan, seed: int, folder: Path) -> Outcome:
 
     with (
         running_servers(folder) as servers,
-        deployed(servers, cpu=1, gpu=bool(plan.jobs_with_all_signals), **plan.settings) as service,
+        deployed(servers, cpu=1, gpu=min(plan.jobs_with_all_signals, 1), **plan.settings) as service,
         listening_receiver() as receiver,
     ):
         service.start_worker("cpu").wait_until_ready()

@@ -87,11 +87,6 @@ class Deployment:
         process = self.start(*arguments, env=env, is_ready=has_reported)
         return process
 
-    def wait_until_ready(self) -> None:
-        for process in self.processes:
-            if process.is_running:
-                process.wait_until_ready()
-
     def new_tenant(self) -> Caller:
         name = f"tenant-{secrets.token_hex(4)}"
         with Session(self.engine) as session, session.begin():
@@ -129,7 +124,8 @@ def deployed(servers: Servers, *, cpu: int = 0, gpu: int = 0, **settings: object
         for queue, concurrency in (("cpu", cpu), ("gpu", gpu)):
             if concurrency:
                 deployment.start_worker(queue, concurrency)
-        deployment.wait_until_ready()
+        for process in deployment.processes:
+            process.wait_until_ready()
         yield deployment
     finally:
         deployment.stop()

@@ -12,6 +12,9 @@ from benchmarks.service.deployment import Deployment
 from matchreel.results import Analysis
 from matchreel_cli.client import Client
 
+_STEPS = """SELECT count(*) AS made, count(*) FILTER (WHERE attempts > 1) AS repeated,
+    max(faults) AS most_faults FROM steps"""
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -38,7 +41,7 @@ def judge(
     announced = Counter(
         event["data"]["id"] for message_id, event in events.items() if message_id in delivered
     )
-    (steps,) = service.sql("SELECT count(*), count(*) FILTER (WHERE attempts > 1), max(faults) FROM steps")
+    (steps,) = service.sql(_STEPS)
     with suppress(TimeoutError):
         eventually(lambda: not list(service.folder.glob("scratch/*/*")), 60)
     return Outcome(
@@ -62,9 +65,9 @@ def judge(
                 for analysis in found.values()
             ),
             "highlights": peaks.total(),
-            "steps": steps[0],
-            "steps that ran more than once": steps[1],
-            "most faults of one step": steps[2],
+            "steps": steps.made,
+            "steps that ran more than once": steps.repeated,
+            "most faults of one step": steps.most_faults,
             "slowest resumption, s": round(slowest_resumption_s, 1),
         },
     )

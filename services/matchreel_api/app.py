@@ -43,9 +43,10 @@ class _Service(OpenAPI):
 
 def _finish(response: Response) -> Response:
     response.headers["X-Content-Type-Options"] = "nosniff"
-    if response.status_code >= 400 and 0 < (request.content_length or 0) <= _MOST_DRAINED_BYTES:
+    body_bytes = request.content_length or 0
+    if response.status_code >= 400 and 0 < body_bytes <= _MOST_DRAINED_BYTES:
         # After the answer: gunicorn drops a connection whose body is unread, often before the caller has it.
-        response.call_on_close(partial(request.input_stream.read, request.content_length))
+        response.call_on_close(partial(request.input_stream.read, body_bytes))
     # Polls would drown the log.
     if request.method != "GET" or response.status_code >= 400:
         log.info(
@@ -71,7 +72,10 @@ def create_app() -> OpenAPI:
     )
     app.url_map.merge_slashes = False
     for blueprint in BLUEPRINTS:
-        (app.register_api if isinstance(blueprint, APIBlueprint) else app.register_blueprint)(blueprint)
+        if isinstance(blueprint, APIBlueprint):
+            app.register_api(blueprint)
+        else:
+            app.register_blueprint(blueprint)
     add_common_parts(app.api_doc)
     app.add_url_rule(access.OPENAPI_PATH, "openapi", lambda: app.api_doc)
     app.register_error_handler(Exception, problems.explain)

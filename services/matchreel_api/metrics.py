@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -47,7 +48,7 @@ def _gauges(session: Session) -> Iterator[Metric]:
         ("workers", "Living workers.", workers.add_columns(func.count())),
         ("workers_lacking_weights", "Workers that lack default weights.", lacking.add_columns(func.count())),
     ):
-        values = dict(session.execute(query).all())
+        values: dict[str, Any] = dict(session.execute(query).all())
         gauge = GaugeMetricFamily(f"matchreel_{name}", meaning, labels=["queue"])
         for queue in QUEUES:
             gauge.add_metric([queue], max(0, float(values.get(queue, 0))))

@@ -39,7 +39,17 @@ def own_postgres(data_dir: Path) -> tuple[Process, str]:
             return True
         return False
 
-    arguments = [programs / "postgres", "-D", seen_home / "data", "-h", LOOPBACK, "-p", str(port), "-k", ""]
+    arguments: list[Any] = [
+        programs / "postgres",
+        "-D",
+        seen_home / "data",
+        "-h",
+        LOOPBACK,
+        "-p",
+        str(port),
+        "-k",
+        "",
+    ]
     # A statement that fails would otherwise be logged with its values.
     arguments += ["-c", "log_error_verbosity=terse", "-c", "max_connections=200"]
     log_file = data_dir / "logs" / "postgres.log"
@@ -80,7 +90,13 @@ def _as_unprivileged(home: Path) -> tuple[Path, dict[str, Any]]:
 def _initialise(home: Path, seen_home: Path, as_user: dict[str, Any]) -> None:
     """In a folder of another name, so that an interrupted start leaves no half-made database."""
     shutil.rmtree(home / "draft", ignore_errors=True)
-    initdb = [postgres_folder() / "initdb", "-D", seen_home / "draft", "--pwfile", seen_home / "password"]
+    initdb: list[Any] = [
+        postgres_folder() / "initdb",
+        "-D",
+        seen_home / "draft",
+        "--pwfile",
+        seen_home / "password",
+    ]
     flags = ["--username=matchreel", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
     done = subprocess.run([*initdb, *flags], capture_output=True, text=True, **as_user)
     if done.returncode:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from matchreel.settings import Settings
 from matchreel_local.process import (
@@ -70,7 +71,8 @@ def running_stack(data_dir: Path, host: str, port: int, flower_port: int) -> Ite
                 cleanup.callback(process.finish)
                 processes.append(process)
             # Last in, first out: a group is asked to stop all at once, and before what it depends on.
-            cleanup.callback(lambda: [process.ask_to_stop() for process in group])
+            for process in group:
+                cleanup.callback(process.ask_to_stop)
             for process in group:
                 process.wait_until_ready()
 
@@ -86,7 +88,7 @@ def running_stack(data_dir: Path, host: str, port: int, flower_port: int) -> Ite
         api_url = f"http://{reached_at}:{port}"
         key = _first_key(data_dir / "client.json", api_url)
 
-        shared = {"logs": data_dir / "logs", "env": dict(os.environ)}
+        shared: dict[str, Any] = {"logs": data_dir / "logs", "env": dict(os.environ)}
         start(
             matchreel_process(
                 "api",

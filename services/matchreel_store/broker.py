@@ -1,6 +1,7 @@
 """Celery on Redis. Messages carry ids only, and losing one costs only time."""
 
 import json
+import ssl
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -19,8 +20,11 @@ REDIS_TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout":
 
 def celery_config() -> dict[str, Any]:
     url = service_settings().required("redis_url")
+    tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED} if url.startswith("rediss:") else None
     return {
         "broker_url": url,
+        "broker_use_ssl": tls,
+        "redis_backend_use_ssl": tls,
         "broker_transport_options": {
             **REDIS_TIMEOUTS,
             "priority_steps": list(LANES),

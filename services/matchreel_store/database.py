@@ -1,15 +1,19 @@
 """Connections to Postgres, which holds the truth about every job."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+from psycopg.errors import UndefinedColumn, UndefinedTable
 from sqlalchemy import Engine, Executable, Row, create_engine, exc, make_url
 from sqlalchemy.orm import Session
 
 from matchreel_store.errors import DatabaseUnavailable
 from matchreel_store.settings import service_settings
+
+OUT_OF_DATE = "the database is not up to date: run `matchreel migrate`"
 
 # Without these, a server that vanishes holds a connection, and a client that vanishes a lock, for hours.
 _TIMEOUTS = {
@@ -42,7 +46,15 @@ def _naming_outages() -> Iterator[None]:
     try:
         yield
     except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        if re.search(r'authentication failed|(database|role) ".*" does not exist', str(error)):
+            raise DatabaseUnavailable(
+                "Postgres refuses the name or password in MATCHREEL_DATABASE_URL"
+            ) from error
         raise DatabaseUnavailable("Postgres does not answer") from error
+    except exc.ProgrammingError as error:
+        if isinstance(error.orig, UndefinedTable | UndefinedColumn):
+            raise DatabaseUnavailable(OUT_OF_DATE) from error
+        raise
 
 
 @contextmanager

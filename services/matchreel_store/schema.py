@@ -8,7 +8,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import func, select
 
-from matchreel_store.database import transaction
+from matchreel_store.database import OUT_OF_DATE, transaction
 from matchreel_store.errors import DatabaseUnavailable
 
 
@@ -31,7 +31,7 @@ def check_schema() -> None:
     with transaction() as session:
         current = MigrationContext.configure(session.connection()).get_current_revision()
     if current is None or current in _outdated_revisions():
-        raise DatabaseUnavailable("the database is not up to date: run `matchreel migrate`")
+        raise DatabaseUnavailable(OUT_OF_DATE)
 
 
 @cache

@@ -12,19 +12,21 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from matchreel.errors import InvalidInput
 from matchreel.settings import Settings
 
+_HttpAddress = Annotated[str, Field(pattern=r"^https?://")]
+
 
 class ServiceSettings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="MATCHREEL_", env_ignore_empty=True, extra="ignore", hide_input_in_errors=True
     )
 
-    database_url: str | None = Field(default=None, repr=False)
-    redis_url: str | None = Field(default=None, repr=False)
+    database_url: str | None = Field(default=None, repr=False, pattern=r"^postgres(ql)?(\+\w+)?://")
+    redis_url: str | None = Field(default=None, repr=False, pattern=r"^rediss?://")
     s3_bucket: str | None = None
-    s3_endpoint: str | None = None
-    s3_public_endpoint: str | None = None
+    s3_endpoint: _HttpAddress | None = None
+    s3_public_endpoint: _HttpAddress | None = None
     objects_dir: Path | None = None
-    events_queue_url: str | None = None
+    events_queue_url: _HttpAddress | None = None
     flower_password: str | None = Field(default=None, repr=False)
     metrics_token: str | None = Field(default=None, repr=False)
     scratch_dir: Path = Path(tempfile.gettempdir())

@@ -1,6 +1,7 @@
 """A job's way through the API, S3, the queues and Postgres."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -34,11 +35,25 @@ def test_a_job_gives_what_detect_gives(tenant, crowd):
     assert {(step["state"], step["attempts"]) for step in tenant.steps(job_id)} == {("done", 1)}
 
 
+def test_a_real_broadcast_gives_the_same_through_both_queues(service, tenant, data, tmp_path):
+    recording = data / "broadcast" / "bundesliga-goal.mp3"
+    options = ("--sport=football", "--whisper=tiny", "--signals=loudness,yamnet,commentary")
+    target = (f"--url={service.url}", f"--key={tenant.key}")
+    with ThreadPoolExecutor() as pool:
+        detected = pool.submit(service.run, "detect", recording, f"--out={tmp_path}", *options)
+        submitted = json.loads(service.run("submit", recording, "--wait", "--json", *options, *target).stdout)
+    detected.result()
+    assert submitted == json.loads((tmp_path / recording.stem / "highlights.json").read_text())
+    assert submitted["highlights"] and submitted["signals"]["whisper"]["status"] == "ran"
+    (job,) = tenant.ok("GET", "/jobs")["data"]
+    assert {step["queue"] for step in tenant.steps(job["id"])} == {"cpu", "gpu"}
+
+
 def test_captions_take_the_place_of_whisper(tenant, crowd):
     options = {"sport": "football", "signals": ["commentary", "loudness"]}
     job_id = tenant.submit(crowd, options=options, captions_id=tenant.upload(CAPTIONS, "captions.vtt"))
     assert tenant.result(job_id)["signals"]["commentary"]["status"] == "ran"
-    assert "transcribe" not in {step["stage"] for step in tenant.steps(job_id)}
+    assert "whisper" not in {step["stage"] for step in tenant.steps(job_id)}
     assert tenant.ok("GET", f"/jobs/{job_id}/transcript")["cues"][0]["start_s"] == 65
     assert "top corner" in tenant.get(f"/jobs/{job_id}/transcript.vtt").text
 

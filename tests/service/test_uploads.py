@@ -1,6 +1,7 @@
 """Uploads behave the same on S3 and on the folder that stands in for it."""
 
 import random
+import socket
 from contextlib import suppress
 
 import httpx
@@ -71,6 +72,17 @@ def test_an_upload_cannot_be_overwritten_once_a_job_has_it(service, tenant):
 def test_content_of_another_size_than_declared_makes_no_job(tenant, content):
     upload = tenant.ok("POST", "/uploads", filename="match.mp4", size_bytes=10)
     storage.put(upload["url"], content=content)
+    assert tenant.post("/jobs", json={"upload_id": upload["id"]}).status_code == 409
+
+
+def test_a_put_that_is_cut_off_makes_no_job(tenant):
+    upload = tenant.ok("POST", "/uploads", filename="match.mp4")
+    url = httpx.URL(upload["url"])
+    head = b"PUT %s HTTP/1.1\r\nHost: %s\r\nContent-Length: 100\r\n\r\n" % (url.raw_path, url.netloc)
+    with socket.create_connection((url.host, url.port)) as connection:
+        connection.sendall(head + b"the first half")
+        connection.shutdown(socket.SHUT_WR)
+        connection.recv(1)
     assert tenant.post("/jobs", json={"upload_id": upload["id"]}).status_code == 409
 
 

@@ -34,7 +34,7 @@ def _forget_lost_messages() -> None:
         lanes = session.execute(select(Step.queue, Step.lane).where(*unclaimed).distinct()).all()
     for queue, lane in lanes:
         lost = select(Step.id).where(*unclaimed, Step.queue == queue, Step.lane == lane)
-        if (oldest := oldest_waiting(queue, lane)) is not None:
+        if (oldest := oldest_waiting(queue, lane or 0)) is not None:
             if "sent_at" not in oldest:
                 continue
             lost = lost.where(Step.sent_at < datetime.fromisoformat(oldest["sent_at"]) - _IN_TRANSIT)

@@ -6,6 +6,7 @@ from matchreel_store.errors import NotFound
 from matchreel_store.objects import objects
 from matchreel_store.objects.folder import LINK_PATH, FolderObjects
 from matchreel_store.objects.protocol import PartSlot
+from matchreel_store.uploads import check_size
 
 links = Blueprint("files", __name__)
 
@@ -19,7 +20,11 @@ def _folder() -> FolderObjects:
 @links.put(f"{LINK_PATH}<token>")
 def receive(token: str) -> Response:
     link = _folder().read_link(token, "PUT")
-    _folder().receive_part(link["key"], PartSlot(*link["slot"]), request.stream)
+    number, offset, size = link["slot"]
+    # A sender that is cut off looks like one that has finished, but for the length that it announced.
+    if size is None and (size := request.content_length) is not None:
+        check_size("the file", size)
+    _folder().receive_part(link["key"], PartSlot(number, offset, size), request.stream)
     return Response()
 
 

@@ -24,7 +24,7 @@ api = api_blueprint("jobs")
 
 _POLL_AFTER_S = {"queued": "2", "processing": "1"}
 _columns = Job.__table__.c
-_ONE_JOB = select(_columns).where(_columns.id == bindparam("id"), _columns.tenant_id == bindparam("tenant"))
+_ONE_JOB = select(*_columns).where(_columns.id == bindparam("id"), _columns.tenant_id == bindparam("tenant"))
 
 
 class JobPage(Page[JobView]):
