@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel, FiniteFloat, ValidationError
@@ -17,6 +18,10 @@ MAX_TRANSCRIPT_BYTES = 50_000_000
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d{1,9}))?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-{{1,2}}>\s*{_TIME}(?:\s.*)?")
 _MARKUP = re.compile(r"</?[A-Za-z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}")
+_MOST_LINES_SHOWN = 4
+
+_Lines = list[list[str]]
+"""A cue's words, line by line."""
 
 
 class _WhisperSegment(BaseModel):
@@ -82,9 +87,25 @@ def _caption_cues(text: str, name: str) -> list[tuple[float, float, str]]:
             cue_is_open = False
     if not cues and not text.startswith("WEBVTT"):
         raise InvalidInput(f"{name} is not a timed transcript: expected SRT, WebVTT or SoccerNet-Echoes JSON")
+    said = _unrolled([[_MARKUP.sub("", line).split() for line in lines] for _, _, lines in cues])
     return [
-        (start_s, end_s, html.unescape(_MARKUP.sub("", " ".join(lines)))) for start_s, end_s, lines in cues
+        (start_s, end_s, html.unescape(" ".join(word for line in lines for word in line)))
+        for (start_s, end_s, _), lines in zip(cues, said, strict=True)
     ]
+
+
+def _unrolled(cues: list[_Lines]) -> list[_Lines]:
+    """YouTube's and live television's captions scroll: each cue shows the last one's lines again."""
+    repeats = [_lines_repeated(before, lines) for before, lines in pairwise([[], *cues])]
+    scrolled = [0 < repeat < len(lines) for repeat, lines in zip(repeats, cues, strict=True) if lines[1:]]
+    if 2 * sum(scrolled) <= len(scrolled):  # Elsewhere a repeated line was said twice.
+        return cues
+    return [lines[repeat:] for repeat, lines in zip(repeats, cues, strict=True)]
+
+
+def _lines_repeated(before: _Lines, lines: _Lines) -> int:
+    counts = range(min(len(before), len(lines), _MOST_LINES_SHOWN), 0, -1)
+    return next((count for count in counts if before[-count:] == lines[:count]), 0)
 
 
 def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:

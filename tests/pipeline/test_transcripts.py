@@ -45,6 +45,41 @@ def test_every_spelling_gives_the_same_cues(text):
     assert parse_transcript(text.encode(), "captions") == CUES
 
 
+YOUTUBE = """WEBVTT
+Kind: captions
+
+00:00:01.000 --> 00:00:02.990 align:start position:0%
+\x20
+he<00:00:02.000><c> shoots</c>
+
+00:00:02.990 --> 00:00:03.000 align:start position:0%
+he shoots
+\x20
+
+00:00:03.000 --> 00:00:04.990 align:start position:0%
+he shoots
+goal
+
+00:00:04.990 --> 00:00:05.000 align:start position:0%
+goal
+\x20
+
+00:00:05.000 --> 00:00:07.000 align:start position:0%
+goal
+goal
+"""
+
+
+def test_scrolling_captions_say_each_line_once():
+    cues = parse_transcript(YOUTUBE.encode(), "captions")
+    assert [(cue.start_s, cue.text) for cue in cues] == [(1, "he shoots"), (3, "goal"), (5, "goal")]
+
+
+def test_a_line_that_is_said_twice_stays():
+    again = SRT + "\n3\n00:01:02,000 --> 00:01:03,000\nGoal!\n"
+    assert [cue.text for cue in parse_transcript(again.encode(), "captions")][1:] == ["Goal!", "Goal!"]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
