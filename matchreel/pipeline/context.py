@@ -93,9 +93,10 @@ class Context:
         return self.job.captions if self.job.captions is not None else self.recording.cues
 
     def cues(self) -> list[Cue]:
-        """The transcript: all of it, or at least this chunk's and its neighbours'."""
+        """The transcript: all of the recording's, or at least that of this chunk and the blocks around it."""
         if self.given_cues is not None:
-            return self.given_cues
+            from_s, until_s = self.start_s - BLOCK_S, min(self.end_s + BLOCK_S, self.duration_s)
+            return [cue for cue in self.given_cues if from_s <= cue.end_s and cue.start_s <= until_s]
         reach = math.ceil(2 * BLOCK_S / self.job.chunk_s)
         near = [chunk for chunk in self.chunks if self.chunk is None or abs(chunk - self.chunk) <= reach]
         return [cue for chunk in near for cue in self.output("whisper", Transcript, chunk).cues]

@@ -11,7 +11,10 @@ from matchreel.pipeline.context import Context
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.outputs import Speech
 from matchreel.results import Analysis, Highlight, Result, SignalReport, Timeline
-from matchreel.transcripts.cues import words_between
+from matchreel.text import clock
+from matchreel.transcripts.cues import Cue, words_between
+
+_CAPTIONS_SLACK_S = 10
 
 
 def run(context: Context) -> Analysis:
@@ -22,7 +25,7 @@ def run(context: Context) -> Analysis:
     curves = {name: series["score"] for name, series in evidence.series.items()}
     if evidence.proposals:
         curves["commentary"] = np.array(evidence.proposals.score)
-    warnings = list(context.recording.warnings)
+    warnings = [*context.recording.warnings, *_caption_warnings(job.captions, context.duration_s)]
     if not curves:
         warnings.append("Nothing could be analysed: no signal in use applies to this input.")
     if job.options.look_for and "zero_shot" not in curves:
@@ -52,6 +55,17 @@ def run(context: Context) -> Analysis:
 def load_evidence(job: Job) -> Evidence:
     context = Context(job)
     return _gather(context, _reports(context))
+
+
+def _caption_warnings(captions: list[Cue] | None, duration_s: float) -> list[str]:
+    if captions == []:
+        return ["The captions are empty, so no commentary was read. Leave them out to have it transcribed."]
+    if captions and captions[-1].start_s > duration_s + _CAPTIONS_SLACK_S:
+        return [
+            f"The captions run to {clock(captions[-1].end_s)}, but the recording ends at "
+            f"{clock(duration_s)}: check that they belong to it, and count from its start."
+        ]
+    return []
 
 
 def _reports(context: Context) -> dict[str, SignalReport]:
