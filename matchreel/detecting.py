@@ -16,9 +16,11 @@ from matchreel.pipeline.cache import cached_run
 from matchreel.pipeline.job import CHUNK_S, Job
 from matchreel.pipeline.local import OnStageProgress, run_signals
 from matchreel.pipeline.steps import LAST_STEP, load_analysis, load_evidence, run_step
+from matchreel.result_folders import write_result_folder
 from matchreel.results import Analysis
 from matchreel.sports import Sport, load_sport
 from matchreel.transcripts.reading import read_transcript
+from matchreel.writable import require_writable
 
 AnyPath = str | Path
 
@@ -38,17 +40,19 @@ def detect(
     """Finds the highlights in a media file or a timed transcript.
 
     `options` are the fields of `matchreel.options.Options`; `sport` may also be a TOML file's path.
-    With `out`, the result's files are written to `out/<the input's stem>/`.
+    With `out`, the result's files are written to `out/<the input's stem>/`, or to `<stem>-2/` and so on
+    where that holds another input's result.
     """
+    if out is not None:
+        require_writable(Path(out))
     analysis = analyse(path, local_options(**options), captions=captions, model=model)
     if out is not None:
-        from matchreel.result_folders import result_folders, write_result_folder
-
-        write_result_folder(analysis, Path(path), *result_folders([Path(path)], Path(out)))
+        write_result_folder(analysis, Path(path), Path(out))
     return analysis
 
 
 def local_options(sport: AnyPath | Sport = "general", **fields: Any) -> Options:
+    fields |= {name: [fields[name]] for name in ("look_for", "signals") if isinstance(fields.get(name), str)}
     try:
         return Options(sport=sport if isinstance(sport, Sport) else load_sport(sport), **fields)
     except ValidationError as error:

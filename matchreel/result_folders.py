@@ -1,33 +1,47 @@
 """The folder that each input's result is written to."""
 
 import json
-from collections import Counter
+from itertools import count
 from pathlib import Path
 
 from matchreel.results import Analysis
 
-
-def result_folders(inputs: list[Path], out: Path) -> list[Path]:
-    """`out/<stem>` for each input. Those that share a stem get a number, so that none overwrites another."""
-    # A stem of dots alone would name another folder, and some file systems ignore letter case.
-    stems = [path.stem if path.stem.strip(".") else path.name for path in inputs]
-    taken = {stem.casefold() for stem in stems}
-    seen: Counter[str] = Counter()
-    folders = []
-    for stem in stems:
-        name = stem
-        while seen[stem.casefold()] and name.casefold() in taken:
-            seen[stem.casefold()] += 1
-            name = f"{stem}-{seen[stem.casefold()]}"
-        seen[stem.casefold()] = seen[stem.casefold()] or 1
-        taken.add(name.casefold())
-        folders.append(out / name)
-    return folders
+_SOURCE = "source.json"
 
 
-def write_result_folder(analysis: Analysis, source: Path, folder: Path) -> None:
+def write_result_folder(analysis: Analysis, source: Path, out: Path) -> Path:
     from matchreel.timeline_plot import plot_timeline
 
+    folder = claim_folder(source, out)
     analysis.save(folder)
-    (folder / "source.json").write_text(json.dumps({"path": str(source.resolve())}), encoding="utf-8")
     plot_timeline(analysis, folder / "timeline.png")
+    return folder
+
+
+def claim_folder(source: Path, out: Path) -> Path:
+    """`out/<stem>`, or `<stem>-2` and so on where that holds another input's result."""
+    # A stem of dots alone would name another folder.
+    stem, recording = source.stem if source.stem.strip(".") else source.name, source.resolve()
+    folders = (out / (f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+    return next(f for f in folders if recording_path(f) == recording or _claim(f, recording))
+
+
+def recording_path(folder: Path) -> Path | None:
+    """Where the input lay when this result was written."""
+    try:
+        return Path(json.loads((folder / _SOURCE).read_bytes())["path"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _claim(folder: Path, recording: Path) -> bool:
+    if (folder / "highlights.json").exists():
+        return False
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(exist_ok=True)
+        with (folder / _SOURCE).open("x", encoding="utf-8") as file:  # Of two runs at once, one wins.
+            json.dump({"path": str(recording)}, file)
+    except FileExistsError:
+        return False
+    return True

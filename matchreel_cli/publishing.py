@@ -29,10 +29,6 @@ class StoredCuts(BaseModel):
     cuts: list[Cut]
 
 
-class _StoredSource(BaseModel):
-    path: Path
-
-
 def check_fields(seconds: float | None, fields: dict[str, Any]) -> None:
     """Fails on a bad option before any long work starts."""
     if seconds is not None:
@@ -92,28 +88,18 @@ def write_reel(analysis: Analysis, source: Source, path: Path, options: ReelOpti
         )
 
 
-def recording_path(folder: Path) -> Path | None:
-    """Where the recording lay when `detect` wrote this result."""
-    stored = folder / "source.json"
-    return _read(_StoredSource, stored).path if stored.is_file() else None
-
-
 def read_cuts(reel: Path) -> list[Cut]:
     stored = reel if reel.name.endswith(CUTS_SUFFIX) else reel.with_suffix(CUTS_SUFFIX)
     if not stored.is_file():
         raise InvalidInput(f"no {stored}: it is written beside each reel, and holds its cuts")
-    return _read(StoredCuts, stored).cuts
+    try:
+        return StoredCuts.model_validate_json(stored.read_bytes()).cuts
+    except ValidationError as error:
+        raise InvalidInput(f"{stored} is damaged: {describe_invalid(error)}") from error
 
 
 def _write_cuts(path: Path, cuts: list[Cut]) -> None:
     path.write_text(StoredCuts(cuts=cuts).model_dump_json(indent=2), encoding="utf-8")
-
-
-def _read(model: Any, path: Path) -> Any:
-    try:
-        return model.model_validate_json(path.read_bytes())
-    except ValidationError as error:
-        raise InvalidInput(f"{path} is damaged: {describe_invalid(error)}") from error
 
 
 @contextmanager

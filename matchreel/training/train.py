@@ -1,6 +1,5 @@
 """Fits a model to labelled data, in any of its layouts."""
 
-import os
 import re
 import zipfile
 from pathlib import Path
@@ -14,6 +13,7 @@ from matchreel.training.from_recordings import fit_to_recordings
 from matchreel.training.fusion import signal_parts
 from matchreel.training.labelled import Dataset
 from matchreel.training.plan import OnTask, Plan
+from matchreel.writable import require_writable
 
 
 def _quietly(task: str, fraction: float) -> None:
@@ -64,9 +64,7 @@ def _check_out(out: Path) -> None:
         raise InvalidInput(f"{out} is a folder: a model is one file, such as {out / 'model.zip'}")
     if out.exists() and not (zipfile.is_zipfile(out) and zipfile.Path(out, "card.json").exists()):
         raise InvalidInput(f"{out} exists and is not a model, so it was left as it is")
-    folder = next(folder for folder in out.absolute().parents if folder.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InvalidInput(f"cannot write a model under {folder}")
+    require_writable(out.parent)
 
 
 def _check_settings(options: Options, plan: Plan) -> None:

@@ -42,19 +42,20 @@ def command(
     """Find the highlights in audio or video files, or in timed transcripts (SRT, WebVTT, JSON)."""
     from matchreel.errors import MatchreelError
     from matchreel.media.source import Source
-    from matchreel.result_folders import result_folders, write_result_folder
+    from matchreel.result_folders import write_result_folder
+    from matchreel.writable import require_writable
     from matchreel_cli.display import console, print_result
     from matchreel_cli.publishing import check_fields, publish
 
     if captions and len(inputs) > 1:
         raise click.UsageError("--captions belongs to one recording: give one input with it")
     check_fields(reel, reel_fields)
-    out.mkdir(parents=True, exist_ok=True)
+    require_writable(out)
     failed = False
-    for path, folder in zip(inputs, result_folders(list(inputs), out), strict=True):
+    for path in inputs:
         try:
             analysis = _analyse(path, options, captions, model)
-            write_result_folder(analysis, path, folder)
+            folder = write_result_folder(analysis, path, out)
             print_result(path.name, analysis.result)
             console.print(f"Wrote {folder}", style="dim", soft_wrap=True)
             publish(analysis, Source.from_path(path), folder, clips=clips, seconds=reel, fields=reel_fields)

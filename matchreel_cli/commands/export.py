@@ -34,9 +34,10 @@ def command(
     from matchreel.errors import InvalidInput
     from matchreel.exports import EDIT_LISTS, FORMATS, export
     from matchreel.exports.recording import parse_rate
+    from matchreel.result_folders import recording_path
     from matchreel.results import Analysis
     from matchreel.transcripts.reading import is_transcript
-    from matchreel_cli.publishing import read_cuts, recording_path
+    from matchreel_cli.publishing import read_cuts
 
     analysis = Analysis.load(folder)
     if name in EDIT_LISTS and not source:

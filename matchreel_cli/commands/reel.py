@@ -29,8 +29,9 @@ def command(
     from matchreel.errors import InvalidInput
     from matchreel.media.source import Source
     from matchreel.render.options import ReelOptions, Style
+    from matchreel.result_folders import recording_path
     from matchreel.results import Analysis
-    from matchreel_cli.publishing import recording_path, write_clips, write_reel
+    from matchreel_cli.publishing import write_clips, write_reel
 
     if clips and (for_reels := sorted(reel_fields.keys() - Style.model_fields.keys())):
         raise click.UsageError(f"{', '.join(for_reels)}: only for a reel, and --clips makes none")

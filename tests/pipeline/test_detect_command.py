@@ -61,11 +61,33 @@ def test_a_bad_input_costs_the_others_nothing(sample, tmp_path):
         ({"threshold": 50}, "threshold"),
         ({"sprot": "football"}, "sprot"),
         ({"model": "absent.zip"}, "no model file"),
+        ({"out": __file__}, "cannot write under"),
     ],
 )
 def test_bad_options_name_the_cause(sample, option, cause):
     with pytest.raises(InvalidInput, match=cause):
         matchreel.detect(sample, **option)
+
+
+def test_a_later_command_never_overwrites_another_inputs_result(tmp_path):
+    for game in ("derby", "final", "derby"):
+        path = tmp_path / game / "1.srt"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(f"1\n00:00:01,000 --> 00:00:02,000\n{game}\n")
+        matchreel.detect(path, signals="keywords", out=tmp_path / "out")
+    said = {f.name: matchreel.Analysis.load(f).transcript[0].text for f in (tmp_path / "out").iterdir()}
+    assert said == {"1": "derby", "1-2": "final"}
+
+
+@pytest.mark.parametrize(
+    ("cues", "warning"),
+    [("", "captions are empty"), ("10:00:01.000 --> 10:00:02.000\nGoal!", "captions run to 10:00:02")],
+)
+def test_captions_that_do_not_fit_the_recording_are_named(sample, tmp_path, cues, warning):
+    (tmp_path / "other.vtt").write_text(f"WEBVTT\n\n{cues}")
+    analysis = matchreel.detect(sample, captions=tmp_path / "other.vtt", signals=CHEAP)
+    assert warning in analysis.result.warnings[0]
+    assert not analysis.transcript
 
 
 def test_a_users_own_sport(sample, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from matchreel.batching import in_batches
 from matchreel.detection.clips import MAX_CLIP_S, choose_clips
 from matchreel.detection.evidence import Moment
-from matchreel.result_folders import result_folders
+from matchreel.result_folders import claim_folder
 from matchreel.signals.speech_windows import FRAME_S, WINDOW_S, pack_windows, place_words, spoken_s
 
 moments = st.builds(
@@ -53,10 +53,12 @@ def test_words_keep_their_order_and_stay_out_of_long_pauses(start_s, end_s, coun
 
 
 @given(st.lists(st.sampled_from(["a.mp4", "A.mkv", "b/a.mp4", "a-2.mp4", "a-3.ts", "...mp4"]), max_size=6))
-def test_no_two_inputs_share_a_result_folder(names):
-    folders = result_folders([Path(name) for name in names], Path("/out"))
-    assert len({folder.name.casefold() for folder in folders}) == len(names)
-    assert all(folder.resolve().parent == Path("/out") for folder in folders)
+def test_each_input_keeps_a_result_folder_of_its_own(tmp_path_factory, names):
+    out = tmp_path_factory.mktemp("out")
+    folders = [claim_folder(Path(name), out) for name in names]
+    assert len(set(folders)) == len(set(names))
+    assert all(folder.resolve().parent == out for folder in folders)
+    assert [claim_folder(Path(name), out) for name in reversed(names)] == folders[::-1]
 
 
 def test_a_batch_shrinks_until_it_fits():
