@@ -43,8 +43,11 @@ class StageFailed(MatchreelError):
 
 def describe_invalid(error: ValidationError) -> str:
     """One line that names each wrong field."""
-    problems = (
-        (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, "))
-        for problem in error.errors()
-    )
+    problems = ((".".join(map(str, problem["loc"])), _plainly(problem["msg"])) for problem in error.errors())
     return "; ".join(f"{field}: {message}" if field else message for field, message in problems)
+
+
+def _plainly(message: str) -> str:
+    if message.startswith(r"String should match pattern '^[^\x00-\x1f]+$"):
+        return "must be one line of text, and not empty"
+    return message.removeprefix("Value error, ")

@@ -78,10 +78,10 @@ def read_sport(path: Path) -> Sport:
         raise InvalidInput(f"no sport file at {path}")
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise LimitExceeded(f"{path} is over {_MAX_FILE_BYTES // 1000} kB, the limit for a sport file")
+    # Pasted text brings no-break spaces, and a keyword that held one would never match.
+    text = decode_text(path.read_bytes(), path.name).replace("\xa0", " ")
     try:
-        return Sport.model_validate(
-            {"name": path.stem} | tomllib.loads(decode_text(path.read_bytes(), path.name))
-        )
+        return Sport.model_validate({"name": path.stem} | tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInput(f"{path} is not valid TOML: {error}") from error
     except ValidationError as error:
