@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from matchreel.detection.deciding import signals_wanted
+from matchreel.bundles import Models
+from matchreel.detection.deciding import signals_wanted, with_models_sport
 from matchreel.detection.evidence import Evidence
 from matchreel.errors import InvalidInput, describe_invalid
 from matchreel.media.source import Source
@@ -51,10 +52,12 @@ def detect(
     return analysis
 
 
-def local_options(sport: AnyPath | Sport = "general", **fields: Any) -> Options:
+def local_options(sport: AnyPath | Sport | None = None, **fields: Any) -> Options:
     fields |= {name: [fields[name]] for name in ("look_for", "signals") if isinstance(fields.get(name), str)}
+    if sport is not None:
+        fields["sport"] = sport if isinstance(sport, Sport) else load_sport(sport)
     try:
-        return Options(sport=sport if isinstance(sport, Sport) else load_sport(sport), **fields)
+        return Options(**fields)
     except ValidationError as error:
         raise InvalidInput(describe_invalid(error)) from error
 
@@ -68,6 +71,7 @@ def analyse(
     on_progress: OnStageProgress = _quietly,
     chunk_s: int = CHUNK_S,
 ) -> Analysis:
+    options = with_models_sport(options, Models(Path(model) if model else None))
     with _job(path, options, captions, model, chunk_s) as job:
         run_signals(job, on_progress)
         run_step(job, LAST_STEP)

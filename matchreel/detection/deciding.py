@@ -6,8 +6,23 @@ from pkgutil import resolve_name
 from matchreel.bundles import Models
 from matchreel.detection import learned
 from matchreel.detection.evidence import Detection, Evidence
+from matchreel.errors import InvalidInput
 from matchreel.options import Options
 from matchreel.recipes import RECIPES
+from matchreel.sports import named_sport
+
+
+def with_models_sport(options: Options, models: Models) -> Options:
+    """A model learnt from one sport's signals, so that sport is the default beside it."""
+    name = models.own.card.settings.get("sport") if models.own else None
+    if "sport" in options.model_fields_set or not isinstance(name, str):
+        return options
+    try:
+        return options.model_copy(update={"sport": named_sport(name)})
+    except InvalidInput as error:
+        raise InvalidInput(
+            f"the model {models.label} is for the sport {name!r}: give that sport's file with --sport"
+        ) from error
 
 
 def signals_wanted(options: Options, models: Models) -> tuple[str, ...]:

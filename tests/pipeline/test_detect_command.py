@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import matchreel
+from matchreel.bundles import Bundle
 from matchreel.errors import InvalidInput, StageFailed, WeightsUnavailable
 from matchreel.sample.script import GOAL_S, SAVE_S
 from matchreel.settings import Settings
@@ -59,6 +60,7 @@ def test_a_bad_input_costs_the_others_nothing(sample, tmp_path):
         ({"sport": "curling"}, "basketball, esports, football, general"),
         ({"language": "Klingon"}, "two-letter code"),
         ({"threshold": 50}, "threshold"),
+        ({"look_for": " "}, "look_for.0: must be one line of text, and not empty"),
         ({"sprot": "football"}, "sprot"),
         ({"model": "absent.zip"}, "no model file"),
         ({"out": __file__}, "cannot write under"),
@@ -92,13 +94,26 @@ def test_captions_that_do_not_fit_the_recording_are_named(sample, tmp_path, cues
 
 def test_a_users_own_sport(sample, tmp_path, monkeypatch):
     (tmp_path / "Bench.toml").write_text(
-        'Highlights = "a change"\nkeywords = ["substitute", "warming up", "side", "pitch"]\n'
+        'Highlights = "a change"\nkeywords = ["substitute", "warming\xa0up", "side", "pitch"]\n'
     )
     monkeypatch.setenv("MATCHREEL_SPORTS_DIR", str(tmp_path))
     for sport in ("bench", tmp_path / "Bench.toml"):
         analysis = matchreel.detect(sample.with_suffix(".vtt"), sport=sport, signals=["keywords"])
         assert analysis.result.sport == "Bench"
         assert any("warming up" in clip.commentary for clip in analysis.highlights)
+
+
+def test_a_model_brings_its_own_sport(sample, tmp_path):
+    def sport_used(trained_for, **options):
+        model = tmp_path / f"{trained_for}.zip"
+        Bundle.of({}, name="club", data="", terms="", settings={"sport": trained_for}).save(model)
+        captions = sample.with_suffix(".vtt")
+        return matchreel.detect(captions, model=model, signals="keywords", **options).result.sport
+
+    assert sport_used("basketball") == "basketball"
+    assert sport_used("basketball", sport="general") == "general"
+    with pytest.raises(InvalidInput, match="is for the sport 'cricket'"):
+        sport_used("cricket")
 
 
 def test_missing_weights_are_named_with_the_remedy(sample, tmp_path, monkeypatch):
