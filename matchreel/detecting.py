@@ -15,8 +15,9 @@ from matchreel.media.source import Source
 from matchreel.options import Options
 from matchreel.pipeline.cache import cached_run
 from matchreel.pipeline.job import CHUNK_S, Job
-from matchreel.pipeline.local import OnStageProgress, run_signals
+from matchreel.pipeline.local import run_signals
 from matchreel.pipeline.steps import LAST_STEP, load_analysis, load_evidence, run_step
+from matchreel.progress import OnTask, unwatched
 from matchreel.result_folders import write_result_folder
 from matchreel.results import Analysis
 from matchreel.sports import Sport, load_sport
@@ -24,10 +25,6 @@ from matchreel.transcripts.reading import read_transcript
 from matchreel.writable import require_writable
 
 AnyPath = str | Path
-
-
-def _quietly(stage: str, fraction: float) -> None:
-    pass
 
 
 def detect(
@@ -68,7 +65,7 @@ def analyse(
     *,
     captions: AnyPath | None = None,
     model: AnyPath | None = None,
-    on_progress: OnStageProgress = _quietly,
+    on_progress: OnTask = unwatched,
     chunk_s: int = CHUNK_S,
 ) -> Analysis:
     options = with_models_sport(options, Models(Path(model) if model else None))
@@ -84,7 +81,7 @@ def gather_evidence(
     *,
     captions: AnyPath | None = None,
     model: AnyPath | None = None,
-    on_progress: OnStageProgress = _quietly,
+    on_progress: OnTask = unwatched,
 ) -> Evidence:
     """The signals alone, for training and evaluation."""
     with _job(path, options, captions, model, CHUNK_S) as job:

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from matchreel.errors import InvalidInput, describe_invalid
 from matchreel.media.source import Source
+from matchreel.progress import OnProgress
 from matchreel.render.cuts import Cut
-from matchreel.render.encoding import OnProgress
 from matchreel.render.options import ReelOptions, Style
 from matchreel.render.selection import NothingToShow
 from matchreel.results import Analysis

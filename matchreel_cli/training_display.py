@@ -11,7 +11,7 @@ from rich.progress import TaskID
 from rich.table import Table
 
 from matchreel.bundles import Bundle
-from matchreel.training.plan import OnTask
+from matchreel.progress import OnTask
 from matchreel_cli.display import console, printable, progress_bars
 
 _FIGURES = {"f1": "F1", "precision": "Precision", "recall": "Recall", "coverage": "Coverage"}

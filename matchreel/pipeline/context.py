@@ -1,7 +1,6 @@
 """A stage's view of its job: the stretch to work on, and what earlier stages left."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -15,14 +14,10 @@ from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.outputs import BLOCK_S, Frames, Recording, unpack, unpack_series
 from matchreel.pipeline.stages import STAGES, output_key
+from matchreel.progress import OnProgress, unwatched
 from matchreel.transcripts.cues import Cue, Transcript
 
 T = TypeVar("T")
-OnProgress = Callable[[float], None]
-
-
-def ignore_progress(fraction: float) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -31,7 +26,7 @@ class Context:
 
     job: Job
     chunk: int | None = None
-    progress: OnProgress = ignore_progress
+    progress: OnProgress = unwatched
 
     @cached_property
     def recording(self) -> Recording:

@@ -17,7 +17,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from matchreel.errors import MatchreelError, StageFailed
-from matchreel.pipeline.context import OnProgress, ignore_progress
+from matchreel.progress import OnProgress, unwatched
 from matchreel.settings import Settings
 
 # Threads that spin while they wait starve the other lane.
@@ -33,12 +33,15 @@ class Lane:
         self._share_of_cores = share_of_cores
         self._turn = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
+        self._serving: OnProgress | None = None
         self._started_with: tuple[Settings, str] | None = None
         atexit.register(self.stop)
 
-    def call(self, function: str, *arguments: Any, on_progress: OnProgress = ignore_progress) -> Any:
+    def call(self, function: str, *arguments: Any, on_progress: OnProgress = unwatched) -> Any:
         """What `module:function` returns, called in the child as function(*arguments, on_progress=...)."""
         with self._turn:
+            self._serving = on_progress
+            on_progress(0)  # A caller who gave up while waiting for the turn raises here.
             try:
                 kind, answer = self._ask(pickle.dumps((function, arguments)), on_progress)
             except BaseException:
@@ -47,6 +50,11 @@ class Lane:
         if kind == "raised":
             raise answer
         return answer
+
+    def interrupt(self, on_progress: OnProgress) -> None:
+        """Stops the call that was given this callback, and no other thread's."""
+        if self._serving is on_progress:
+            self.stop()
 
     def stop(self) -> None:
         if child := self._child:

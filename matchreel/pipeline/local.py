@@ -1,18 +1,16 @@
 """The runner for one machine: each step starts as soon as the stages that it needs are done."""
 
 import threading
-from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
 
-from matchreel.pipeline.context import OnProgress
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.lanes import LANES, LaneDied
 from matchreel.pipeline.stages import STAGES
 from matchreel.pipeline.steps import FIRST_STEP, Step, is_done, plan, run_step, stage_failure
+from matchreel.progress import OnProgress, OnTask
 
-OnStageProgress = Callable[[str, float], None]
 _THIS_PROCESS = "here"
 
 
@@ -20,7 +18,7 @@ class _Abandoned(Exception):
     pass
 
 
-def run_signals(job: Job, on_progress: OnStageProgress) -> None:
+def run_signals(job: Job, on_progress: OnTask) -> None:
     """Runs every step but the last."""
     run_step(job, FIRST_STEP, partial(on_progress, FIRST_STEP.stage))
     on_progress(FIRST_STEP.stage, 1)
@@ -37,6 +35,7 @@ def run_signals(job: Job, on_progress: OnStageProgress) -> None:
         parts = [part for other, part in done.items() if other.stage == step.stage]
         on_progress(step.stage, sum(parts) / len(parts))
 
+    reporters = {step: partial(report, step) for step in steps}
     for step in {step.stage: step for step in sorted(steps, key=_order)}.values():
         report(step, done[step])
     with ThreadPoolExecutor(len(LANES) + 1) as threads:
@@ -46,7 +45,7 @@ def run_signals(job: Job, on_progress: OnStageProgress) -> None:
                 for step in list(waiting):
                     lane = _lane(step)
                     if unfinished.isdisjoint(step.needs) and lane not in map(_lane, running.values()):
-                        running[threads.submit(_run, job, step, partial(report, step))] = step
+                        running[threads.submit(_run, job, step, reporters[step])] = step
                         waiting.remove(step)
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     step = running.pop(future)
@@ -54,8 +53,8 @@ def run_signals(job: Job, on_progress: OnStageProgress) -> None:
                     report(step, 1)
         finally:
             abandoned.set()
-            for lane in LANES.keys() & map(_lane, running.values()):
-                LANES[lane].stop()
+            for step in running.values():
+                LANES[step.queue].interrupt(reporters[step])
 
 
 def _run(job: Job, step: Step, on_progress: OnProgress) -> None:

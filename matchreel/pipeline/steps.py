@@ -5,11 +5,12 @@ from importlib import import_module
 
 from matchreel.errors import MatchreelError, StageFailed, WeightsUnavailable
 from matchreel.pipeline.choice import SIGNALS, note_missing, reasons_to_skip, why_missing
-from matchreel.pipeline.context import Context, OnProgress, ignore_progress
+from matchreel.pipeline.context import Context
 from matchreel.pipeline.fuse import load_evidence
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.outputs import pack
 from matchreel.pipeline.stages import STAGES, Queue, output_key
+from matchreel.progress import OnProgress, unwatched
 from matchreel.results import Analysis
 
 __all__ = ["FIRST_STEP", "LAST_STEP", "Step", "is_done", "load_analysis", "load_evidence", "plan", "run_step"]
@@ -60,7 +61,7 @@ def is_done(job: Job, step: Step) -> bool:
     return job.store.has(output_key(job, step.stage, step.chunk))
 
 
-def run_step(job: Job, step: Step, on_progress: OnProgress = ignore_progress) -> None:
+def run_step(job: Job, step: Step, on_progress: OnProgress = unwatched) -> None:
     """Safe to run twice. An exception from `on_progress` stops the work and passes through unchanged."""
     if is_done(job, step):
         return

@@ -11,8 +11,9 @@ from typing import Any
 import ffmpeg
 
 from matchreel.errors import UnreadableMedia
+from matchreel.progress import OnProgress
 from matchreel.render.captions import burned, captions_for
-from matchreel.render.encoding import AAC, H264, MP4, UNTAGGED, OnProgress, encode, part_of
+from matchreel.render.encoding import AAC, H264, MP4, UNTAGGED, encode, part_of
 from matchreel.render.following import followed
 from matchreel.render.footage import Footage
 from matchreel.render.options import Style

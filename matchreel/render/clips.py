@@ -7,10 +7,11 @@ from pathlib import Path
 
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
+from matchreel.progress import OnProgress, unwatched
 from matchreel.render.assembly import assemble
 from matchreel.render.candidates import reviewed_cuts
 from matchreel.render.cuts import Cut
-from matchreel.render.encoding import OnProgress, part_of, scratch_in, unwatched
+from matchreel.render.encoding import part_of, scratch_in
 from matchreel.render.footage import Footage, open_footage
 from matchreel.render.options import Style, event_key
 from matchreel.render.takes import prepare_takes

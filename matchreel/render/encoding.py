@@ -1,7 +1,7 @@
 """What every file that we write has in common."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -10,9 +10,7 @@ from typing import Any
 from matchreel.errors import MissingProgram
 from matchreel.media.ffmpeg import command, running
 from matchreel.media.source import Source
-
-OnProgress = Callable[[float], None]
-"""Told the share that is done. An exception from it stops the work, ffmpeg included."""
+from matchreel.progress import OnProgress
 
 H264 = {
     "c:v": "libx264",
@@ -38,10 +36,6 @@ def require_filter(name: str, purpose: str, library: str) -> None:
 def _filters() -> list[str]:
     with running(["ffmpeg", "-v", "error", "-filters"], Source("ffmpeg", "ffmpeg")) as run:
         return run.stdout.read().decode().split()
-
-
-def unwatched(share: float) -> None:
-    """The OnProgress of a caller who does not ask."""
 
 
 def part_of(on_progress: OnProgress, start: float, end: float) -> OnProgress:

@@ -12,7 +12,7 @@ from matchreel.errors import InvalidInput
 from matchreel.media.ffmpeg import guards
 from matchreel.media.probe import MediaInfo, probe, run_ffprobe
 from matchreel.media.source import Source
-from matchreel.render.encoding import OnProgress, unwatched
+from matchreel.progress import OnProgress, unwatched
 from matchreel.render.rates import shown_rate
 from matchreel.render.retiming import retime
 from matchreel.results import Result

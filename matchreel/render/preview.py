@@ -9,7 +9,8 @@ from matchreel.media.audio import SAMPLE_RATE, stream_audio
 from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo
 from matchreel.media.source import Source
-from matchreel.render.encoding import AAC, H264, MP4, OnProgress, encode, part_of, scratch_in
+from matchreel.progress import OnProgress
+from matchreel.render.encoding import AAC, H264, MP4, encode, part_of, scratch_in
 from matchreel.render.options import Style
 from matchreel.render.picture import Framing, finished, input_options
 from matchreel.render.rates import frame_rate

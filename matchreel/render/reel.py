@@ -6,9 +6,10 @@ from pathlib import Path
 
 from matchreel.errors import InvalidInput
 from matchreel.media.source import Source
+from matchreel.progress import OnProgress, unwatched
 from matchreel.render.assembly import assemble
 from matchreel.render.cuts import Cut
-from matchreel.render.encoding import OnProgress, part_of, scratch_in, unwatched
+from matchreel.render.encoding import part_of, scratch_in
 from matchreel.render.footage import open_footage
 from matchreel.render.options import ReelOptions
 from matchreel.render.selection import plan_reel

@@ -13,7 +13,8 @@ from matchreel.errors import LimitExceeded
 from matchreel.media.ffmpeg import open_input, running
 from matchreel.media.probe import ffprobe_command
 from matchreel.media.source import Source
-from matchreel.render.encoding import OnProgress, encode
+from matchreel.progress import OnProgress
+from matchreel.render.encoding import encode
 
 _TICKS_PER_S = 90_000
 # The analysis closes the same jumps: all that go back, and those that go forward by over an hour.

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from matchreel.progress import OnProgress
 from matchreel.render.cuts import Cut
-from matchreel.render.encoding import OnProgress
 from matchreel.render.footage import Footage
 from matchreel.render.snapping import CONTEXT_S, REACH_S, Edge, fixed_edge, place_edges, survey_edge
 from matchreel.render.sound import Sound, read_sound

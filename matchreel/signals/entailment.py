@@ -11,7 +11,7 @@ from transformers.utils import logging
 from matchreel.batching import in_batches
 from matchreel.detection.evidence import Floats
 from matchreel.devices import torch_device
-from matchreel.pipeline.context import OnProgress
+from matchreel.progress import OnProgress
 from matchreel.weights.hub import hub_folder
 
 _BATCH_PAIRS = {"cpu": 8, "cuda": 64}

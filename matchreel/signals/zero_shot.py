@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from matchreel.detection.evidence import Floats, Series
 from matchreel.detection.trees import sigmoid
@@ -26,7 +27,7 @@ def run(context: Context) -> Series:
         [words_between(cues, block * block_s, (block + 1) * block_s) for block in blocks], object
     )
 
-    def ask(which: Floats, descriptions: Iterable[str]) -> Floats:
+    def ask(which: NDArray[np.bool_], descriptions: Iterable[str]) -> Floats:
         statements = [f"{sport.opening} {description}" for description in descriptions]
         repository = zero_shot_repository(context.job.options)
         return entailment(repository, list(texts[which]), statements, context.progress)

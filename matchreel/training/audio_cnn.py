@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from matchreel.bundles import Models
 from matchreel.detection.evidence import Floats
 from matchreel.media.audio import SAMPLE_RATE
-from matchreel.pipeline.context import OnProgress
+from matchreel.progress import OnProgress
 from matchreel.signals.audio_cnn import FRAMES_PER_S, MEL_BANDS, AudioCnn, mel_power, score_sounds
 from matchreel.signals.windows import WINDOW_S, window_starts
 from matchreel.training.descent import descend

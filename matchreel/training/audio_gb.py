@@ -9,7 +9,7 @@ from matchreel.bundles import Models
 from matchreel.detection.evidence import Floats, Series
 from matchreel.detection.trees import Trees
 from matchreel.media.audio import levelled
-from matchreel.pipeline.context import OnProgress
+from matchreel.progress import OnProgress
 from matchreel.signals.audio_gb import CLASS_GROUPS, features, score_features
 from matchreel.signals.yamnet_model import load_yamnet
 from matchreel.training.examples import Example, balancing_weights, labels_of

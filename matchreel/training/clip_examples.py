@@ -17,7 +17,7 @@ from matchreel.media.audio import SAMPLE_RATE, levelled, stream_audio
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH, stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, content_digest
-from matchreel.pipeline.context import OnProgress
+from matchreel.progress import OnProgress
 from matchreel.signals.loudness import band_levels_db
 from matchreel.signals.windows import WINDOW_S
 from matchreel.training.datasets import STILL_SUFFIXES

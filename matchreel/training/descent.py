@@ -11,7 +11,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from matchreel.detection.evidence import Floats
 from matchreel.devices import torch_device
-from matchreel.pipeline.context import OnProgress
+from matchreel.progress import OnProgress
 from matchreel.signals.networks import forward, weights_of
 from matchreel.training.examples import Example, balancing_weights, labels_of
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from matchreel.errors import InvalidInput
 from matchreel.options import Options
+from matchreel.progress import OnTask
 from matchreel.recipes import RECIPES
 from matchreel.training import negatives
 from matchreel.training.clip_examples import clip_examples, read_background
@@ -12,7 +13,7 @@ from matchreel.training.clip_scores import held_out_figures
 from matchreel.training.examples import Example
 from matchreel.training.labelled import Dataset
 from matchreel.training.learners import LEARNERS, LEAST_OF_EACH_CLASS, Learner
-from matchreel.training.plan import Fitted, OnTask, Plan
+from matchreel.training.plan import Fitted, Plan
 
 
 def fit_to_clips(dataset: Dataset, options: Options, plan: Plan, on_task: OnTask) -> Fitted:

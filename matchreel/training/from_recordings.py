@@ -9,8 +9,8 @@ from matchreel.bundles import Bundle, Models
 from matchreel.detection.deciding import signals_wanted
 from matchreel.evaluation.scoring import Tally, figures
 from matchreel.options import Options
-from matchreel.pipeline.context import OnProgress
 from matchreel.pipeline.lanes import LANES
+from matchreel.progress import OnProgress, OnTask
 from matchreel.recipes.costa import SCALES, CostaSettings, Variant
 from matchreel.training.clip_examples import read_background
 from matchreel.training.costa import fit_costa
@@ -20,7 +20,7 @@ from matchreel.training.fusion import fit_fusion, signal_parts
 from matchreel.training.gathering import gather
 from matchreel.training.held_out import choose_held_out, split, tally_model
 from matchreel.training.labelled import Dataset, Recording
-from matchreel.training.plan import Fitted, OnTask, Plan
+from matchreel.training.plan import Fitted, Plan
 from matchreel.training.recording_examples import recording_examples
 from matchreel.training.soccernet import HIGHLIGHT_CLASSES
 

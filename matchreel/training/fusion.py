@@ -13,7 +13,7 @@ from matchreel.detection.evidence import Floats
 from matchreel.detection.learned import Fusion, features, log_odds_curve
 from matchreel.detection.trees import Trees
 from matchreel.errors import InvalidInput
-from matchreel.pipeline.context import OnProgress, ignore_progress
+from matchreel.progress import OnProgress, unwatched
 from matchreel.sports import Sport
 from matchreel.training.calibration import calibrated
 from matchreel.training.event_names import event_names
@@ -55,7 +55,7 @@ def signal_parts(base: Models) -> dict[str, bytes]:
 
 
 def fit_fusion(
-    labelled: Iterable[Labelled], sport: Sport, seed: int, on_progress: OnProgress = ignore_progress
+    labelled: Iterable[Labelled], sport: Sport, seed: int, on_progress: OnProgress = unwatched
 ) -> dict[str, bytes]:
     recordings = [
         Marked(

@@ -8,7 +8,7 @@ from matchreel.bundles import Bundle
 from matchreel.detecting import gather_evidence
 from matchreel.errors import InvalidInput, MatchreelError
 from matchreel.options import Options
-from matchreel.pipeline.context import OnProgress
+from matchreel.progress import OnProgress
 from matchreel.text import clock
 from matchreel.training.labelled import Labelled, Recording
 

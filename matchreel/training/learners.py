@@ -9,9 +9,9 @@ import numpy as np
 
 from matchreel.bundles import Bundle, Models
 from matchreel.detection.evidence import Floats
-from matchreel.pipeline.context import OnProgress
 from matchreel.pipeline.lanes import LANES
 from matchreel.pipeline.stages import STAGES
+from matchreel.progress import OnProgress
 from matchreel.sports import SignalName
 from matchreel.training.examples import Example, groups_of, labels_of
 

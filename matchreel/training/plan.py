@@ -1,6 +1,5 @@
 """What a user chooses for one training run, beside the options of a job."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,9 +9,6 @@ from matchreel.recipes.costa import Classifier
 from matchreel.recipes.thresholds import Rule
 
 OWN_TERMS = "Those of the training data, and of the built-in models whose signals it uses."
-
-OnTask = Callable[[str, float], None]
-"""Told what is being done, and the share of it that is done."""
 
 
 class Plan(BaseModel):

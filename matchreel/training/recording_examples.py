@@ -13,7 +13,7 @@ from matchreel.media.audio import SAMPLE_RATE, levels_db, standard_gain, stream_
 from matchreel.media.frames import stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, content_digest
-from matchreel.pipeline.context import OnProgress
+from matchreel.progress import OnProgress
 from matchreel.signals.windows import WINDOW_S
 from matchreel.training.examples import Example
 from matchreel.training.feature_cache import digest_of, remembered

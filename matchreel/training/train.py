@@ -7,17 +7,14 @@ from pathlib import Path
 from matchreel.bundles import Bundle, Models
 from matchreel.errors import InvalidInput
 from matchreel.options import Options
+from matchreel.progress import OnTask, unwatched
 from matchreel.training.datasets import load_dataset
 from matchreel.training.from_clips import fit_to_clips
 from matchreel.training.from_recordings import fit_to_recordings
 from matchreel.training.fusion import signal_parts
 from matchreel.training.labelled import Dataset
-from matchreel.training.plan import OnTask, Plan
+from matchreel.training.plan import Plan
 from matchreel.writable import require_writable
-
-
-def _quietly(task: str, fraction: float) -> None:
-    pass
 
 
 def train(
@@ -25,7 +22,7 @@ def train(
     out: str | Path,
     options: Options | None = None,
     plan: Plan | None = None,
-    on_task: OnTask = _quietly,
+    on_task: OnTask = unwatched,
 ) -> Bundle:
     """Writes the model to `out` and returns it. Its card has the held-out figures."""
     options, plan, out = options or Options(), plan or Plan(), Path(out)

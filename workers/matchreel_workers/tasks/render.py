@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 from matchreel.exports import FORMATS, export
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
-from matchreel.render.encoding import OnProgress, part_of
+from matchreel.progress import OnProgress
+from matchreel.render.encoding import part_of
 from matchreel.render.footage import open_footage
 from matchreel.render.options import ReelOptions, Style
 from matchreel.render.preview import make_preview, playable_suffix
