@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Trains the built-in audio and video models again. DATA holds audio-clips/, crowd/ and shot-types/.
+# Trains the built-in models again. DATA holds audio-clips/, crowd/, shot-types/ and soccernet/.
 set -euo pipefail
-data=${1:?usage: train-built-in.sh DATA [audio|video]}
+data=${1:?usage: train-built-in.sh DATA [audio|video|football]}
 models=$(dirname "$0")/../matchreel/models
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
@@ -28,7 +28,17 @@ labels are types of football shot, not highlights, and the figures say only how 
 is Apache-2.0 and was trained on ImageNet."
 }
 
-for model in ${2:-audio video}; do
+football() {
+    matchreel train "$data/soccernet/train" --out "$work/football.zip" --hold-out 0 \
+        --credit "Labels from SoccerNet-v2 (Deliège et al., 2021), commentary from SoccerNet-Echoes (Gautam et \
+al., 2024) and editors' cuts from SoccerHigh (Díaz-Juan, Ballester and Haro, 2025). The word vectors draw on \
+sentence-transformers/all-MiniLM-L6-v2. Each cross-validated figure is of one network, not the ensemble, and \
+the settings were chosen on the same matches." \
+        --terms "SoccerNet-v2: research, non-commercial. SoccerNet-Echoes: research and education; commercial \
+use needs written permission. SoccerHigh: CC BY-NC-SA 4.0. all-MiniLM-L6-v2: Apache-2.0."
+}
+
+for model in ${2:-audio video football}; do
     "$model"
     python -m zipfile -e "$work/$model.zip" "$models/$model"
 done

@@ -12,11 +12,13 @@ _LEAST_HEIGHT = 0.015
 _CLEAR_OF_OTHERS_S = 4
 _FARTHEST_S = 29
 # A clip grows for as long as each second adds this chance of an event.
-_PRICE_OF_A_SECOND = 0.004
+_PRICE_OF_A_SECOND = 0.0035
 # Lead-in and tail: what a viewer needs, however sure the instant is.
 _LEAST_S = (8, 6)
 _LEAST_FOR_GOAL_S = (12, 12)
 _LIKELY_GOAL = 0.1
+# A goal counts for this many events more: to miss one is worse than to miss anything else.
+GOAL_EXTRA = 3
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Candidate:
 
 def find_candidates(curves: Floats) -> list[Candidate]:
     """In time order, and none overlaps another: the higher peaks claim their time first."""
-    density = curves[:, AT[ANY_HIGHLIGHT]] / EVENT_AREA_S
+    density = (curves[:, AT[ANY_HIGHLIGHT]] + GOAL_EXTRA * curves[:, AT["Goal"]]) / EVENT_AREA_S
     goal = running_mean(curves[:, AT["Goal"]], 5)
     height = running_mean(curves[:, AT[ANY_HIGHLIGHT]], 5) + goal
     taken = np.zeros(len(curves), bool)

@@ -17,6 +17,7 @@ from matchreel.commentary.editor import learn_spans
 from matchreel.commentary.ensemble import Ensemble, Weights
 from matchreel.commentary.model import CommentaryModel
 from matchreel.commentary.network_training import train_network
+from matchreel.commentary.rare_events import name_rare_events
 from matchreel.commentary.stacker import Reading
 from matchreel.commentary.stacker_training import Example, fit_stacker
 from matchreel.commentary.words import Words
@@ -26,13 +27,14 @@ from matchreel.evaluation.scoring import Figures, figures, tally
 from matchreel.render.spans import SPANS_PART, LearnedSpans
 from matchreel.settings import Settings
 from matchreel.training.labelled import Recording
+from matchreel.transcripts.reading import read_transcript
 
-FOLDS = 5
+FOLDS, NETWORKS = 5, 4
 MISHEARD_RATE = 0.3
 _EXCERPTS_EACH, _EXCERPT_S = 4, (30, 300)
 _THRESHOLDS = np.arange(0.15, 0.6, 0.01)
 # F1 is flat around its best, and an editor drops a clip more easily than finds one.
-_F1_TO_SPARE = 0.003
+_F1_TO_SPARE = 0.005
 
 Fit = tuple[dict[str, bytes], dict[str, Any]]
 """The model's parts, and its figures in cross-validation."""
@@ -58,7 +60,7 @@ def fit_commentary(
     recordings: Sequence[Recording],
     *,
     seed: int = 0,
-    passes: float = 12,
+    passes: float = 10,
     on_progress: Callable[[float], None] = lambda fraction: None,
 ) -> Fit:
     torch.set_num_threads(Settings().threads)
@@ -66,7 +68,7 @@ def fit_commentary(
     folds = corpus.folds(FOLDS)
 
     def report(fold: int, fraction: float) -> None:
-        on_progress(0.95 * (fold + fraction) / FOLDS)
+        on_progress(0.95 * (fold + fraction) / NETWORKS)
 
     networks = [
         train_network(
@@ -77,7 +79,7 @@ def fit_commentary(
             seed=seed * FOLDS + fold,
             on_progress=partial(report, fold),
         )
-        for fold in sorted(set(folds))
+        for fold in range(NETWORKS)
     ]
     return _stack(corpus, networks, list(_read_unseen(corpus, networks, seed)), seed)
 
@@ -98,9 +100,9 @@ def _stack(corpus: Corpus, networks: Sequence[Weights], unseen: Sequence[_Unseen
         threshold,
     ).parts()
     if spans := learn_spans(
-        (choose_clips(moments, one.duration_s, threshold), one.recording.editor_cut)
+        (name_rare_events(choose_clips(moments, one.duration_s, threshold), read_transcript(transcript)), cut)
         for one, moments in zip(unseen, clean, strict=True)
-        if one.recording.editor_cut
+        if (cut := one.recording.editor_cut) and (transcript := one.recording.transcript)
     ):
         parts[SPANS_PART] = f"{LearnedSpans(sport='football', events=spans).model_dump_json()}\n".encode()
     return parts, {
@@ -113,6 +115,8 @@ def _read_unseen(corpus: Corpus, networks: Sequence[Weights], seed: int) -> Iter
     alone = [Ensemble.of(corpus.vectors, [weights]) for weights in networks]
     rows = zip(corpus.recordings, corpus.folds(FOLDS), corpus.durations_s, corpus.lessons, strict=True)
     for place, (recording, fold, duration_s, lesson) in enumerate(rows):
+        if fold >= len(networks):
+            continue
         random = np.random.default_rng([seed, place])
         read = partial(_read, alone[fold])
         misheard = corpus.mishear(lesson.words, MISHEARD_RATE, random)

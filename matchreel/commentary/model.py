@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from matchreel.bundles import Models
 from matchreel.commentary.curves import AT
 from matchreel.commentary.ensemble import Ensemble
+from matchreel.commentary.rare_events import name_rare_events
 from matchreel.commentary.stacker import Reading, Stacker, score_by_second
 from matchreel.commentary.words import Words
 from matchreel.detection.evidence import Proposals
@@ -64,10 +65,13 @@ class CommentaryModel:
         words = Words.from_cues(cues, self.vocabulary)
         curves = self.ensemble.curves(words, duration_s).astype(float)
         reading = Reading.of(curves, words)
-        moments = self.stacker.moments(reading)
+        moments = name_rare_events(self.stacker.moments(reading), cues)
         return Proposals(
             score=np.round(score_by_second(reading, moments), 4).tolist(),
-            moments=[replace(moment, end_s=min(moment.end_s, duration_s)) for moment in moments],
+            moments=[
+                replace(it, peak_s=min(it.peak_s, duration_s), end_s=min(it.end_s, duration_s))
+                for it in moments
+            ],
             threshold=self.threshold,
             curves={name: curves[:, AT[name]].round(4).tolist() for name in CLASSES},
         )

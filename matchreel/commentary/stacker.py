@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matchreel.commentary.candidates import Candidate, find_candidates
-from matchreel.commentary.curves import ANY_HIGHLIGHT, AT, NEAR
-from matchreel.commentary.features import describe
+from matchreel.commentary.candidates import GOAL_EXTRA, Candidate, find_candidates
+from matchreel.commentary.curves import ANY_HIGHLIGHT, AT, EVENT_AREA_S, NEAR
+from matchreel.commentary.features import GOAL_MASS, HIGHLIGHT_MASS, describe
 from matchreel.commentary.words import Words
 from matchreel.detection.evidence import Floats, Moment
 from matchreel.detection.series import running_mean
@@ -22,7 +22,7 @@ _SURE_OF_GOAL = 0.4
 _GOALS_APART_S = 50
 _CLEAR_OF_EDGES_S = 4
 # Where a clip holds a shot and something rarer, it is known by the rarer.
-_PREFERENCE = {"penalty": 2.0, "red_card": 2.0, "yellow_card": 1.0, "free_kick": 1.0, "shot": 1.0}
+_PREFERENCE = {"penalty": 4.0, "red_card": 3.0, "yellow_card": 1.0, "free_kick": 1.0, "shot": 1.0}
 _COLUMNS = {
     event: [AT[name] for name, its_event in HIGHLIGHT_CLASSES.items() if its_event == event]
     for event in HIGHLIGHT_CLASSES.values()
@@ -39,7 +39,9 @@ class Reading:
 
     @classmethod
     def of(cls, curves: Floats, words: Words) -> "Reading":
-        candidates = find_candidates(curves)
+        # Where nothing is said, the curves hold only how common events are.
+        said_s = np.sort(words.time_s)
+        candidates = [it for it in find_candidates(curves) if np.ptp(said_s.searchsorted([it.start, it.end]))]
         return cls(curves, candidates, describe(candidates, curves, words))
 
 
@@ -50,7 +52,10 @@ class Stacker:
     goal: Trees
 
     def moments(self, reading: Reading) -> list[Moment]:
-        chances, goal_chances = (trees.probability(reading.features) for trees in (self.highlight, self.goal))
+        # Averaged with the networks' own count of events, the trees rank better than they do alone.
+        expected = reading.features[:, [HIGHLIGHT_MASS, GOAL_MASS]] @ (1, GOAL_EXTRA) / EVENT_AREA_S
+        chances = (self.highlight.probability(reading.features) + 1 - np.exp(-expected)) / 2
+        goal_chances = self.goal.probability(reading.features)
         goals = _goals(reading.candidates, goal_chances)
         moments = []
         for place, candidate in enumerate(reading.candidates):

@@ -17,12 +17,20 @@ Ints = NDArray[np.integer[Any]]
 UNKNOWN = 0
 """The id of a word outside the vocabulary, which is most often a name."""
 PUNCTUATION = ("!", "?", ".", ",")
-_RECENCY_EDGES_S = (3, 10, 30, 90, 400)
+_RECENCY_EDGES_S = (3, 10, 30, 120, 1500)
 _PACE_EDGES_S = (0.15, 0.25, 0.4, 0.7, 1.5)
 MANNERS = (len(_PACE_EDGES_S) + 1) * (len(_RECENCY_EDGES_S) + 1)
 
-_TOKEN = re.compile(r"\b\d[-:]\d\b|[^\W_]+|[!?.,]")
-_SCORELINE = re.compile(r"\d[-:]\d")
+_COUNTS = {"nil": "0", "nothing": "0"} | {
+    word: str(count) for count, word in enumerate(("zero", "one", "two", "three", "four", "five", "six"))
+}
+_COUNT = "|".join([r"\d", *_COUNTS])
+# Neither a formation, as in 4-4-2, nor the pass called a one-two.
+_SPOKEN_SCORELINE = re.compile(
+    rf"\b(?<!\d[-: ])(?!one.two)({_COUNT})(?: ?[-:\u2013] ?| to | )({_COUNT})\b(?![-: ]\d\b)"
+)
+_SCORELINE = re.compile(r"\d=\d")
+_TOKEN = re.compile(r"\d=\d|[^\W_]+|[!?.,]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _DRAWN_OUT = re.compile(r"([a-z!?.])\1{2,}")
 _LONG_GOAL = re.compile(r"\bg+o+a*l+\b")
@@ -30,12 +38,20 @@ _LONG_GOAL = re.compile(r"\bg+o+a*l+\b")
 
 def tokenize(text: str) -> list[str]:
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return _TOKEN.findall(_DRAWN_OUT.sub(r"\1", _LONG_GOAL.sub("goal", plain)))
+    plain = _DRAWN_OUT.sub(r"\1", _LONG_GOAL.sub("goal", plain))
+    return _TOKEN.findall(_SPOKEN_SCORELINE.sub(_scoreline, plain))
+
+
+def _scoreline(spoken: re.Match[str]) -> str:
+    """One token for `2-1`, `1:2`, `2 to 1` and `two one`."""
+    return "=".join(sorted((_COUNTS.get(count, count) for count in spoken.groups()), reverse=True))
 
 
 def entry(token: str) -> str:
     """A token's entry in the vocabulary. Scorelines share one, so that only their being new tells."""
-    return "1-0" if token != "0-0" and _SCORELINE.fullmatch(token) else token
+    if not _SCORELINE.fullmatch(token):
+        return token
+    return "0-0" if token == "0=0" else "1-0"
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ _SHARES = {
 def detail_sums(
     clips: Sequence[Moment], reel: Sequence[Interval], recording: Recording, cues: Sequence[Cue]
 ) -> dict[str, float]:
-    sums = {**_naming(clips, recording.highlights), **_false_goals(clips, recording.highlights, cues)}
+    events = recording.highlights
+    sums: dict[str, float] = {**_naming(clips, events), **_false_goals(clips, events, cues)}
     if recording.bad_clips:
         shown = [(clip.start_s, clip.end_s) for clip in clips]
         sums |= {

@@ -13,10 +13,10 @@ from matchreel.evaluation.outcomes import Outcome, judge
 from matchreel.evaluation.report import Report
 from matchreel.evaluation.summary import summarise
 from matchreel.options import Options
+from matchreel.progress import OnTask
 from matchreel.training.datasets import load_dataset
 from matchreel.training.gathering import gather
 from matchreel.training.labelled import Dataset, Recording
-from matchreel.training.plan import OnTask
 
 
 def evaluate(

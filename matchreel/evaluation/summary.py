@@ -42,7 +42,7 @@ def summarise(outcomes: Sequence[Outcome], seed: int) -> Scores:
         by_event=_commonest_first(by_event),
         by_language=_commonest_first(_by_language(outcomes, seed)),
         calibration=_calibration(total),
-        curve=[(round(coverages[point], 5), round(recalls[point], 5)) for point in points],
+        curve=np.c_[coverages, recalls][points].round(5).tolist(),
     )
 
 

@@ -29,6 +29,18 @@ CARD = [
     (-2, "And the referee reaches for his pocket."),
     (1, "Yellow card for Lindqvist, the first booking of the match."),
 ]
+SENDING_OFF = [
+    *CARD[:2],
+    (1, "It is a red card! Lindqvist is sent off!"),
+    (6, "They are down to ten men."),
+]
+SAVED_PENALTY = [
+    (-60, "He goes down in the box, and it is a penalty!"),
+    (-54, "Penalty, says the referee. He points to the spot."),
+    (-30, "Okafor will take the penalty."),
+    (-3, "Okafor steps up, he shoots."),
+    (1, "Saved! What a save! The keeper stops the penalty!"),
+]
 RECAP = [
     (0, "If you have just joined us, Okafor scored the only goal in the first half."),
     (6, "And there is news of a goal in the other game, where Leeds now lead 2-1."),

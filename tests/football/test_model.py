@@ -17,7 +17,7 @@ from matchreel.evaluation.scoring import figures, keeps_length_rule, tally
 from matchreel.training.soccernet import read_soccernet
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import read_transcript
-from tests.football.staging import CARD, GOAL, RECAP, commentary
+from tests.football.staging import CARD, GOAL, RECAP, SAVED_PENALTY, SENDING_OFF, commentary
 
 MATCH = commentary(900, {200: GOAL, 450: CARD, 700: RECAP})
 
@@ -44,8 +44,18 @@ def test_it_names_and_places_events_and_passes_over_replay_and_recap(model):
     assert goal.score > card.score
 
 
+@pytest.mark.parametrize(("passage", "event"), [(SENDING_OFF, "red_card"), (SAVED_PENALTY, "penalty")])
+def test_it_names_rare_events(model, passage, event):
+    (clip,) = (it for it in clips_of(model, commentary(400, {200: passage})) if it.start_s < 200 < it.end_s)
+    assert clip.event == event
+
+
 def test_routine_talk_has_no_highlight(model):
     assert clips_of(model, commentary(600, {})) == []
+
+
+def test_silence_proposes_nothing(model):
+    assert model.propose([], 600).moments == []
 
 
 def test_letter_case_does_not_matter(model):
@@ -54,7 +64,10 @@ def test_letter_case_does_not_matter(model):
 
 
 def test_spellings_of_one_cry_agree():
-    assert tokenize("GOOOOL!!! Özil, 2-1") == tokenize("Goal! ozil, 2-1") == ["goal", "!", "ozil", ",", "2-1"]
+    assert (
+        tokenize("GOOOOL!!! Özil, 1 to 2") == tokenize("Goal! ozil, two-one") == tokenize("goal! Ozil, 2:1")
+    )
+    assert tokenize("4-4-2, a one-two") == ["4", "4", "2", ",", "a", "one", "two"]
 
 
 def test_a_goal_is_found_in_half_a_minute(model):
