@@ -16,14 +16,16 @@ class Options(BaseModel):
     sport: Phrase | Sport = Field(default="general", description="A sport's name, or a whole definition.")
     look_for: tuple[Phrase, ...] = Field(default=(), max_length=20, description="Moments to find, in words.")
     language: str | None = Field(default=None, description="The language spoken; detected by default.")
-    audio_track: int | None = Field(default=None, ge=0, le=999, description="Counted from 0.")
+    audio_track: int | None = Field(default=None, strict=True, ge=0, le=999, description="Counted from 0.")
     speed: Speed = "balanced"
     whisper: WhisperSize | None = Field(default=None, description="By default it follows speed and device.")
     recipe: RecipeName = "default"
     signals: tuple[SignalName, ...] | None = Field(
         default=None, min_length=1, max_length=20, description="Run these in place of the sport's signals."
     )
-    threshold: float | None = Field(default=None, gt=0, lt=1, description="The lowest score to keep.")
+    threshold: float | None = Field(
+        default=None, strict=True, gt=0, lt=1, description="The lowest score to keep."
+    )
 
     @field_validator("sport")
     @classmethod

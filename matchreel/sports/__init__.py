@@ -28,8 +28,8 @@ class Sport(BaseModel):
     ordinary: tuple[Phrase, ...] = Field(default=("ordinary play or talk",), min_length=1, max_length=20)
     keywords: tuple[Phrase, ...] = Field(default=(), max_length=500, description="Words said at highlights.")
     events: dict[Phrase, Phrase] = Field(default={}, max_length=20, description="Label: its description.")
-    lead_s: float = Field(default=15, ge=0, le=30, description="Build-up before a peak.")
-    tail_s: float = Field(default=12, ge=1, le=30, description="Reaction after a peak.")
+    lead_s: float = Field(default=15, strict=True, ge=0, le=30, description="Build-up before a peak.")
+    tail_s: float = Field(default=12, strict=True, ge=1, le=30, description="Reaction after a peak.")
     signals: tuple[SignalName, ...] = Field(
         default=("loudness", "yamnet", "audio_cnn", "zero_shot", "keywords"), min_length=1, max_length=20
     )
