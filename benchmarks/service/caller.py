@@ -1,6 +1,5 @@
 """A tenant's side of the API."""
 
-import json
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx
+from standardwebhooks import Webhook
 
 from matchreel_local.process import LOOPBACK
 
@@ -84,9 +84,9 @@ class Receiver:
     """The next answers. After them it answers 204."""
     requests: list[tuple[str, dict[str, str], bytes]] = field(default_factory=list)
     """Path, headers and body."""
-
-    def events(self) -> list[dict[str, Any]]:
-        return [json.loads(body) for _, _, body in self.requests]
+    secret: str = ""
+    verified: dict[str, Any] = field(default_factory=dict)
+    """With a secret, the events by their ids. They are verified on arrival, since signatures expire."""
 
 
 @contextmanager
@@ -97,6 +97,9 @@ def listening_receiver() -> Iterator[Receiver]:
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers["content-length"]))
             receiver.requests.append((self.path, dict(self.headers), body))
+            if receiver.secret:
+                event = Webhook(receiver.secret).verify(body, dict(self.headers))
+                receiver.verified[self.headers["webhook-id"]] = event
             self.send_response(receiver.statuses.pop(0) if receiver.statuses else 204)
             self.send_header("Location", "/redirected")
             self.end_headers()

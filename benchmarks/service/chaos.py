@@ -87,7 +87,7 @@ def run_chaos(plan: Plan, seed: int, folder: Path) -> Outcome:
             tenant.result(job_id := match.submit(client))
             undisturbed[match.recording] = client.analysis(job_id)
             tenant.ok("DELETE", f"/jobs/{job_id}")
-        secret = tenant.ok("POST", "/webhooks", url=receiver.url)["secret"]
+        receiver.secret = tenant.ok("POST", "/webhooks", url=receiver.url)["secret"]
         receiver.statuses = [500] * (plan.jobs // 10)
 
         expected: dict[str, Analysis] = {}
@@ -103,7 +103,7 @@ def run_chaos(plan: Plan, seed: int, folder: Path) -> Outcome:
         with suppress(TimeoutError):
             eventually(lambda: not service.sql(_PROGRESS), _STUCK_AFTER_S)
             eventually(lambda: not service.sql("SELECT 1 FROM deliveries WHERE state = 'pending'"), 120)
-        return judge(service, client, expected, receiver, secret, slowest_s)
+        return judge(service, client, expected, receiver, slowest_s)
 
 
 def _submit_through(

@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from standardwebhooks import Webhook
-
 from benchmarks.service.caller import Receiver, eventually
 from benchmarks.service.deployment import Deployment
 from matchreel.results import Analysis
@@ -28,18 +26,14 @@ def judge(
     client: Client,
     expected: dict[str, Analysis],
     receiver: Receiver,
-    secret: str,
     slowest_resumption_s: float,
 ) -> Outcome:
     states = {row.id: row.state for row in service.sql("SELECT id, state FROM jobs")}
     found = {job_id: client.analysis(job_id) for job_id in expected if states.get(job_id) == "succeeded"}
     peaks = Counter((job_id, clip.peak_s) for job_id in found for clip in found[job_id].highlights)
-    events = {
-        headers["webhook-id"]: Webhook(secret).verify(body, headers) for _, headers, body in receiver.requests
-    }
     delivered = {row.id for row in service.sql("SELECT id FROM deliveries WHERE state = 'delivered'")}
     announced = Counter(
-        event["data"]["id"] for message_id, event in events.items() if message_id in delivered
+        event["data"]["id"] for message_id, event in receiver.verified.items() if message_id in delivered
     )
     (steps,) = service.sql(_STEPS)
     with suppress(TimeoutError):

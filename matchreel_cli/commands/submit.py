@@ -56,6 +56,7 @@ def command(
     """
     import json
 
+    from matchreel.result_folders import claim_folder
     from matchreel_cli.client import connect
     from matchreel_cli.display import console, print_result
     from matchreel_cli.uploading import upload_file
@@ -80,7 +81,7 @@ def command(
     _follow(client, job["id"])
     analysis = client.analysis(job["id"])
     if out:
-        analysis.save(out / Path(job["filename"]).stem)
+        analysis.save(claim_folder(Path(recording), out))
     if as_json:
         click.echo(analysis.result.model_dump_json(indent=2))
     else:

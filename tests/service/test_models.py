@@ -42,6 +42,9 @@ def test_the_default_serves_its_own_sport_unless_another_model_is_named(idle_ten
     assert (version_used(), version_used(model_id=first["id"])) == ("2", "1")
     assert version_used("basketball") is version_used(model_id="built-in") is None
 
+    named = idle_tenant.ok("POST", "/jobs", upload_id=upload_id, model_id=first["id"])
+    assert named["options"]["sport"]["name"] == "football"
+
     assert idle_tenant.delete(f"/models/{second['id']}").status_code == 409
     assert not idle_tenant.ok("PATCH", f"/models/{second['id']}", is_default=False)["is_default"]
     assert version_used() is None

@@ -43,6 +43,7 @@ def run_worker(queue: str, concurrency: int | None) -> None:
 
 
 def run_flower(host: str, port: int) -> None:
+    log_as_json()
     password = service_settings().required("flower_password")
     if "," in password:
         raise InvalidInput("MATCHREEL_FLOWER_PASSWORD cannot hold a comma")

@@ -4,6 +4,8 @@ from flask import Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import bindparam, select
 
+from matchreel.bundles import Bundle, Card, Models
+from matchreel.detection.deciding import with_models_sport
 from matchreel.options import Options
 from matchreel_api.job_requests import BUILT_IN_MODEL, JobPath, JobQuery, NewJob, Rerun
 from matchreel_api.openapi import problem_response
@@ -65,12 +67,15 @@ def create_job(body: NewJob) -> Response:
         upload = whole_upload(db(), tenant_id(), body.upload_id)
     else:
         upload = save_pinned(db(), pin_object(db(), tenant_id(), body.source or ""))
+    model = _model(body.model_id, body.options)
+    # As with `detect --model`, a model brings its sport where the job names none.
+    models = Models(Bundle(Card.model_validate(model.card), {}) if model else None)
     job = jobs.create_job(
         db(),
         upload,
-        body.options,
+        with_models_sport(body.options, models),
         captions_id=body.captions_id and whole_upload(db(), tenant_id(), body.captions_id).id,
-        model=_model(body.model_id, body.options),
+        model=model,
         priority=body.priority,
         metadata=body.metadata,
     )
