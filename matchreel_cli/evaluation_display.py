@@ -62,8 +62,8 @@ def _figure_table(systems: dict[str, Scores]) -> Table:
                 for name, scores in systems.items()
             ]
             table.add_row(label, *row)
-    for column in table.columns[:2]:
-        column.no_wrap = True
+    for place, column in enumerate(table.columns):
+        column.no_wrap, column.overflow = place == 1, "fold"
     return table
 
 

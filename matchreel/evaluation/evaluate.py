@@ -98,7 +98,7 @@ class _Trial:
         if len(recordings) < len(found):
             names = {one.name for one in recordings}
             same = [outcome for outcome in found if outcome.recording.name in names]
-            self.report.baselines["detector on zero-shot's sample"] = summarise(same, self.report.seed)
+            self.report.baselines["detector, same sample"] = summarise(same, self.report.seed)
 
     def _score_alone(self, signal: str, recordings: Sequence[Recording]) -> None:
         name = f"{signal.replace('_', '-')} alone"

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from matchreel.bundles import Bundle, Models
 from matchreel.commentary.corpus import Corpus
+from matchreel.commentary.curves import ANY_HIGHLIGHT, NEAR
+from matchreel.commentary.ensemble import Ensemble
 from matchreel.commentary.fitting import fit_commentary
 from matchreel.commentary.model import CommentaryModel
+from matchreel.commentary.network import BIN_S
 from matchreel.commentary.network_training import train_network
 from matchreel.errors import InvalidInput
 from matchreel.training.soccernet import read_soccernet
@@ -16,18 +20,33 @@ def halves(data):
     return read_soccernet(data / "soccernet" / "train" / "england_epl")[:20:2]
 
 
-def test_a_short_fit_gives_a_model_that_loads_and_beats_chance(halves):
+@pytest.fixture(scope="module")
+def corpus(halves):
+    return Corpus.read(halves)
+
+
+def test_a_short_fit_gives_a_model_that_loads(halves):
     progress = []
-    parts, figures = fit_commentary(halves, passes=5, on_progress=progress.append)
+    parts, figures = fit_commentary(halves, passes=0.3, on_progress=progress.append)
     assert progress == sorted(progress)
-    found = figures["as transcribed"]
-    assert found["recall"] > 1.5 * found["coverage"] > 0
+    assert figures["as transcribed"]["coverage"] > 0
     model = CommentaryModel.load(Models(Bundle.of(parts, name="short", data="", terms="")))
     assert model.parts().items() <= parts.items()
 
 
-def test_training_follows_the_seed(halves):
-    corpus = Corpus.read(halves)
+def test_a_network_learns_what_carries_over_to_other_matches(corpus):
+    weights = train_network(
+        corpus.lessons[3:], corpus.vectors, corpus.mishear, passes=16, seed=0, on_progress=id
+    )
+    network = Ensemble.of(corpus.vectors, [weights])
+    unseen = corpus.lessons[:3]
+    found = np.concatenate([network.curves(it.words, len(it.targets) * BIN_S)[::BIN_S] for it in unseen])
+    wanted = np.concatenate([it.targets for it in unseen])
+    columns = [NEAR[kind] for kind in (ANY_HIGHLIGHT, "Corner", "Foul")]
+    assert roc_auc_score(wanted[:, columns], found[:, columns]) > 0.6
+
+
+def test_training_follows_the_seed(corpus):
     first, again, other = (
         train_network(corpus.lessons, corpus.vectors, corpus.mishear, passes=0.3, seed=seed, on_progress=id)
         for seed in (0, 0, 1)
