@@ -50,6 +50,10 @@ class Timeline(BaseModel):
     threshold: float
     score: list[float]
     signals: dict[str, list[float]]
+    editor: list[float] = Field(
+        default=[],
+        description="Football only: the chance that a broadcaster's summary would keep the second.",
+    )
 
 
 class Analysis(BaseModel):

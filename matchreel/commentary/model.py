@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from matchreel.bundles import Models
-from matchreel.commentary.curves import AT
+from matchreel.commentary.curves import AT, EDITOR
 from matchreel.commentary.ensemble import Ensemble
 from matchreel.commentary.rare_events import name_rare_events
 from matchreel.commentary.stacker import Reading, Stacker, score_by_second
@@ -74,4 +74,5 @@ class CommentaryModel:
             ],
             threshold=self.threshold,
             curves={name: curves[:, AT[name]].round(4).tolist() for name in CLASSES},
+            editor=curves[:, EDITOR].round(3).tolist(),
         )

@@ -50,6 +50,11 @@ def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
     return replace(detection, threshold=options.threshold or detection.threshold)
 
 
+def editor_curve(evidence: Evidence, options: Options, models: Models) -> list[float]:
+    """It has the broadcasters' taste, so it stays out of the reels of a model that learnt another."""
+    return evidence.proposals.editor if evidence.proposals and not _is_learned(options, models) else []
+
+
 def _is_learned(options: Options, models: Models) -> bool:
     """A trained model finds what its labels marked, so it cannot look for something else."""
     return options.recipe == "default" and not options.look_for and models.has(learned.PART)

@@ -37,6 +37,8 @@ class Proposals:
     threshold: float
     curves: dict[str, list[float]] = field(default_factory=dict)
     """Each event class's own score, for each second."""
+    editor: list[float] = field(default_factory=list)
+    """The chance that a broadcaster's summary would keep each second."""
 
 
 @dataclass(frozen=True)

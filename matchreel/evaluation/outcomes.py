@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from matchreel.bundles import Models
 from matchreel.detection.clips import choose_clips
-from matchreel.detection.deciding import decide
-from matchreel.detection.evidence import Detection, Evidence, Moment
+from matchreel.detection.deciding import decide, editor_curve
+from matchreel.detection.evidence import Evidence, Moment
 from matchreel.evaluation.details import detail_sums
 from matchreel.evaluation.scoring import Interval, Tally, shared_seconds, tally
 from matchreel.options import Options
@@ -45,14 +45,20 @@ def judge(
         counted.sums.update(detail_sums(clips, reel, recording, evidence.cues))
         return Outcome(recording, counted)
 
+    timeline = Timeline(
+        threshold=detection.threshold,
+        score=detection.score.tolist(),
+        signals={},
+        editor=editor_curve(evidence, options, models),
+    )
     return (
-        outcome(clips, _reel(clips, detection, evidence.duration_s, editor_s, options)),
+        outcome(clips, _reel(clips, timeline, evidence.duration_s, editor_s, options)),
         outcome(_at_random(clips, evidence.duration_s, chance), random_reel),
     )
 
 
 def _reel(
-    clips: Sequence[Moment], detection: Detection, duration_s: float, seconds: float, options: Options
+    clips: Sequence[Moment], timeline: Timeline, duration_s: float, seconds: float, options: Options
 ) -> list[Interval]:
     if seconds < 1:
         return []
@@ -60,7 +66,7 @@ def _reel(
         [Highlight.model_validate(clip, from_attributes=True) for clip in clips],
         duration_s,
         ReelOptions(seconds=seconds),
-        timeline=Timeline(threshold=detection.threshold, score=detection.score.tolist(), signals={}),
+        timeline=timeline,
         spans=learned_spans(options.resolved_sport().name),
     )
     return [(cut.start_s, cut.end_s) for cut in cuts]

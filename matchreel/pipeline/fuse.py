@@ -3,7 +3,7 @@
 import numpy as np
 
 from matchreel.detection.clips import choose_clips
-from matchreel.detection.deciding import decide
+from matchreel.detection.deciding import decide, editor_curve
 from matchreel.detection.evidence import Evidence, Floats, Moment, Proposals
 from matchreel.errors import WeightsUnavailable
 from matchreel.pipeline.choice import SIGNALS, reasons_to_skip, why_missing
@@ -47,6 +47,7 @@ def run(context: Context) -> Analysis:
             threshold=round(detection.threshold, 3),
             score=_rounded(detection.score),
             signals={name: _rounded(curve) for name, curve in curves.items()},
+            editor=editor_curve(evidence, job.options, job.models),
         ),
         transcript=evidence.cues,
     )

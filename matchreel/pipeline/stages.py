@@ -55,7 +55,7 @@ STAGES = {stage.name: stage for stage in (
     Stage("keywords", "matchreel.signals.keywords", "cpu", _WORDS, 0.2, framework=False,
           settings=lambda job: job.sport.keywords),
     Stage("commentary", "matchreel.signals.commentary", "gpu", _WORDS, 1,
-          settings=lambda job: job.models.digest("commentary")),
+          settings=lambda job: job.models.digest("commentary"), version=3),
     Stage("fuse", "matchreel.pipeline.fuse", "cpu", (), 1, framework=False),
 )}
 # fmt: on

@@ -12,6 +12,7 @@ import numpy as np
 from matchreel.errors import InvalidInput
 from matchreel.render.candidates import Candidate, find_candidates
 from matchreel.render.cuts import Cut
+from matchreel.render.extras import find_extras
 from matchreel.render.knapsack import best_offers
 from matchreel.render.options import ReelOptions, event_key
 from matchreel.render.spans import Span, learned_spans
@@ -23,6 +24,7 @@ _TRIM_STEP_S = 0.5
 _TICKS_PER_S = 10
 _FULL_ENOUGH = 0.97
 _TIMELINE_PART = 0.1
+_EDITOR_PART = 5
 # Each outweighs all that comes after it: keep the goals, fill the time, prefer what an editor accepted.
 _GOAL_VALUE, _SHORTFALL_COST, _ACCEPTED_VALUE = 1e9, 1e7, 1e3
 
@@ -71,18 +73,23 @@ def select_cuts(
     candidates = find_candidates(highlights, duration_s, options, spans or {}, verdicts)
     if not candidates:
         return []
+    timeline = timeline or Timeline(threshold=0, score=[], signals={})
+    if timeline.editor:
+        rooms = [candidate.room for candidate in candidates]
+        taken = [(it.start_s, it.end_s) for kind in (rooms, highlights, verdicts) for it in kind]
+        candidates += find_extras(timeline.editor, taken, duration_s, options)
+        candidates.sort(key=lambda candidate: candidate.room.start_s)
     most = math.floor(options.seconds * _TICKS_PER_S + 1e-6)
     shortest_s = min(SHORTEST_CUT_S, most / _TICKS_PER_S)
     heaviest = max(candidate.weight for candidate in candidates) or 1
-    scores = np.array(timeline.score if timeline and timeline.score else [0.0])
-    step_s = timeline.step_s if timeline else 1
+    curves = np.array(timeline.score or [0.0]), np.array(timeline.editor or [0.0])
     offers = []
     for candidate in candidates:
         bonus = _bonus(candidate)
         offers.append(
             [
                 (start_s, end_s, bonus + value * candidate.weight / heaviest)
-                for start_s, end_s, value in _stretches(candidate, shortest_s, scores, step_s)
+                for start_s, end_s, value in _stretches(candidate, shortest_s, curves, timeline.step_s)
             ]
             + ([] if candidate.forced else [(0, 0, 0)])
         )
@@ -120,13 +127,16 @@ def _rank(candidate: Candidate) -> float:
     return candidate.weight * (candidate.room.score + _is_protected_goal(candidate))
 
 
-def _stretches(candidate: Candidate, shortest_s: float, scores: np.ndarray, step_s: float) -> list[Stretch]:
+def _stretches(
+    candidate: Candidate, shortest_s: float, curves: Sequence[np.ndarray], step_s: float
+) -> list[Stretch]:
     """From the shortest stretch around the peak to the whole room, growing on the better side."""
     room, span = candidate.room, candidate.span
     times = np.arange(room.start_s, room.end_s + _TRIM_STEP_S, _TRIM_STEP_S)
     from_peak = np.where(times < room.peak_s, span.lead_s, span.tail_s) ** -1.0 * (times - room.peak_s)
-    excitement = scores[np.clip((times / step_s).astype(int), 0, len(scores) - 1)]
+    excitement, kept = (curve.take((times / step_s).astype(int), mode="clip") for curve in curves)
     worth = span.worth * (room.score + 1e-3) / (1 + from_peak**4) + _TIMELINE_PART * room.score * excitement
+    worth += _EDITOR_PART * kept
     sums = np.cumsum(worth) * _TRIM_STEP_S
 
     def value(start_s: float, end_s: float) -> float:

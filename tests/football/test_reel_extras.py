@@ -1,0 +1,47 @@
+"""How the forecast of an editor's cut steers a reel."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from matchreel.render.options import ReelOptions
+from matchreel.render.selection import select_cuts
+from matchreel.render.spans import learned_spans
+from matchreel.results import Highlight, Timeline
+
+GOAL = Highlight(start_s=88, end_s=112, peak_s=100, score=0.95, event="goal")
+CARD = Highlight(start_s=290, end_s=310, peak_s=300, score=0.8, event="yellow_card")
+
+
+def reel(kept_s, **options):
+    editor = np.zeros(600)
+    for time_s in kept_s:
+        editor[max(time_s - 5, 0) : time_s + 5] = 0.5
+    timeline = Timeline(threshold=0.3, score=[0] * 600, signals={}, editor=editor.tolist())
+    spans = learned_spans("football")
+    return select_cuts([GOAL, CARD], 600, ReelOptions(**options), timeline=timeline, spans=spans)
+
+
+def shows(cuts, time_s):
+    return any(cut.start_s <= time_s <= cut.end_s for cut in cuts)
+
+
+def test_a_near_miss_joins_the_reel_but_never_before_a_goal():
+    assert [shows(reel([100, 450], seconds=22), time_s) for time_s in (100, 300, 450)] == [True, False, True]
+    assert shows(reel([450], seconds=8), 100)
+
+
+@pytest.mark.parametrize("options", [{"events": ["goal"]}, {"weights": {"other": 0}}])
+def test_a_filter_keeps_it_out(options):
+    assert not shows(reel([100, 450], seconds=60, **options), 450)
+
+
+@given(st.lists(st.integers(0, 599)), st.integers(1, 300))
+def test_cuts_fit_and_stay_clear_of_each_other_and_of_what_is_excluded(kept_s, seconds):
+    cuts = reel(kept_s, seconds=seconds, exclude=[2])
+    assert sum(cut.duration_s for cut in cuts) <= seconds + 1e-6
+    assert all(before.end_s <= after.start_s for before, after in pairwise(cuts))
+    assert all(0 <= cut.start_s < cut.end_s <= 290 or 310 <= cut.start_s < cut.end_s <= 600 for cut in cuts)
