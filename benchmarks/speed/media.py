@@ -27,7 +27,7 @@ def match(data: Path, work: Path, seconds: int, *, sparse_speech: bool = False) 
     encoding = ("-vf", "scale=1280:720", "-r", 25, "-g", 50, "-preset", "veryfast", "-b:v", "3M")
     picture = _once(work / "picture.mp4", *joined, "-t", _PICTURE_S, "-an", "-c:v", "libx264", *encoding)
     second = data / "broadcast" / "bundesliga-goal.mp3"
-    aac = ("-ar", 48000, "-ac", 2, "-aac_coder", "fast")
+    aac = ("-vn", "-ar", 48000, "-ac", 2, "-aac_coder", "fast")
     sound = _once(
         work / "sound.m4a", *joined, "-i", second, "-filter_complex", "[0:a][1:a]concat=v=0:a=1", *aac
     )

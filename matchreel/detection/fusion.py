@@ -20,7 +20,7 @@ _LEAST_SCORE = 0.05
 _PEAKS_APART_S = 8
 _REACTION_S = 5
 _LONGEST_REACTION_S = 25
-_SURE_OF_EVENT = 0.99
+_SURE_OF_EVENT = 0.97
 
 
 def detect(evidence: Evidence, sport: Sport, models: Models) -> Detection:

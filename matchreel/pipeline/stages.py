@@ -33,6 +33,7 @@ class Stage:
 
 
 _SOUND = ("prepare",)
+_ASKED = {"opening", "highlights", "ordinary", "events"}
 _WORDS = ("prepare", "whisper")
 
 # fmt: off
@@ -51,7 +52,8 @@ STAGES = {stage.name: stage for stage in (
     Stage("video_cnn", "matchreel.signals.video_cnn", "gpu", ("frames",), 3, per_chunk=True,
           settings=lambda job: (job.models.digest("video_cnn"), job.recipe.window_hop_s)),
     Stage("zero_shot", "matchreel.signals.zero_shot", "gpu", _WORDS, 20, per_chunk=True,
-          settings=lambda job: (job.descriptions, job.recipe.block_s, zero_shot_repository(job.options))),
+          settings=lambda job: (job.descriptions.model_dump(include=_ASKED), job.recipe.block_s,
+                                zero_shot_repository(job.options))),
     Stage("keywords", "matchreel.signals.keywords", "cpu", _WORDS, 0.2, framework=False,
           settings=lambda job: job.sport.keywords),
     Stage("commentary", "matchreel.signals.commentary", "gpu", _WORDS, 1,

@@ -9,12 +9,13 @@ from matchreel.transcripts.cues import Cue
 Window = list[tuple[float, float]]
 
 FRAME_S = 0.032
-WINDOW_S = 30
+# Short of Whisper's 30 s, so that silence follows the last word.
+WINDOW_S = 29
 # Lower than Silero's usual 0.5, since a roar or a scream is where the words matter most.
 _SPEECH_PROBABILITY = 0.35
 _PADDING_FRAMES = 12
 _WINDOW_FRAMES = int(WINDOW_S / FRAME_S) - 1
-_CUT_WITHIN_FRAMES = 100
+_CUT_WITHIN_FRAMES = 64
 _LONG_PAUSE_S = 2
 # Bounds how far from its own chunk a window reaches.
 _LONGEST_SPAN_FRAMES = int(120 / FRAME_S)

@@ -3,9 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import numpy as np
-from faster_whisper import BatchedInferencePipeline, WhisperModel
-
 from matchreel.batching import in_batches
 from matchreel.detection.evidence import Floats
 from matchreel.media.audio import SAMPLE_RATE
@@ -13,12 +10,13 @@ from matchreel.pipeline.context import Context
 from matchreel.pipeline.outputs import Speech
 from matchreel.settings import Settings
 from matchreel.signals.speech import window_audio
-from matchreel.signals.speech_windows import WINDOW_S, Window, place_words
-from matchreel.signals.whisper_model import load_whisper
-from matchreel.transcripts.cleaning import is_invented, without_loops
-from matchreel.transcripts.cues import Cue, Transcript
+from matchreel.signals.speech_windows import place_words
+from matchreel.signals.whisper_model import Phrase, hear, load_whisper
+from matchreel.transcripts.cleaning import without_loops
+from matchreel.transcripts.cues import Transcript
 
 _BATCH_WINDOWS = {"cpu": 8, "cuda": 16}
+_WORTH_HEARING_S = 3
 
 
 def run(context: Context) -> Transcript:
@@ -28,41 +26,29 @@ def run(context: Context) -> Transcript:
         return Transcript(cues=[])
     model = load_whisper(context.job.options)
     device = model.model.device
+    listen = partial(in_batches, partial(hear, model, speech.language), size=_BATCH_WINDOWS[device])
+
+    def transcribe(sounds: list[Floats]) -> list[list[Phrase]]:
+        heard = listen(sounds)
+        # Whisper may stop before a sentence that it expects to run past the window.
+        unfinished = [
+            (phrases, rest)
+            for phrases, sound in zip(heard, sounds, strict=True)
+            if phrases
+            and len(rest := sound[int(phrases[-1].end_s * SAMPLE_RATE) :]) > _WORTH_HEARING_S * SAMPLE_RATE
+        ]
+        for (phrases, _), more in zip(unfinished, listen([rest for _, rest in unfinished]), strict=True):
+            from_s = phrases[-1].end_s
+            phrases += (Phrase(from_s + start_s, from_s + end_s, text) for start_s, end_s, text in more)
+        return heard
+
     workers = min(len(windows), Settings().threads if device == "cpu" else 1)
-    heard = [(window, window_audio(context, window)) for window in windows]
-    transcribe = partial(
-        in_batches, partial(_transcribe, model, speech.language), size=_BATCH_WINDOWS[device]
-    )
-    cues: list[Cue] = []
-    with ThreadPoolExecutor(workers) as threads:
-        for finished, share in enumerate(
-            threads.map(transcribe, (heard[i::workers] for i in range(workers)))
-        ):
-            cues += share
-            context.progress((finished + 1) / workers)
-    return Transcript(cues=sorted(cues, key=lambda cue: cue.start_s))
-
-
-def _transcribe(model: WhisperModel, language: str | None, heard: list[tuple[Window, Floats]]) -> list[Cue]:
-    segments, _ = BatchedInferencePipeline(model).transcribe(
-        np.concatenate([np.pad(sound, (0, WINDOW_S * SAMPLE_RATE - len(sound))) for _, sound in heard]),
-        clip_timestamps=[
-            {"start": place * WINDOW_S, "end": place * WINDOW_S + len(sound) / SAMPLE_RATE}
-            for place, (_, sound) in enumerate(heard)
-        ],
-        language=language,
-        task="transcribe" if language == "en" else "translate",
-        batch_size=len(heard),
-        beam_size=1,
-        temperature=0,
-        without_timestamps=False,
-        # A loop would use up the window's tokens, and lose all that is said after it.
-        no_repeat_ngram_size=6,
-    )
+    shares = [windows[worker::workers] for worker in range(workers)]
+    sounds = [[window_audio(context, window) for window in share] for share in shares]
     cues = []
-    for segment in segments:
-        if not is_invented(segment.text, segment.avg_logprob, segment.no_speech_prob):
-            place = round(segment.seek / model.frames_per_second / WINDOW_S)
-            start_s, end_s = segment.start - place * WINDOW_S, segment.end - place * WINDOW_S
-            cues += place_words(heard[place][0], start_s, end_s, segment.text)
-    return without_loops(cues)
+    with ThreadPoolExecutor(workers) as threads:
+        for worker, heard in enumerate(threads.map(transcribe, sounds)):
+            for window, phrases in zip(shares[worker], heard, strict=True):
+                cues += without_loops([cue for phrase in phrases for cue in place_words(window, *phrase)])
+            context.progress((worker + 1) / workers)
+    return Transcript(cues=sorted(cues, key=lambda cue: cue.start_s))
