@@ -133,7 +133,8 @@ def report_staged(excerpts: list[Path], size: WhisperSize | None) -> None:
         false_goals += "goal" in events and not path.stem.endswith("goal")
     print(
         f"staged, {size or 'the text itself'}: words right {heard / said:.0%}, events in a clip "
-        f"{found}/{len(excerpts)}, goals named {goals_named}/{(len(excerpts) + 1) // 2}, false goals {false_goals}"
+        f"{found}/{len(excerpts)}, goals named {goals_named}/{(len(excerpts) + 1) // 2}, "
+        f"false goals {false_goals}"
     )
 
 

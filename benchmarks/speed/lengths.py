@@ -20,7 +20,8 @@ def main(data: Path, work: Path, hours: int) -> None:
         click.echo(f"{length} h: {costs[-1].seconds:.0f} s, {costs[-1].peak_gb:.2f} GB")
     short, long = costs
     click.echo(
-        f"{long.seconds / short.seconds:.1f} times the time, {long.peak_gb / short.peak_gb:.2f} times the memory"
+        f"{long.seconds / short.seconds:.1f} times the time, "
+        f"{long.peak_gb / short.peak_gb:.2f} times the memory"
     )
 
 

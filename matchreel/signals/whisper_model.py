@@ -3,6 +3,8 @@
 Its BatchedInferencePipeline is not used: it drops a window's last words when no timestamp closes them.
 """
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -41,8 +43,26 @@ def _load(size: WhisperSize, device: str) -> WhisperModel:
     folder = str(whisper_folder(size))
     if device == "cuda":
         return WhisperModel(folder, device, compute_type="float16")
+    _keep_freed_memory()
     # Decoding is many small products, which do not spread well: a batch for each core is faster.
     return WhisperModel(folder, device, compute_type="int8", cpu_threads=1, num_workers=Settings().threads)
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives each layer's large buffers back, and faulting them in again takes 40% of the encoder's time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max, arena_max = -1, -4, -8  # malloc.h
+        for setting, value in ((trim_threshold, 2**28), (mmap_max, 0), (arena_max, 1)):
+            ctypes.CDLL(None).mallopt(setting, value)
+
+
+def _encode(model: WhisperModel, features: list[Floats]) -> ctranslate2.StorageView:
+    if model.model.device == "cuda":
+        return model.encode(np.stack(features))
+    # On a CPU, a batch only multiplies the memory.
+    return ctranslate2.StorageView.from_array(
+        np.concatenate([np.array(model.encode(one)) for one in features])
+    )
 
 
 def hear(model: WhisperModel, language: str | None, sounds: list[Floats]) -> Iterator[list[Phrase]]:
@@ -54,7 +74,7 @@ def hear(model: WhisperModel, language: str | None, sounds: list[Floats]) -> Ite
         mel(np.pad(sound, (0, mel.n_samples - len(sound))))[:, : mel.nb_max_frames] for sound in sounds
     ]
     results = model.model.generate(
-        model.encode(np.stack(features)),
+        _encode(model, features),
         [tokenizer.sot_sequence] * len(sounds),
         beam_size=1,
         # A loop would use up the window's tokens, and lose all that is said after it.
