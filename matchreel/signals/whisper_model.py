@@ -49,7 +49,7 @@ def _load(size: WhisperSize, device: str) -> WhisperModel:
 
 
 def _keep_freed_memory() -> None:
-    """glibc gives each layer's large buffers back, and faulting them in again takes 40% of the encoder's time."""
+    """glibc returns each layer's buffers, and faulting them in again takes 40% of the encoder's time."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_max, arena_max = -1, -4, -8  # malloc.h
         for setting, value in ((trim_threshold, 2**28), (mmap_max, 0), (arena_max, 1)):
