@@ -9,8 +9,7 @@ from benchmarks.speed.measure import detect
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
-@click.option("--work", type=click.Path(path_type=Path), default="out/bench", help="Needs 1.5 GB an hour.")
+@media.folder_options
 @click.option("--hours", default=10, show_default=True)
 def main(data: Path, work: Path, hours: int) -> None:
     costs = []

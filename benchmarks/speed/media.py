@@ -1,9 +1,23 @@
 """The benchmarks' recordings: real broadcast sound and picture, repeated to the length wanted."""
 
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
+import click
+
 _PICTURE_S = 240
+
+
+def folder_options(command: Callable[..., None]) -> Callable[..., None]:
+    data = click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+    work = click.option(
+        "--work",
+        type=click.Path(path_type=Path),
+        default="out/bench",
+        help="Keeps the media: 1.5 GB an hour.",
+    )
+    return data(work(command))
 
 
 def ffmpeg(*arguments: object) -> None:

@@ -33,8 +33,7 @@ def through_service(match: Path) -> Cost:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
-@click.option("--work", type=click.Path(path_type=Path), default="out/bench", help="Keeps the test media.")
+@media.folder_options
 @click.option("--minutes", default=90, show_default=True)
 @click.option("--plain-minutes", default=10, show_default=True)
 def main(data: Path, work: Path, minutes: int, plain_minutes: int) -> None:
