@@ -88,6 +88,9 @@ def run_step(job: Job, step: Step, on_progress: OnProgress = unwatched) -> None:
         elif isinstance(error, MatchreelError):
             error.stage = step.stage
             raise
+        elif isinstance(error, ModuleNotFoundError):
+            remedy = f"{error.name} is not installed: install matchreel with its [detect] extra"
+            raise stage_failure(step, remedy) from error
         else:
             raise stage_failure(step, f"{type(error).__name__}: {error}") from error
 

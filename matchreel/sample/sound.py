@@ -20,7 +20,10 @@ def soundtrack() -> Floats:
     )
     sound = _crowd(len(time_s), 450) * 0.008 + _crowd(len(time_s), 1100) * 0.06 * excitement
     for cue in COMMENTARY:
-        voice = speak(cue.text) * (1.3 if "!" in cue.text else 0.6)
+        # The voice runs sentences together unless it gets them one by one.
+        voice = np.concatenate(list(map(speak, re.split(r"(?<=[.!]) ", cue.text)))) * (
+            1.3 if "!" in cue.text else 0.6
+        )
         sound[int(cue.start_s * SAMPLE_RATE) :][: len(voice)] += voice
     return (0.9 * sound / np.abs(sound).max()).astype(np.float32)
 

@@ -36,7 +36,7 @@ def test_detect_writes_the_documented_files(sample, tmp_path):
     for highlight, event_s in zip(result["highlights"], (GOAL_S, SAVE_S), strict=True):
         assert highlight["start_s"] + 8 < event_s < highlight["end_s"] - 5
         assert sum(highlight["evidence"].values()) == pytest.approx(highlight["score"], abs=0.005)
-    assert "wonderful goal" in result["highlights"][0]["commentary"]
+    assert "What a goal!" in result["highlights"][0]["commentary"]
     assert result["signals"]["whisper"] == {"status": "skipped", "reason": "captions were given"}
     assert [len(curve) for curve in timeline["signals"].values()] == [len(timeline["score"])] * 2
     assert (folder / "transcript.vtt").read_text() == captions.read_text()

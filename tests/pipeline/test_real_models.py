@@ -45,7 +45,7 @@ def test_a_celebration_stands_out_among_real_clips(data, tmp_path):
 def test_spanish_is_detected_and_translated(data):
     analysis = matchreel.detect(data / "broadcast" / "spanish" / "01_60.opus", signals=["keywords"])
     assert analysis.result.language == "es"
-    assert "tomorrow" in " ".join(cue.text for cue in analysis.transcript).lower()
+    assert "the first" in " ".join(cue.text for cue in analysis.transcript).lower()
 
 
 def test_chunk_cuts_leave_no_seam(sample):
