@@ -13,6 +13,7 @@ import ctranslate2
 import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
+from threadpoolctl import threadpool_limits
 
 from matchreel.detection.evidence import Floats
 from matchreel.devices import choose_device
@@ -41,6 +42,8 @@ def load_whisper(options: Options) -> WhisperModel:
 @lru_cache(maxsize=2)
 def _load(size: WhisperSize, device: str) -> WhisperModel:
     folder = str(whisper_folder(size))
+    # The mel product rounds differently on more threads, and that is enough to change the words.
+    threadpool_limits(1, user_api="blas")
     if device == "cuda":
         return WhisperModel(folder, device, compute_type="float16")
     _keep_freed_memory()
