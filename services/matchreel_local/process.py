@@ -1,6 +1,7 @@
 """A child process that does not outlive this one, however this one ends."""
 
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -29,7 +30,9 @@ class StartFailed(MatchreelError):
 
 
 def free_port(preferred: int = 0, host: str = LOOPBACK) -> int:
-    for port in (preferred, 0):
+    # Not the system's choice: it gives the same range to outgoing connections, which could take the port
+    # before its server has started.
+    for port in filter(None, (preferred, *random.sample(range(10_000, 32_000), 100))):
         with suppress(OSError), socket.create_server((host, port)) as probe:
             return probe.getsockname()[1]
     raise StartFailed(f"cannot listen on {host}")
