@@ -46,8 +46,8 @@ def _searching(parts: dict[str, Floats], evidence: Evidence) -> dict[str, Floats
 
 
 def _moment(second: int, score: Floats, parts: dict[str, Floats], evidence: Evidence, sport: Sport) -> Moment:
-    high = score >= sigmoid(log_odds(score[second]) - 1)
-    lasts_s = _REACTION_S + int(np.cumprod(high[second:][: _LONGEST_REACTION_S - _REACTION_S]).sum())
+    high = score[second:][: _LONGEST_REACTION_S - _REACTION_S] >= sigmoid(log_odds(score[second]) - 1)
+    lasts_s = _REACTION_S + int(np.cumprod(high).sum())
     peak_s = second + 0.5
     return Moment(
         peak_s=peak_s,
