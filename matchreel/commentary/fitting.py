@@ -4,7 +4,7 @@ Each network leaves out a different fifth of the matches. What it makes of those
 misheard, whole and in excerpts, is all that the stacker, the threshold and the reel's spans are fitted to.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -24,6 +24,7 @@ from matchreel.commentary.words import Words
 from matchreel.detection.clips import choose_clips
 from matchreel.detection.evidence import Moment
 from matchreel.evaluation.scoring import Figures, figures, tally
+from matchreel.progress import OnProgress, unwatched
 from matchreel.render.spans import SPANS_PART, LearnedSpans
 from matchreel.settings import Settings
 from matchreel.training.labelled import Recording
@@ -61,7 +62,7 @@ def fit_commentary(
     *,
     seed: int = 0,
     passes: float = 10,
-    on_progress: Callable[[float], None] = lambda fraction: None,
+    on_progress: OnProgress = unwatched,
 ) -> Fit:
     torch.set_num_threads(Settings().threads)
     corpus = Corpus.read(recordings)

@@ -1,6 +1,6 @@
 """Trains one network on random excerpts of misheard commentary."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from matchreel.commentary.network import BIN_S, Network
 from matchreel.commentary.words import Words
 from matchreel.detection.evidence import Floats
 from matchreel.detection.series import log_odds
+from matchreel.progress import OnProgress
 
 _BATCH_S = 3072
 # Mostly long enough to reach the kick-off after a goal; sometimes as short as a user's clip.
@@ -39,7 +40,7 @@ def train_network(
     *,
     passes: float,
     seed: int,
-    on_progress: Callable[[float], None],
+    on_progress: OnProgress,
 ) -> dict[str, torch.Tensor]:
     """Returns its weights."""
     random = np.random.default_rng(seed)

@@ -10,6 +10,7 @@ from celery import Task, shared_task
 from structlog.contextvars import bound_contextvars
 
 from matchreel.errors import MatchreelError, StageFailed
+from matchreel.progress import OnProgress
 from matchreel_store import leases
 from matchreel_store.errors import DatabaseUnavailable, Failure, StorageUnavailable
 from matchreel_store.logs import log, redact
@@ -25,7 +26,7 @@ _PATIENCE_WITH_POSTGRES_S = 120
 @dataclass(frozen=True)
 class Work:
     step: Step
-    progress: Callable[[float], None]
+    progress: OnProgress
     """Call it every few seconds with 0 to 1. It raises when the work should stop."""
     scratch: Path
 
