@@ -87,6 +87,17 @@ class Deployment:
         process = self.start(*arguments, env=env, is_ready=has_reported)
         return process
 
+    def start_bare_route(self) -> int:
+        """The port of the yardstick that routes are timed against."""
+        port = free_port()
+        command = [sys.executable, "-m", "benchmarks.service.bare_route", str(port)]
+        log_file, is_ready = self.folder / "logs" / "bare.log", lambda: is_listening(port)
+        process = Process("bare", command, log_file, is_ready, signal.SIGQUIT, {"env": self.env})
+        process.start()
+        self.processes.append(process)
+        process.wait_until_ready()
+        return port
+
     def new_tenant(self) -> Caller:
         name = f"tenant-{secrets.token_hex(4)}"
         with Session(self.engine) as session, session.begin():

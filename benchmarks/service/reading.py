@@ -6,7 +6,6 @@ python -m benchmarks.service.reading [--jobs 100000]
 import re
 import socket
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,8 +14,8 @@ import click
 
 from benchmarks.service.caller import Caller
 from benchmarks.service.deployment import Deployment, deployed
-from benchmarks.service.servers import running, running_servers
-from matchreel_local.process import LOOPBACK, Process, free_port, is_listening
+from benchmarks.service.servers import running_servers
+from matchreel_local.process import LOOPBACK
 
 _PAGE = 50
 _ROUNDS, _ROUND_S = 9, 0.3
@@ -74,18 +73,12 @@ def main(jobs: int) -> None:
     ):
         # "Empty" holds the one page that is listed.
         keys = {empty: _fill(empty, _PAGE + 1).key, full: _fill(full, jobs).key}
-        port = free_port()
-        command = [sys.executable, "-m", "benchmarks.service.bare_route", str(port)]
-        log_file = Path(folder) / "bare.log"
-        with running(
-            Process("bare", command, log_file, lambda: is_listening(port), popen_options={"env": full.env})
-        ):
-            targets = {("bare", full): (port, f"/jobs/{_JOB}", "")}
-            targets |= {
-                (call, where): (where.port, _CALLS[call], keys[where]) for call in _CALLS for where in keys
-            }
-            # In turns, so that a change in the machine's load falls on all alike.
-            rounds = [{name: _rate(*target) for name, target in targets.items()} for _ in range(_ROUNDS)]
+        targets = {("bare", full): (full.start_bare_route(), f"/jobs/{_JOB}", "")}
+        targets |= {
+            (call, where): (where.port, _CALLS[call], keys[where]) for call in _CALLS for where in keys
+        }
+        # In turns, so that a change in the machine's load falls on all alike.
+        rounds = [{name: _rate(*target) for name, target in targets.items()} for _ in range(_ROUNDS)]
     rate = {name: statistics.median(rates[name] for rates in rounds) for name in targets}
     click.echo(
         f"Requests a second, one API process, one connection; full is {jobs:,} jobs, {10 * jobs:,} highlights"
