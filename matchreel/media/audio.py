@@ -8,6 +8,7 @@ import numpy as np
 
 from matchreel.detection.evidence import Floats
 from matchreel.errors import UnreadableMedia
+from matchreel.media.channels import HALF_POWER, as_stereo, in_phase
 from matchreel.media.decoding import decode_in_blocks
 from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo, probe
@@ -33,18 +34,30 @@ def stream_audio(
     tracks = info.tracks_to_hear(audio_track)
     if not tracks:
         return
-    media = open_input(source)
-    mono = {"sample_fmts": "flt", "sample_rates": SAMPLE_RATE, "channel_layouts": "mono"}
+    media = open_input(source, **info.reading_options)
     streams = [
-        media[str(track["index"])].filter("aselect", NO_LEAP).filter("aformat", **mono) for track in tracks
+        as_stereo(media[str(track["index"])].filter("aselect", NO_LEAP), track, SAMPLE_RATE)
+        for track in tracks
     ]
 
     def fill(timed: list[Any]) -> Any:
         return mixed_on_clock(timed).output("pipe:", format="f32le")
 
-    size = block_s * SAMPLE_RATE * 4
-    for block in decode_in_blocks(source, streams, info.lateness_s(tracks), fill, size, on_damage):
-        yield np.nan_to_num(np.frombuffer(block, np.float32, len(block) // 4)).clip(-16, 16)
+    def note(complaints: str) -> None:
+        if on_damage and (info.ends_mid_packet or _about_sound(complaints, info)):
+            on_damage(complaints)
+
+    size = block_s * SAMPLE_RATE * 8
+    for block in decode_in_blocks(source, streams, info.lateness_s(tracks), fill, size, note):
+        samples = np.nan_to_num(np.frombuffer(block, np.float32, len(block) // 8 * 2)).clip(-16, 16)
+        left, right = in_phase(samples.reshape(-1, 2)).T
+        yield (left + right) * np.float32(HALF_POWER)
+
+
+def _about_sound(complaints: str, info: MediaInfo) -> bool:
+    """A recording that starts between key frames is whole, though its picture's decoder complains."""
+    harmless = ("Last message repeated", f"[{(info.video or {}).get('codec_name')} @")
+    return any(not line.strip().startswith(harmless) for line in complaints.splitlines())
 
 
 def mixed_on_clock(tracks: list[Any], largest_drift_s: float = 0.1) -> Any:

@@ -22,9 +22,12 @@ def decode_in_blocks(
     lateness_s: float,
     fill: Callable[[list[Any]], Any],
     block_bytes: int,
-    on_damage: Callable[[str], None] | None = None,
+    on_end: Callable[[str], None] | None = None,
 ) -> Iterator[bytes]:
-    """`streams` must each keep one format throughout. `fill` makes them into one raw output on stdout."""
+    """`streams` must each keep one format throughout. `fill` makes them into one raw output on stdout.
+
+    `on_end` gets the decoder's complaints, if it had any, or else an empty string.
+    """
     timed = ffmpeg.output(*streams, "pipe:", format="nut", output_ts_offset=lateness_s, **_CODECS)
     passed_on = ffmpeg.input("pipe:", format="nut", copyts=None, analyzeduration=1, probesize=32)
     filled = fill([passed_on[str(place)] for place in range(len(streams))])
@@ -37,5 +40,5 @@ def decode_in_blocks(
             # If it was given nothing, the decoder knows why.
             if decoder.stdout.read(1):
                 raise
-    if decoder.complaints and on_damage:
-        on_damage(decoder.complaints)
+    if on_end:
+        on_end(decoder.complaints)

@@ -17,7 +17,7 @@ from typing import IO, Any
 import ffmpeg
 
 from matchreel.errors import MissingProgram, StageFailed, TimedOut, UnreadableMedia
-from matchreel.media.source import Source
+from matchreel.media.source import Source, as_text
 from matchreel.settings import Settings
 
 # Containers that hold their own media. Playlists (hls, concat, dash) would open other files.
@@ -42,13 +42,15 @@ def guards(source: Source) -> dict[str, Any]:
 
 def open_input(source: Source, **options: Any) -> Any:
     """The source as an ffmpeg-python input."""
-    return ffmpeg.input(source.location, **guards(source), **options)
+    # As a string, a path that is not UTF-8 would break ffmpeg-python's hashing.
+    location = source.location if source.is_remote else Path(source.location)
+    return ffmpeg.input(location, **(guards(source) | options))
 
 
 def command(output: Any) -> list[str]:
     """The arguments for an ffmpeg-python output."""
     quiet = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-dts_delta_threshold", str(_LONGEST_OUTAGE_S)]
-    return ffmpeg.compile(output, cmd=quiet)
+    return list(map(str, ffmpeg.compile(output, cmd=quiet)))
 
 
 @dataclass
@@ -95,9 +97,10 @@ def running(
             process.kill()
             process.stdout.close()
             process.wait()
-        log.seek(max(0, log.seek(0, 2) - 4000))
+        if log.seek(max(0, log.seek(0, 2) - 4000)):
+            log.readline()  # The rest of a line whose start is lost.
         # A presigned URL is a secret, and ffmpeg repeats its input's address.
-        stderr = log.read().decode(errors="replace").replace(source.location, source.name)
+        stderr = log.read().decode(errors="replace").replace(as_text(source.location), source.name)
     run.complaints = re.sub(r"https?://\S+|\S*Signature=\S+", "...", stderr).strip()
     if late.is_set():
         raise TimedOut(f"{arguments[0]} took over {timeout_s:g} s on {source.name}")

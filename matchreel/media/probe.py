@@ -11,7 +11,12 @@ from matchreel.media.source import Source
 from matchreel.settings import Settings
 
 _PROBE_TIMEOUT_S = 120
-_SIDE_TRACKS = ("comment", "visual_impaired", "hearing_impaired", "descriptions")
+_SIDE_TRACKS = ("visual_impaired", "hearing_impaired", "descriptions")
+_NO_LANGUAGE = ("und", "zxx", "unk", "")
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
+# Programs that write to a pipe put a size of 2 or 4 GB, or just under, for one that they do not know.
+_UNKNOWN_RIFF_BYTES = 0x7FFF0000
+_MOST_TAG_BYTES = 65_536
 
 
 class MediaInfo(BaseModel):
@@ -20,11 +25,37 @@ class MediaInfo(BaseModel):
     container: dict[str, Any]
     video: dict[str, Any] | None
     audio: list[dict[str, Any]]
+    riff_bytes: int | None = None
+    """The size that a WAV or AVI file gives for itself, which ffprobe does not report."""
 
     @property
     def claimed_duration_s(self) -> float | None:
         """Headers lie: only decoding gives the true length."""
-        return float(self.container["duration"]) if "duration" in self.container else None
+        if "duration" not in self.container:
+            return None
+        duration_s, start_s = float(self.container["duration"]), float(self.container.get("start_time", 0))
+        if self.riff_bytes and 0 < self._bytes < self.riff_bytes < _UNKNOWN_RIFF_BYTES:
+            return duration_s * self.riff_bytes / self._bytes  # ffprobe has shortened it to fit the file.
+        # These count from zero, even in a piece of a stream that starts later.
+        if self.container["format_name"].startswith(("mov", "matroska")) and 1 < start_s < duration_s:
+            return duration_s - start_s
+        return duration_s
+
+    @property
+    def reading_options(self) -> dict[str, Any]:
+        """A recorder that dies leaves a WAV file's last written size, and ffmpeg would stop there."""
+        understated = self.riff_bytes and self._bytes > self.riff_bytes + _MOST_TAG_BYTES
+        return {"ignore_length": 1} if understated and self.container["format_name"] == "wav" else {}
+
+    @property
+    def ends_mid_packet(self) -> bool:
+        """The only sign that a transport stream, which has no header, was cut short."""
+        is_stream = self.container["format_name"] == "mpegts"
+        return is_stream and all(self._bytes % size for size in _TRANSPORT_PACKET_BYTES)
+
+    @property
+    def _bytes(self) -> int:
+        return int(self.container.get("size", 0))
 
     def lateness_s(self, streams: list[dict[str, Any]]) -> float:
         """What to add to ffmpeg's times when it reads only these streams.
@@ -38,7 +69,7 @@ class MediaInfo(BaseModel):
         return max(0, min(starts) - float(self.container["start_time"]))
 
     def tracks_to_hear(self, audio_track: int | None) -> list[dict[str, Any]]:
-        """The track asked for, or else the main one with any others in its language.
+        """The track asked for, or else the main one with any others in its language or in none.
 
         Screen recorders put game sound and microphone on separate tracks, which belong together;
         broadcasters put languages on separate tracks, which do not.
@@ -52,20 +83,23 @@ class MediaInfo(BaseModel):
         if not playable:
             return []
         main = max(playable, key=lambda track: track["disposition"]["default"])
-        return [
-            track
-            for track in playable
-            if track is main
-            or (_language(track) == _language(main) and not any(map(track["disposition"].get, _SIDE_TRACKS)))
-        ]
+        mixable = [t for t in playable if t is main or not any(map(t["disposition"].get, _SIDE_TRACKS))]
+        language = next(filter(None, map(_language, [main, *mixable])), None)
+        return [track for track in mixable if _language(track) in (language, None)]
 
 
 def _is_playable(track: dict[str, Any]) -> bool:
     return bool(track.get("channels") and int(track.get("sample_rate", 0)))
 
 
-def _language(track: dict[str, Any]) -> str:
-    return track.get("tags", {}).get("language", "und")
+def _language(track: dict[str, Any]) -> str | None:
+    language = track.get("tags", {}).get("language", "").lower()
+    return None if language in _NO_LANGUAGE else language
+
+
+def _riff_bytes(source: Source, format_name: str) -> int | None:
+    opening = source.read(8) if format_name in ("wav", "avi") else b""
+    return int.from_bytes(opening[4:], "little") + 8 if opening.startswith(b"RIFF") else None
 
 
 def ffprobe_command(source: Source, *arguments: str) -> list[str]:
@@ -95,6 +129,7 @@ def probe(source: Source) -> MediaInfo:
         container=report["format"],
         video=max(pictures, key=lambda stream: stream["width"] * stream["height"], default=None),
         audio=[stream for stream in streams if stream.get("codec_type") == "audio"],
+        riff_bytes=_riff_bytes(source, report["format"]["format_name"]),
     )
     if info.video is None and not info.tracks_to_hear(None):
         raise UnreadableMedia(f"cannot read {source.name}: it has neither sound nor picture")

@@ -1,4 +1,5 @@
 import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -20,7 +21,7 @@ class Source:
         path = Path(path)
         if not path.is_file():
             raise InvalidInput(f"{path} is a folder, not a file" if path.is_dir() else f"no file at {path}")
-        return cls(str(path.resolve()), path.name)
+        return cls(str(path.resolve()), as_text(path.name))
 
     @property
     def is_remote(self) -> bool:
@@ -35,6 +36,11 @@ class Source:
 
         with urlopen(self.location, timeout=60) as response:
             return response.read(limit)
+
+
+def as_text(name: str) -> str:
+    """A file's name can be any bytes, as one from an old archive is, but JSON and ffmpeg-python need text."""
+    return os.fsencode(name).decode(errors="replace")
 
 
 def content_digest(path: Path) -> str:

@@ -6,10 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import ffmpeg
-
 from matchreel.errors import InvalidInput
-from matchreel.media.ffmpeg import guards
+from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo, probe, run_ffprobe
 from matchreel.media.source import Source
 from matchreel.progress import OnProgress, unwatched
@@ -91,8 +89,8 @@ class Footage:
         # a still stretch of variable-rate video, the picture to show is an earlier one.
         if seek_s > 0 and self._format not in _WITHOUT_TIMESTAMPS:
             options |= {"ss": f"{seek_s:.6f}", "noaccurate_seek": None}
-        options |= {"copyts": None, "analyzeduration": self._opening_us}
-        return ffmpeg.input(self.source.location, **(guards(self.source) | options))
+        options |= {"copyts": None, "analyzeduration": self._opening_us, **self.info.reading_options}
+        return open_input(self.source, **options)
 
     def _key_frame_before(self, time_s: float) -> float:
         back_s = _KEY_FRAME_SEARCH_S

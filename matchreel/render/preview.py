@@ -37,6 +37,7 @@ def playable_suffix(info: MediaInfo, audio_track: int | None) -> str | None:
     plays = (
         codecs <= known
         and tracks == info.audio[:1]
+        and not info.reading_options
         and abs(float(info.container.get("start_time", 0))) < 0.2
         and video.get("pix_fmt", "yuv420p") in ("yuv420p", "yuvj420p")
         and video.get("field_order", "progressive") in ("progressive", "unknown")

@@ -10,6 +10,7 @@ import pyloudnorm
 
 from matchreel.detection.evidence import Floats
 from matchreel.media.audio import NO_LEAP, mixed_on_clock
+from matchreel.media.channels import as_stereo, in_phase
 from matchreel.media.ffmpeg import open_input, run_ffmpeg
 from matchreel.media.source import Source
 from matchreel.render.footage import Footage
@@ -33,11 +34,7 @@ class Sound:
         first = round((start_s - self.start_s) * SAMPLE_RATE)
         assert first >= 0
         samples = np.fromfile(self.path, np.float32, 2 * count, offset=8 * first).reshape(-1, 2)
-        return np.pad(np.nan_to_num(samples), ((0, count - len(samples)), (0, 0)))
-
-
-def _stereo(track: Any) -> Any:
-    return track.filter("aformat", sample_fmts="flt", sample_rates=SAMPLE_RATE, channel_layouts="stereo")
+        return in_phase(np.pad(np.nan_to_num(samples), ((0, count - len(samples)), (0, 0))))
 
 
 def read_sound(footage: Footage, start_s: float, end_s: float, path: Path) -> Sound:
@@ -45,8 +42,12 @@ def read_sound(footage: Footage, start_s: float, end_s: float, path: Path) -> So
     # and the one that fills gaps would then fill from zero again.
     timed = path.with_suffix(".nut")
     tracks = [
-        _stereo(track.filter("aselect", NO_LEAP).filter("atrim", start=0, end=end_s - start_s))
-        for track in footage.sound(start_s)
+        as_stereo(
+            stream.filter("aselect", NO_LEAP).filter("atrim", start=0, end=end_s - start_s),
+            track,
+            SAMPLE_RATE,
+        )
+        for stream, track in zip(footage.sound(start_s), footage.tracks, strict=True)
     ]
     run_ffmpeg(ffmpeg.output(*tracks, str(timed), format="nut", acodec="pcm_f32le"), footage.source)
     path.write_bytes(b"")

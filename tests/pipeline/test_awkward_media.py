@@ -83,18 +83,51 @@ def test_sound_that_starts_late(tmp_path, suffix):
     assert_on_time(ffmpeg(media, tmp_path / f"match.{suffix}"))
 
 
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_a_piece_of_a_stream_is_not_taken_for_cut_short(tmp_path, suffix):
+    path = ffmpeg(f"{picture()} {sound()} {VIDEO} -c:a mp3 -output_ts_offset 100", tmp_path / f"m.{suffix}")
+    assert not analyse(path, LOUDNESS).result.warnings
+
+
+def test_a_recording_that_starts_between_key_frames_is_not_taken_for_damaged(tmp_path):
+    whole = ffmpeg(f"{picture()} {sound()} {VIDEO} -c:a mp2", tmp_path / "whole.ts")
+    path = ffmpeg(f"-i {whole} -ss 0.3 -c copy -copyinkf", tmp_path / "match.ts")
+    assert b"PPS" in subprocess.run(["ffprobe", "-v", "error", path], capture_output=True).stderr
+    assert not analyse(path, LOUDNESS).result.warnings
+
+
+def test_a_wav_file_is_read_past_the_size_that_a_dead_recorder_left(tmp_path):
+    opening = ffmpeg(sound(length=5), tmp_path / "opening.wav").read_bytes()
+    path = ffmpeg(sound(), tmp_path / "match.wav")
+    path.write_bytes(opening + path.read_bytes()[len(opening) :])
+    assert_on_time(path)
+
+
 def test_sound_that_ends_early(tmp_path):
     result = assert_on_time(ffmpeg(f"{picture()} {sound(length=34)} {VIDEO}", tmp_path / "match.mp4"))
     assert "sound ends at 0:34" in result.warnings[0]
 
 
-@pytest.mark.parametrize("channels", [f"0|{beep()}", f"0|0|{beep()}|0|0|0", f"{beep()}/1000", f"{beep()}*50"])
+@pytest.mark.parametrize(
+    "channels",
+    [f"0|{beep()}", f"0|0|{beep()}|0|0|0", f"{beep()}/1000", f"{beep()}*50", f"{beep()}|-{beep()}"],
+)
 def test_one_channel_and_odd_levels(tmp_path, channels):
     assert_on_time(ffmpeg(sound(channels), tmp_path / "match.wav"))
 
 
-def test_game_and_microphone_tracks_are_mixed(tmp_path):
-    assert_on_time(ffmpeg(f"{sound('0.01*sin(900*t)')} {sound()} -map 0 -map 1 -c:a aac", tmp_path / "m.mkv"))
+@pytest.mark.parametrize("count", [3, 10])
+def test_channels_without_a_layout_are_all_heard(tmp_path, count):
+    merged = f"-filter_complex {'[0]' * (count - 1)}[1]amerge={count} -c:a pcm_s16le"
+    assert_on_time(ffmpeg(f"{sound('0', rate=4000)} {sound(rate=4000)} {merged}", tmp_path / "match.mkv"))
+
+
+@pytest.mark.parametrize(
+    "tags", ["", "-metadata:s:0 language=eng", "-metadata:s:1 language=eng", "-disposition:1 comment"]
+)
+def test_game_and_microphone_tracks_are_mixed(tmp_path, tags):
+    tracks = f"{sound('0.01*sin(900*t)')} {sound()} -map 0 -map 1 {tags} -c:a flac"
+    assert_on_time(ffmpeg(tracks, tmp_path / "match.mkv"))
 
 
 def test_another_language_is_heard_only_when_picked(tmp_path):
@@ -112,12 +145,12 @@ def test_awkward_names(tmp_path, name):
     assert_on_time(ffmpeg(sound(), tmp_path / "plain.wav").rename(tmp_path / name))
 
 
-@pytest.mark.parametrize("muxing", [("mkv", ""), ("mp4", "-movflags +faststart")])
-def test_a_download_cut_short_is_analysed_and_says_so(tmp_path, muxing):
-    path = ffmpeg(
-        f"{picture()} {sound('random(0)-0.5')} {VIDEO} -c:a aac {muxing[1]}", tmp_path / f"m.{muxing[0]}"
-    )
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+@pytest.mark.parametrize(
+    ("suffix", "muxing"), [("mkv", ""), ("mp4", "-movflags +faststart"), ("ts", ""), ("wav", ""), ("avi", "")]
+)
+def test_a_download_cut_short_is_analysed_and_says_so(tmp_path, suffix, muxing):
+    path = ffmpeg(f"{picture()} {sound('random(0)-0.5')} {VIDEO} {muxing}", tmp_path / f"m.{suffix}")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 200 * 100 + 2])
     result = analyse(path, LOUDNESS).result
     assert 15 < result.duration_s < 25
     assert "cut short" in result.warnings[0]

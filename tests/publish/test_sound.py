@@ -53,10 +53,11 @@ def test_peaks_stay_under_the_ceiling_in_a_loud_reel(tmp_path):
     [
         ([f"{tone(300)}|{tone(300)}|{tone(700)}|0|0|0:c=5.1"], None, [300, 700]),
         ([f"{tone(700)}|0:c=stereo"], None, [700]),
+        ([f"{tone(700)}|-{tone(700)}:c=stereo"], None, [700]),
         ([tone(300), tone(700)], None, [300, 700]),
         ([tone(300), tone(700)], 1, [700]),
     ],
-    ids=["centre of 5.1", "one channel only", "game and microphone", "the track asked for"],
+    ids=["centre of 5.1", "one channel only", "one inverted", "game and microphone", "the track asked for"],
 )
 def test_what_was_analysed_is_heard_in_both_ears(tracks, audio_track, heard, tmp_path):
     source, maps = tmp_path / "match.mka", [part for place in range(len(tracks)) for part in ("-map", place)]
@@ -64,7 +65,8 @@ def test_what_was_analysed_is_heard_in_both_ears(tracks, audio_track, heard, tmp
     analysis = analysis_of(3, [highlight(0.5, 2.5)], audio_track=audio_track)
     (clip,) = make_clips(analysis, source, tmp_path, Style(snap=False))
 
-    for spectrum in np.abs(np.fft.rfft(samples_of(clip.path)[24000:72000], axis=0)).T:
+    left, right = samples_of(clip.path)[24000:72000].T
+    for spectrum in np.abs(np.fft.rfft([left, right, (left + right) / 2])):
         assert np.flatnonzero(spectrum > 100).tolist() == heard
 
 
