@@ -11,6 +11,7 @@ from matchreel.training.label_files import read_label_file
 from matchreel.training.labelled import Clip, Dataset, Recording
 from matchreel.training.soccernet import read_soccernet
 from matchreel.transcripts.reading import is_transcript
+from matchreel.typed_text import tidied
 
 STILL_SUFFIXES = (".jpg", ".jpeg", ".png")
 _LABEL_SUFFIXES = (".csv", ".tsv")
@@ -45,7 +46,7 @@ def load_dataset(path: Path, highlights: Sequence[str] = ()) -> Dataset:
 
 def label_key(name: str) -> str:
     """The same for `Free kick`, `free-kick` and `FREE_KICK`."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_") or name
+    return re.sub(r"[\W_]+", "_", tidied(name).casefold()).strip("_") or name
 
 
 def _files(path: Path) -> list[Path]:

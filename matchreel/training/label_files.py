@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,12 +14,18 @@ from matchreel.errors import InvalidInput, LimitExceeded
 from matchreel.text import decode_text
 from matchreel.training.labelled import Label
 from matchreel.training.times import parse_span
+from matchreel.typed_text import tidied
 
 MAX_LABEL_BYTES = 5_000_000
 MAX_LABEL_LENGTH = 100
 
 _DELIMITERS = ",;\t|"
-_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f]")
+# As in a video's description: "4:41 shot" or "4:41-4:50 - shot, saved".
+_CLOCK = r"\d{1,4}(?::\d\d){1,2}"
+_NOTED = re.compile(
+    rf"({_CLOCK}(?: ?[-\u2013] ?{_CLOCK})?):? (?:[-\u2013\u2014] )?(?!(?i:[ap]m)\b)([^\W\d].*)"
+)
+_CLOCK_FORMAT = r"(?i)(h+:)?m+:s+"
 _LINES_BEFORE_HEADER = 50
 _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
@@ -82,6 +89,8 @@ def parse_label_file(content: bytes, name: str) -> LabelFile:
     # With decimal commas and no header, a comma splits rows too: the rarer delimiters win ties.
     delimiter = max(reversed(_DELIMITERS), key=lambda delimiter: layouts[delimiter].fit)
     columns, header, first, _ = layouts[delimiter]
+    if not columns and (noted := _noted_rows(text)):
+        tables[delimiter], columns, first = noted, {"time": _Column(0), "label": _Column(1)}, 0
     if not columns:
         raise InvalidInput(f"{name} has no column of times: name one `time`, or two `start` and `end`")
     if len(tables[delimiter][max(first - 1, 0)][1]) == 1:
@@ -110,20 +119,29 @@ def _check_one_clock(times_by_half: dict[str, list[float]], name: str) -> None:
 
 def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = (
-        (reader.line_num, [" ".join(_CONTROL.sub(" ", cell).split()) for cell in cells]) for cells in reader
-    )
+    rows = ((reader.line_num, list(map(tidied, cells))) for cells in reader)
     return [
         (line, cells)
         for line, cells in rows
-        if any(cell.strip(_DELIMITERS + " ") for cell in cells) and not cells[0].startswith("# ")
+        if any(cell.strip(_DELIMITERS + " ") for cell in cells) and not cells[0].startswith(("# ", "```"))
     ]
+
+
+def _noted_rows(text: str) -> list[tuple[int, list[str]]]:
+    """The rows of a list that has only a space after each time. None, unless it is such a list."""
+    lines = [(number, tidied(line)) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+    timed = itertools.dropwhile(lambda line: not line[1][:1].isdigit(), lines)
+    notes = [(number, _NOTED.fullmatch(line)) for number, line in timed]
+    rows = [(number, list(note.groups())) for number, note in notes if note]
+    return rows if len(rows) == len(notes) else []
 
 
 def _layout(rows: list[tuple[int, list[str]]]) -> _Layout:
     layout = _Layout({})
     for index, (_, cells) in enumerate(rows[:_LINES_BEFORE_HEADER]):
         times = [place for place, cell in enumerate(cells) if _is_time(cell)]
+        if layout.header and (with_units := _with_units_row(layout, rows)) != layout:
+            return with_units
         if times and layout.columns:
             break
         if 0 < len(times) <= 2 and not _follows_header(rows, index):
@@ -137,6 +155,16 @@ def _layout(rows: list[tuple[int, list[str]]]) -> _Layout:
     return layout
 
 
+def _with_units_row(layout: _Layout, rows: list[tuple[int, list[str]]]) -> _Layout:
+    """Takes in a row such as `min,-` under the header."""
+    units = [cell.lower().strip("()[]") for cell in rows[layout.first][1]]
+    if not all(unit in ("", "-", *_UNITS) or re.fullmatch(_CLOCK_FORMAT, unit) for unit in units):
+        return layout
+    stated = {place: _Column(place, _UNITS[unit]) for place, unit in enumerate(units) if unit in _UNITS}
+    columns = {role: stated.get(column.index, column) for role, column in layout.columns.items()}
+    return layout._replace(columns=columns, first=layout.first + 1)
+
+
 def _follows_header(rows: list[tuple[int, list[str]]], index: int) -> bool:
     """Under a header that we cannot read, a number may be anything."""
     return any(sum(map(bool, cells)) > 1 for _, cells in rows[:index])
@@ -145,7 +173,7 @@ def _follows_header(rows: list[tuple[int, list[str]]], index: int) -> bool:
 def _named_columns(cells: list[str]) -> dict[str, _Column]:
     columns: dict[str, _Column] = {}
     for index, cell in enumerate(cells):
-        plain = re.sub(r"(?i)(h+:)?m+:s+", "", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell))
+        plain = re.sub(_CLOCK_FORMAT, "", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell))
         words = re.findall(r"[a-z]+", plain.lower())
         if not words or len(words) > 4 or {"id", "no", "number"} & set(words) or set(cell) & set(_DELIMITERS):
             continue
@@ -187,7 +215,8 @@ def _add_row(
         end_s = start_s + spans["duration"][0]
     if end_s < start_s:
         raise ValueError("it ends before it starts")
-    name, verdict = values.get("label", ""), values.get("verdict", "").lower()
+    name, verdict = values.get("label", ""), values.get("verdict", "")
+    verdict = unicodedata.normalize("NFKC", verdict).lower().rstrip(".!")
     if len(name) > MAX_LABEL_LENGTH:
         raise ValueError(f"its label is over {MAX_LABEL_LENGTH} characters: is a quote left open?")
     if verdict not in _GOOD | _BAD:

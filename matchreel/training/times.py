@@ -1,19 +1,21 @@
 """Times in a recording, as people type them."""
 
 import re
+import unicodedata
 
 _NUMBER = r"\d{1,12}(?:[.,]\d{1,20})?"
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d{1,9})?)")
 _WITH_UNITS = re.compile(
     rf"(?:({_NUMBER})(?:h|hrs?|hours?))?(?:({_NUMBER})(?:m|mins?|minutes?|['\u2019\u2032]))?"
-    rf"(?:({_NUMBER})(?:s|secs?|seconds?|''|[\"\u201d\u2033])?)?"
+    rf"(?:({_NUMBER})(?:s|secs?|seconds?|['\u2032]{{2}}|[\"\u201d])?)?"
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+\.\d+|[1-9]\d{0,2}(?:\.\d{3})+,\d+")
 
 
 def parse_time(text: str, unit_s: float = 1, *, point_may_group: bool = False) -> float:
     """Seconds. A bare number counts in `unit_s`. Raises ValueError with the reason."""
-    typed = re.sub(r"(?<=\d)\s(?=\d{3}\b)|(?<=\D)\s+|\s+(?=\D)", "", text.lower()).removeprefix("+")
+    typed = unicodedata.normalize("NFKC", text).lower()  # Full-width digits; a double prime becomes two.
+    typed = re.sub(r"(?<=\d)\s(?=\d{3}\b)|(?<=\D)\s+|\s+(?=\D)", "", typed).removeprefix("+")
     if _GROUPED.fullmatch(typed):
         typed = re.sub(r"[.,](?=.*[.,])", "", typed)
     elif re.fullmatch(rf"[1-9]\d{{0,2}}[,{'.' * point_may_group}]\d{{3}}", typed):

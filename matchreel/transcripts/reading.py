@@ -4,19 +4,24 @@ import html
 import re
 from itertools import pairwise
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import BaseModel, Discriminator, FiniteFloat, Tag, ValidationError
 
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
 from matchreel.settings import Settings
 from matchreel.text import decode_text
 from matchreel.transcripts.cues import Cue
+from matchreel.typed_text import tidied
 
 TRANSCRIPT_SUFFIXES = (".json", ".srt", ".vtt")
 MAX_TRANSCRIPT_BYTES = 50_000_000
 
-_TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d{1,9}))?"
-_TIMING = re.compile(rf"\s*{_TIME}\s*-{{1,2}}>\s*{_TIME}(?:\s.*)?")
+_TIME = r"(-?)(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d{1,9}))?"
+# Word processors turn the arrow's hyphens into a dash, or all of it into one character.
+_ARROW = r"(?:[-\u2013\u2014]{1,3} ?>|\u2192)"
+_TIMING = re.compile(rf"\s*{_TIME}\s*{_ARROW}\s*{_TIME}(?:\s.*)?")
+_MEANT_AS_TIMING = re.compile(r"\s*(-?\d.*-->|\d+:\d+:\d+[.,]\d+\W+\d+:\d+:\d+[.,]\d+\s*$)")
 _MARKUP = re.compile(r"</?[A-Za-z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}")
 _MOST_LINES_SHOWN = 4
 
@@ -31,7 +36,12 @@ class _WhisperSegment(BaseModel):
 
 
 class _JsonTranscript(BaseModel):
-    segments: dict[str, tuple[FiniteFloat, FiniteFloat, str]] | list[_WhisperSegment]
+    # Told apart before they are checked, so that an error speaks only of the layout that the file has.
+    segments: Annotated[
+        Annotated[dict[str, tuple[FiniteFloat, FiniteFloat, str]], Tag("by number")]
+        | Annotated[list[_WhisperSegment], Tag("list")],
+        Discriminator(lambda segments: "by number" if isinstance(segments, dict) else "list"),
+    ]
 
 
 def is_transcript(name: str) -> bool:
@@ -50,9 +60,9 @@ def parse_transcript(content: bytes, name: str) -> list[Cue]:
     text = decode_text(content, name).strip()
     timed = _json_cues(text, name) if text.startswith(("{", "[")) else _caption_cues(text, name)
     cues = [
-        Cue(start_s=max(start_s, 0), end_s=max(start_s, end_s, 0), text=" ".join(words.split()))
+        Cue(start_s=max(start_s, 0), end_s=max(start_s, end_s, 0), text=said)
         for start_s, end_s, words in sorted(timed, key=lambda cue: cue[0])
-        if words.strip()
+        if (said := tidied(words))
     ]
     limit_s = Settings().max_duration_s
     if any(cue.end_s > limit_s for cue in cues):
@@ -73,13 +83,14 @@ def _json_cues(text: str, name: str) -> list[tuple[float, float, str]]:
 def _caption_cues(text: str, name: str) -> list[tuple[float, float, str]]:
     cues: list[tuple[float, float, list[str]]] = []
     cue_is_open = False
-    for number, line in enumerate(text.splitlines(), start=1):
+    # Line ends that Windows has converted twice would read as empty lines, and end each cue early.
+    for number, line in enumerate(text.replace("\r\r\n", "\n").splitlines(), start=1):
         if timing := _TIMING.fullmatch(line):
             if cue_is_open and cues[-1][2] and cues[-1][2][-1].isdigit():
                 cues[-1][2].pop()  # The next cue's number, with no empty line before it.
-            cues.append((_seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]), []))
+            cues.append((_seconds(*timing.groups()[:5]), _seconds(*timing.groups()[5:]), []))
             cue_is_open = True
-        elif "-->" in line and line.strip()[0].isdigit():
+        elif _MEANT_AS_TIMING.match(line):
             raise InvalidInput(f"{name}, line {number}: cannot read the times in {line[:80]!r}")
         elif cue_is_open and line.strip():
             cues[-1][2].append(line.strip())
@@ -108,5 +119,7 @@ def _lines_repeated(before: _Lines, lines: _Lines) -> int:
     return next((count for count in counts if before[-count:] == lines[:count]), 0)
 
 
-def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
-    return round(int(hours or 0) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction or 0}"), 3)
+def _seconds(sign: str, hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
+    """Shifting captions earlier leaves the first ones negative."""
+    time_s = round(int(hours or 0) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction or 0}"), 3)
+    return -time_s if sign else time_s

@@ -10,6 +10,7 @@ from matchreel.transcripts.cleaning import is_invented, without_loops
 from matchreel.transcripts.cues import Cue, words_between
 from matchreel.transcripts.reading import parse_transcript
 from matchreel.transcripts.webvtt import to_webvtt
+from matchreel.typed_text import tidied
 
 CUES = [Cue(start_s=1.5, end_s=4, text="He shoots & scores"), Cue(start_s=61, end_s=62, text="Goal!")]
 SRT = "1\n00:00:01,500 --> 00:00:04,000\nHe shoots & scores\n\n2\n00:01:01,000 --> 00:01:02,000\nGoal!\n"
@@ -36,6 +37,9 @@ Goal!
         SRT.replace("\n", "\n\n"),
         SRT.replace(",500", ".5").replace("00:0", "0:0"),
         "Second half\n\n" + SRT,
+        SRT.replace("shoots ", "shoots\n").replace("\n", "\r\r\n"),
+        SRT.replace("-->", "\u2014>", 1),
+        SRT.replace("Goal!", "\x1b[32mGoal!\x1b[0m\0"),
         VTT,
         json.dumps({"segments": {"1": [61, 62, "Goal!"], "0": [1.5, 4, " He shoots & scores"]}}),
         json.dumps({"segments": [{"start": c.start_s, "end": c.end_s, "text": c.text} for c in CUES]}),
@@ -87,6 +91,8 @@ def test_a_line_that_is_said_twice_stays():
         (b'{"segments": {"0": [NaN, 1, "x"]}}', "finite"),
         (b"[" * 100_000, "not a timed transcript"),
         (SRT.replace("00:01:01,000", "1 min").encode(), "line 6"),
+        (SRT.replace("--> 00:01", "- 00:01").encode(), "line 6"),
+        (b'{"segments": [{"start": 1, "text": "x"}]}', r"transcript: segments.list.0.end: Field required$"),
         ("Müller".encode("cp1252"), "save it as UTF-8"),
     ],
     ids=lambda value: str(value)[:20],
@@ -94,6 +100,10 @@ def test_a_line_that_is_said_twice_stays():
 def test_bad_transcripts_name_the_cause(content, cause):
     with pytest.raises(InvalidInput, match=cause):
         parse_transcript(content, "captions")
+
+
+def test_a_cue_shifted_to_before_the_start_is_kept():
+    assert parse_transcript(SRT.replace("00:00:01", "-00:00:01").encode(), "captions")[0].start_s == 0
 
 
 def test_a_time_past_the_limit_is_refused():
@@ -104,9 +114,9 @@ def test_a_time_past_the_limit_is_refused():
 @given(st.lists(st.tuples(st.integers(0, 10**7), st.integers(0, 9999), st.text(min_size=1)), max_size=5))
 def test_any_text_survives_webvtt(rows):
     cues = [
-        Cue(start_s=start / 1000, end_s=(start + length) / 1000, text=" ".join(text.split()))
+        Cue(start_s=start / 1000, end_s=(start + length) / 1000, text=tidied(text))
         for start, length, text in sorted(rows)
-        if text.split()
+        if tidied(text)
     ]
     assert parse_transcript(to_webvtt(cues).encode(), Path("t.vtt").name) == cues
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from matchreel.errors import InvalidInput
 from matchreel.text import clock
-from matchreel.training.datasets import load_dataset
+from matchreel.training.datasets import label_key, load_dataset
 from matchreel.training.event_names import event_names
 from matchreel.training.held_out import split
 from matchreel.training.label_files import parse_label_file
@@ -33,6 +33,8 @@ def write(folder, *names):
         "minute,second,event\n0,26.5,Goal\n4,41,Big save\n",
         "26,5;Goal\n4'41;Big save\n",
         '"26.5 s","Goal"\n"4 min 41 s","Big save"\n',
+        "```csv\ntime,label\n\uff12\uff16\uff0e\uff15,Goal\n4\u203241\u2033,Big save\n```\n",
+        "time,label\n(ms),-\n26500,Goal\n281000,Big save\n",
     ],
 )
 def test_instants_as_people_type_them(text):
@@ -54,8 +56,18 @@ def test_intervals_as_people_type_them(text):
     assert labels(text) == [Label(None, 70, 85)]
 
 
+def test_a_list_with_only_a_space_after_each_time():
+    found = labels("Cup final\n0:26 Goal\n\n4:41-4:50 - Shot, saved\n")
+    assert found == [Label("Goal", 26, 26), Label("Shot, saved", 281, 290)]
+
+
+def test_an_accent_is_one_label_however_it_is_stored():
+    assert labels("time,label\n5,Pe\u0301nalty\n") == [Label("P\xe9nalty", 5, 5)]
+    assert label_key("Pe\u0301nalty") == label_key("p\xe9nalty")
+
+
 def test_clips_judged_bad_are_no_highlights():
-    found = parse_label_file(b"start,end,label,verdict\n1,9,Goal,good\n20,30,Shot,Bad\n40,50,boring,\n", "x")
+    found = parse_label_file(b"start,end,label,verdict\n1,9,Goal,good.\n20,30,Shot,Bad\n40,50,boring,\n", "x")
     assert found.labels == [Label("Goal", 1, 9)]
     assert found.bad_clips == [(20, 30), (40, 50)]
 
@@ -70,6 +82,8 @@ def test_clips_judged_bad_are_no_highlights():
         ("time,label\n26,5,Goal\n", "more cells than the header"),
         ("start,end\n30,20\n", "ends before it starts"),
         ("time,label\n-5,Goal\n", "not a time"),
+        ("0:26 Goal\nlater, a save\n", "no column of times"),
+        ("4:41 PM\n", "no column of times"),
         ("player,shirt\nSmith,9\n", "no column of times"),
         ("half,time,label\n1,10:00,Goal\n2,03:00,Goal\n", "half"),
     ],
