@@ -19,7 +19,7 @@ from matchreel.media.source import Source
 from matchreel.render.cuts import Cut
 from matchreel.render.encoding import AAC, H264
 from matchreel.results import Analysis, Highlight, Result, Timeline
-from matchreel_cli.publishing import read_cuts
+from matchreel_cli.stored_cuts import read_cuts
 
 _CUT_S = 15
 

@@ -4,9 +4,11 @@ import json
 from itertools import count
 from pathlib import Path
 
+from matchreel.media.source import as_text
 from matchreel.results import Analysis
 
 _SOURCE = "source.json"
+RESULT_FILES = ("highlights.json", "timeline.json", "timeline.png", "transcript.vtt", _SOURCE)
 
 
 def write_result_folder(analysis: Analysis, source: Path, out: Path) -> Path:
@@ -22,6 +24,7 @@ def claim_folder(source: Path, out: Path) -> Path:
     """`out/<stem>`, or `<stem>-2` and so on where that holds another input's result."""
     # A stem of dots alone would name another folder.
     stem, recording = source.stem if source.stem.strip(".") else source.name, source.resolve()
+    stem = as_text(stem)
     folders = (out / (f"{stem}-{number}" if number > 1 else stem) for number in count(1))
     return next(f for f in folders if recording_path(f) == recording or _claim(f, recording))
 
@@ -35,7 +38,7 @@ def recording_path(folder: Path) -> Path | None:
 
 
 def _claim(folder: Path, recording: Path) -> bool:
-    if (folder / "highlights.json").exists():
+    if any((folder / name).exists() for name in RESULT_FILES):
         return False
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -3,30 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
-from pydantic import BaseModel, ValidationError
 
-from matchreel.errors import InvalidInput, describe_invalid
 from matchreel.media.source import Source
 from matchreel.progress import OnProgress
-from matchreel.render.cuts import Cut
 from matchreel.render.options import ReelOptions, Style
 from matchreel.render.selection import NothingToShow
 from matchreel.results import Analysis
 from matchreel.text import clock
 from matchreel_cli.display import progress_bars
-
-CUTS_SUFFIX = ".cuts.json"
-_CLIP_ENDINGS = (".mp4", ".m4a", ".jpg", ".vtt")
-
-
-class StoredCuts(BaseModel):
-    """Written beside a reel, so that its chapters and edit lists can be exported later."""
-
-    format: Literal[1] = 1
-    cuts: list[Cut]
+from matchreel_cli.stored_cuts import CLIPS_LISTING, CUTS_SUFFIX, listed_clips, write_cuts
 
 
 def check_fields(seconds: float | None, fields: dict[str, Any]) -> None:
@@ -59,18 +47,16 @@ def publish(
 
 
 def write_clips(analysis: Analysis, source: Source, folder: Path, fields: dict[str, Any]) -> None:
-    from matchreel.render.clips import clip_stem, make_clips
+    from matchreel.render.clips import make_clips
 
     style = Style(**{field: value for field, value in fields.items() if field in Style.model_fields})
     with _bar("clips") as on_progress:
         clips = make_clips(analysis, source, folder, style, on_progress=on_progress)
     # An earlier run's clips would pass for this result's. Only files that it wrote are removed.
-    listing, cuts = folder / f".clips{CUTS_SUFFIX}", [clip.cut for clip in clips]
     written = {path for clip in clips for path in (clip.path, clip.thumbnail, clip.captions)}
-    for cut in read_cuts(listing) if listing.is_file() else []:
-        for path in {folder / f"{clip_stem(cut)}{ending}" for ending in _CLIP_ENDINGS} - written:
-            path.unlink(missing_ok=True)
-    _write_cuts(listing, cuts)
+    for path in listed_clips(folder) - written:
+        path.unlink()
+    write_cuts(folder / CLIPS_LISTING, [clip.cut for clip in clips])
     click.echo(f"{folder}: {_counted(len(clips), 'clip')}")
 
 
@@ -79,27 +65,13 @@ def write_reel(analysis: Analysis, source: Source, path: Path, options: ReelOpti
 
     with _bar("reel") as on_progress:
         reel = make_reel(analysis, source, path, options, on_progress=on_progress)
-    _write_cuts(reel.path.with_suffix(CUTS_SUFFIX), reel.cuts)
+    write_cuts(reel.path.with_suffix(CUTS_SUFFIX), reel.cuts)
     click.echo(f"{reel.path}: {reel.duration_s:.1f} s, {_counted(len(reel.cuts), 'cut')}")
     for cut in reel.cuts:
         numbers = "+".join(map(str, cut.highlights))
         click.echo(
             f"  {numbers:>5}  {clock(cut.start_s):>7} to {clock(cut.end_s):<7}  {cut.event or ''}".rstrip()
         )
-
-
-def read_cuts(reel: Path) -> list[Cut]:
-    stored = reel if reel.name.endswith(CUTS_SUFFIX) else reel.with_suffix(CUTS_SUFFIX)
-    if not stored.is_file():
-        raise InvalidInput(f"no {stored}: it is written beside each reel, and holds its cuts")
-    try:
-        return StoredCuts.model_validate_json(stored.read_bytes()).cuts
-    except ValidationError as error:
-        raise InvalidInput(f"{stored} is damaged: {describe_invalid(error)}") from error
-
-
-def _write_cuts(path: Path, cuts: list[Cut]) -> None:
-    path.write_text(StoredCuts(cuts=cuts).model_dump_json(indent=2), encoding="utf-8")
 
 
 @contextmanager

@@ -42,9 +42,10 @@ def command(
     """Find the highlights in audio or video files, or in timed transcripts (SRT, WebVTT, JSON)."""
     from matchreel.errors import MatchreelError
     from matchreel.media.source import Source
-    from matchreel.result_folders import write_result_folder
+    from matchreel.result_folders import claim_folder, write_result_folder
     from matchreel.writable import require_writable
     from matchreel_cli.display import console, print_result
+    from matchreel_cli.outdated import set_aside_outdated
     from matchreel_cli.publishing import check_fields, publish
 
     if captions and len(inputs) > 1:
@@ -55,6 +56,7 @@ def command(
     for path in inputs:
         try:
             analysis = _analyse(path, options, captions, model)
+            set_aside_outdated(claim_folder(path, out), analysis, remaking_reel=reel is not None)
             folder = write_result_folder(analysis, path, out)
             print_result(path.name, analysis.result)
             console.print(f"Wrote {folder}", style="dim", soft_wrap=True)

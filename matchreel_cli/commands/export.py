@@ -37,7 +37,7 @@ def command(
     from matchreel.result_folders import recording_path
     from matchreel.results import Analysis
     from matchreel.transcripts.reading import is_transcript
-    from matchreel_cli.publishing import read_cuts
+    from matchreel_cli.stored_cuts import read_cuts
 
     analysis = Analysis.load(folder)
     if name in EDIT_LISTS and not source:

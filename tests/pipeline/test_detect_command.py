@@ -1,6 +1,7 @@
 """The command and the Python call, on the signals that need no pretrained model."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -90,6 +91,29 @@ def test_captions_that_do_not_fit_the_recording_are_named(sample, tmp_path, cues
     analysis = matchreel.detect(sample, captions=tmp_path / "other.vtt", signals=CHEAP)
     assert warning in analysis.result.warnings[0]
     assert not analysis.transcript
+
+
+def test_a_users_own_transcript_is_not_overwritten(sample, tmp_path):
+    own = tmp_path / sample.stem / "transcript.vtt"
+    own.parent.mkdir()
+    own.write_text("mine")
+    matchreel.detect(sample.with_suffix(".vtt"), signals="keywords", out=tmp_path)
+    assert own.read_text() == "mine"
+    assert matchreel.Analysis.load(tmp_path / f"{sample.stem}-2").transcript
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_utf8(sample, tmp_path):
+    path = tmp_path / os.fsdecode(b"M\xfcnchen.mp4")
+    path.write_bytes(sample.read_bytes() + b"\0\0\0\x08free")  # Other content, or the cache would answer.
+    assert run("detect", path, "--signals", "loudness", "--reel", 2, "--out", tmp_path).exit_code == 0
+    assert (tmp_path / "M\ufffdnchen" / "reel.mp4").is_file()
+
+
+def test_a_cache_that_cannot_be_used_is_named(sample, monkeypatch):
+    monkeypatch.setenv("MATCHREEL_CACHE_DIR", __file__)
+    with pytest.raises(InvalidInput, match=r"cannot use .*test_detect_command.*Not a directory"):
+        matchreel.detect(sample)
 
 
 def test_a_users_own_sport(sample, tmp_path, monkeypatch):

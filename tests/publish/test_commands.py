@@ -47,25 +47,40 @@ def test_another_reel_and_its_edit_list_need_no_new_analysis(detected):
     assert "FCM: DROP FRAME" in (folder / "highlights.edl").read_text()
 
 
-def test_a_new_run_removes_its_earlier_clips_and_no_other_file(detected, tmp_path):
-    source, folder = detected
-    clips = shutil.copytree(folder / "clips", tmp_path / source.stem / "clips")
-    (clips / "03-mine.mp4").touch()
-    run = matchreel(
-        "detect",
-        source,
-        "--out",
-        tmp_path,
-        "--signals",
-        "loudness",
-        "--threshold",
-        0.999,
-        "--clips",
-        "--reel",
-        9,
-    )
+def test_a_new_result_moves_aside_what_the_last_one_made_and_no_other_file(detected, tmp_path):
+    source, first = detected
+    folder = shutil.copytree(first, tmp_path / source.stem)
+    for own in ("clips/03-mine.mp4", "reel.prproj", "reel-final.mp4"):
+        (folder / own).touch()
+    assert matchreel("export", folder, "--format", "csv").exit_code == 0
+    strict = ("--signals", "loudness", "--threshold", 0.999)
+    run = matchreel("detect", source, "--out", tmp_path, *strict, "--clips", "--reel", 9)
 
     assert run.exit_code == 0 and "No reel" in run.output
+    left = {path.name for pattern in ("clips/0*", "reel*", "*.csv") for path in folder.glob(pattern)}
+    assert left == {"03-mine.mp4", "reel.prproj", "reel-final.mp4"}
+    for kept in ("reel.mp4", "reel.cuts.json", "clips/01-highlight.mp4", "highlights.json"):
+        assert (folder / "earlier-1" / kept).read_bytes() == (first / kept).read_bytes()
+
+
+def test_the_same_result_keeps_its_clips_and_a_new_reel_gets_no_old_captions(detected, tmp_path):
+    source, first = detected
+    folder = shutil.copytree(first, tmp_path / source.stem)
+    (folder / "reel.vtt").write_text("WEBVTT")
+    assert matchreel("detect", source, "--out", tmp_path, "--signals", "loudness", "--reel", 3).exit_code == 0
+
+    assert (folder / "clips" / "01-highlight.mp4").exists() and (folder / "reel.mp4").exists()
+    assert [path.parent.name for path in folder.rglob("reel.vtt")] == ["earlier-1"]
+
+
+def test_making_clips_again_removes_the_last_ones_and_no_other_file(detected, tmp_path):
+    clips = tmp_path / "clips"
+    folder = shutil.copytree(detected[1], tmp_path, dirs_exist_ok=True)
+    (clips / "03-mine.mp4").touch()
+    result = json.loads((folder / "highlights.json").read_text())
+    (folder / "highlights.json").write_text(json.dumps(result | {"highlights": []}))
+
+    assert matchreel("reel", folder, "--clips").exit_code == 0
     assert [path.name for path in clips.glob("0*")] == ["03-mine.mp4"]
 
 
