@@ -18,24 +18,30 @@ from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH, stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, content_digest
 from matchreel.progress import OnProgress
+from matchreel.settings import Settings
 from matchreel.signals.loudness import band_levels_db
 from matchreel.signals.windows import WINDOW_S
 from matchreel.training.datasets import STILL_SUFFIXES
 from matchreel.training.examples import Example
 from matchreel.training.feature_cache import digest_of, remembered
 from matchreel.training.labelled import Clip
+from matchreel.training.overlapping import overlapped
 
 MAX_CLIP_S = 600
 MAX_TOTAL_HOURS = 10
 _RANGES = 4
+_MOST_DECODERS = 8
 
 
 def clip_examples(clips: Sequence[Clip], on_progress: OnProgress) -> list[Example]:
     """In the order of their numbers."""
     examples, total_s = [], 0.0
-    for done, clip in enumerate(_grouped(sorted(clips, key=lambda clip: _numbers(clip.path)))):
+    clips = _grouped(sorted(clips, key=lambda clip: _numbers(clip.path)))
+    all_decoded = overlapped(
+        lambda clip, _: _decoded(clip.path), clips, min(Settings().threads, _MOST_DECODERS)
+    )
+    for done, (clip, decoded) in enumerate(zip(clips, all_decoded, strict=True)):
         on_progress(done / len(clips))
-        decoded = _decoded(clip.path)
         example = Example(clip.highlight, clip.group, frames=decoded.get("frames"))
         if "sound" in decoded:
             example = replace(example, sound=decoded["sound"], level_db=float(decoded["level_db"]))

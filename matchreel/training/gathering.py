@@ -2,16 +2,21 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from matchreel.bundles import Bundle
 from matchreel.detecting import gather_evidence
 from matchreel.errors import InvalidInput, MatchreelError
 from matchreel.options import Options
-from matchreel.progress import OnProgress
+from matchreel.progress import OnProgress, OnTask
 from matchreel.text import clock
 from matchreel.training.labelled import Labelled, Recording
+from matchreel.training.overlapping import overlapped
 
+# One is read and decoded while the other is with the models.
+_AT_ONCE = 2
 _MEDIA_SLACK_S = 2
 # Commentary may stop well before the last labelled event.
 _TRANSCRIPT_SLACK_S = 600
@@ -24,19 +29,23 @@ def gather(
         path = Path(folder) / "model.zip"
         if model:
             model.save(path)
-        for done, one in enumerate(recordings):
-            on_progress(done / len(recordings))
-            captions = one.transcript if one.media else None
-            try:
-                evidence = gather_evidence(
-                    one.input, options, captions=captions, model=path if model else None
-                )
-            except MatchreelError as error:
-                error.args = (f"{one.name}: {error}",)
-                raise
-            _check_times(one, evidence.duration_s)
-            yield Labelled(one.match, evidence, one.labels, one.least_duration_s)
-    on_progress(1)
+        on_progress(0)
+        work = partial(_labelled, options, path if model else None)
+        with closing(overlapped(work, recordings, _AT_ONCE)) as gathered:
+            for done, labelled in enumerate(gathered, start=1):
+                on_progress(done / len(recordings))
+                yield labelled
+
+
+def _labelled(options: Options, model: Path | None, one: Recording, on_task: OnTask) -> Labelled:
+    captions = one.transcript if one.media else None
+    try:
+        evidence = gather_evidence(one.input, options, captions=captions, model=model, on_progress=on_task)
+    except MatchreelError as error:
+        error.args = (f"{one.name}: {error}",)
+        raise
+    _check_times(one, evidence.duration_s)
+    return Labelled(one.match, evidence, one.labels, one.least_duration_s)
 
 
 def _check_times(recording: Recording, duration_s: float) -> None:
