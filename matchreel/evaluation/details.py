@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from matchreel.detection.evidence import Moment
-from matchreel.evaluation.scoring import Figures, Interval, Tally, holds, is_goal, share, shared_seconds
+from matchreel.evaluation.scoring import Figures, Interval, Tally, held_by, is_goal, share, shared_seconds
 from matchreel.training.datasets import label_key
 from matchreel.training.labelled import Label, Recording
 from matchreel.training.soccernet import HIGHLIGHT_CLASSES
@@ -49,8 +49,8 @@ def detail_figures(total: Tally) -> Figures:
 
 def _naming(clips: Sequence[Moment], events: Sequence[Label]) -> Counter[str]:
     sums = Counter[str]()
-    for clip in clips:
-        if held := [label for label in events if holds(clip, label)]:
+    for clip, places in zip(clips, held_by(clips, events), strict=True):
+        if held := [events[place] for place in places]:
             sums["holding"] += 1
             sums["on_time"] += any(
                 it.start_s - ON_TIME_S <= clip.peak_s <= it.end_s + ON_TIME_S for it in held
@@ -66,7 +66,7 @@ def _false_goals(clips: Sequence[Moment], events: Sequence[Label], cues: Sequenc
     """Replays follow a goal; recaps and news of other matches speak of a goal when none is near."""
     goals = [label for label in events if is_goal(label.name)]
     named = [clip for clip in clips if is_goal(clip.event)]
-    false = [clip for clip in named if not any(holds(clip, goal) for goal in goals)]
+    false = [clip for clip, held in zip(named, held_by(named, goals), strict=True) if not held]
     talk = [
         cue
         for cue in cues

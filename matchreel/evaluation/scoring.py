@@ -1,8 +1,10 @@
 """The scoring rule. Counts are pooled over recordings, never averaged."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +59,21 @@ def holds(clip: Moment | Highlight, label: Label) -> bool:
     return shared_s >= min(clip.end_s - clip.start_s, label.end_s - label.start_s) / 2
 
 
+def held_by(clips: Iterable[Moment | Highlight], labels: Sequence[Label]) -> list[list[int]]:
+    """For each clip, the places of the labels that it holds. Only those near it are tried."""
+    order = sorted(range(len(labels)), key=lambda place: labels[place].start_s)
+    starts_s = [labels[place].start_s for place in order]
+    reaches_s = list(accumulate((labels[place].end_s for place in order), max))
+    return [
+        [
+            place
+            for place in order[bisect_left(reaches_s, clip.start_s) : bisect_right(starts_s, clip.end_s)]
+            if holds(clip, labels[place])
+        ]
+        for clip in clips
+    ]
+
+
 def shared_seconds(these: Iterable[Interval], those: Iterable[Interval]) -> float:
     """The time that lies in both, counted once even where intervals of one kind overlap."""
     others = merged(those)
@@ -78,8 +95,8 @@ def tally(clips: Sequence[Moment | Highlight], labels: Iterable[Label], duration
     events = [label for label in labels if label.highlight]
     unfound = set(range(len(events)))
     rows = []
-    for clip in sorted(clips, key=lambda clip: -clip.score):
-        held = {place for place, label in enumerate(events) if holds(clip, label)}
+    ranked = sorted(clips, key=lambda clip: -clip.score)
+    for clip, held in zip(ranked, map(set, held_by(ranked, events)), strict=True):
         goals = {place for place in held if is_goal(events[place].name)}
         length_s, named_goal = clip.end_s - clip.start_s, is_goal(clip.event)
         rows.append(

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from matchreel.detection.clips import choose_clips
 from matchreel.detection.evidence import Floats
 from matchreel.detection.learned import Fusion, candidates, moment_at
-from matchreel.evaluation.scoring import holds, pooled, tally
+from matchreel.evaluation.scoring import held_by, pooled, tally
 from matchreel.training.fusion_table import Marked
 
 _LEAST_PEAKS_TO_CALIBRATE = 5
@@ -23,9 +23,9 @@ def calibrated(settings: Fusion, recordings: Sequence[Marked], curves: Sequence[
     ]
     heights = [[moment.score] for moments in found for moment in moments]
     hits = [
-        any(holds(moment, label) for label in one.highlights)
+        bool(held)
         for one, moments in zip(recordings, found, strict=True)
-        for moment in moments
+        for held in held_by(moments, one.highlights)
     ]
     if min(Counter(hits)[True], Counter(hits)[False]) < _LEAST_PEAKS_TO_CALIBRATE:
         return settings

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from matchreel.commentary.editor import learn_spans
 from matchreel.detection.evidence import Moment
 from matchreel.evaluation.details import detail_sums
-from matchreel.evaluation.scoring import figures, keeps_length_rule, shared_seconds, tally
+from matchreel.evaluation.scoring import figures, held_by, holds, keeps_length_rule, shared_seconds, tally
 from matchreel.training.labelled import Label, Recording
 from matchreel.transcripts.cues import Cue
 
@@ -92,3 +92,14 @@ def test_spans_follow_the_editor():
     spans = learn_spans([(clips, [(88, 105)])] * 200)
     assert (spans["goal"].lead_s, spans["goal"].tail_s) == pytest.approx((12, 5), abs=1)
     assert spans["goal"].worth > 20 * spans["yellow_card"].worth
+
+
+_SPANS = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 30)), max_size=12)
+
+
+@given(_SPANS, _SPANS)
+def test_trying_only_the_labels_near_a_clip_misses_none(clip_spans, label_spans):
+    clips = [clip(start, start + length) for start, length in clip_spans]
+    labels = [Label(None, start, start + length) for start, length in label_spans]
+    every_pair = [[place for place, label in enumerate(labels) if holds(one, label)] for one in clips]
+    assert list(map(sorted, held_by(clips, labels))) == every_pair
