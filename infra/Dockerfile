@@ -20,7 +20,14 @@ RUN --mount=target=/source cd /source && uv pip install --torch-backend=cpu -c c
 USER matchreel
 
 FROM media AS cuda-worker
-# CTranslate2 needs CUDA 12's cuBLAS, whichever CUDA torch brings.
-RUN --mount=target=/source cd /source && uv pip install -c constraints.txt ".[worker]" nvidia-cublas-cu12
-ENV LD_LIBRARY_PATH=/usr/local/lib/python3.11/site-packages/nvidia/cublas/lib
+# torch brings CUDA 13, and CTranslate2 needs CUDA 12's cuBLAS. That stays out of site-packages,
+# where torch would preload it and its NVRTC in place of its own.
+RUN uv pip install --target /opt/cuda12 "nvidia-cublas-cu12==12.9.*"
+ENV LD_LIBRARY_PATH=/opt/cuda12/nvidia/cublas/lib
+RUN --mount=target=/source cd /source && uv pip install -c constraints.txt ".[worker]"
+# torch would compile some operations through Triton, which needs a C compiler.
+ENV TORCH_DISABLE_NATIVE_JIT=1
+# Fails the build, and not the first job. Neither needs a GPU or its driver.
+RUN python -c "import ctypes; ctypes.CDLL('libcublas.so.12')" \
+    && python -c "import torch; assert torch.backends.cuda.is_built()"
 USER matchreel
