@@ -5,6 +5,7 @@ encoding again. The sound is joined as samples and encoded once. So the two cann
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from matchreel.render.following import followed
 from matchreel.render.footage import Footage
 from matchreel.render.options import Style
 from matchreel.render.picture import Framing, finished, input_options, progressive, steady
+from matchreel.render.side_by_side import Work, run_side_by_side
 from matchreel.render.sound import SAMPLE_RATE, levelled, limited
 from matchreel.render.takes import Take
 from matchreel.settings import Settings
@@ -25,7 +27,9 @@ from matchreel.text import clock
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.webvtt import to_webvtt
 
-_PICTURE_SHARE = 0.93
+_ENCODING_SHARE = 0.98
+_SOUND_WEIGHT = 0.05
+"""The cost of a second of sound, where one of picture costs 1."""
 
 
 def assemble(
@@ -39,21 +43,26 @@ def assemble(
 ) -> tuple[Path, Path | None]:
     """The file, which ends in .m4a when there is no picture, and its captions' side file if it has one."""
     count = sum(take.count for take in takes)
-    streams, codecs = [], {}
+    works: list[Work] = []
+    streams = []
     if footage.info.video:
-        streams.append(
-            _picture(footage, takes, transcript, style, scratch, part_of(on_progress, 0, _PICTURE_SHARE))
-        )
-        codecs["c:v"] = "copy"
+        parts = [scratch / f"part-{place}" / "picture.mp4" for place in range(len(takes))]
+        works += [
+            (take.count, partial(_picture, footage, take, transcript, style, part))
+            for take, part in zip(takes, parts, strict=True)
+        ]
+        streams.append(_joined(parts, [float(take.count / footage.rate) for take in takes], scratch))
     else:
         path = path.with_suffix(".m4a")
     if footage.tracks:
-        streams.append(_sound(footage, takes, style, scratch))
-        codecs |= AAC
+        sound = scratch / "sound.m4a"
+        # First, or in a long reel it would still be running alone when the picture is done.
+        works.insert(0, (_SOUND_WEIGHT * count, partial(_sound, footage, takes, style, sound)))
+        streams.append(ffmpeg.input(str(sound)).audio)
+    run_side_by_side(works, part_of(on_progress, 0, _ENCODING_SHARE))
     draft = scratch / "draft.mp4"
-    joining = part_of(on_progress, _PICTURE_SHARE if footage.info.video else 0, 1)
-    output = ffmpeg.output(*streams, str(draft), **codecs, **MP4)
-    encode(output, footage.source, float(count / footage.rate), joining)
+    output = ffmpeg.output(*streams, str(draft), c="copy", **MP4)
+    encode(output, footage.source, float(count / footage.rate), part_of(on_progress, _ENCODING_SHARE, 1))
     draft.replace(path)
     if style.captions == "none" or (style.captions == "burn" and footage.info.video):
         return path, None
@@ -63,45 +72,43 @@ def assemble(
 
 
 def _picture(
-    footage: Footage,
-    takes: Sequence[Take],
-    transcript: Sequence[Cue],
-    style: Style,
-    scratch: Path,
-    on_progress: OnProgress,
-) -> Any:
-    video, rate = footage.info.video, footage.rate
+    footage: Footage, take: Take, transcript: Sequence[Cue], style: Style, part: Path, on_progress: OnProgress
+) -> None:
+    video, rate, scratch = footage.info.video, footage.rate, part.parent
     assert video
+    scratch.mkdir(exist_ok=True)
     framing = Framing.of(video, style)
+    decoded = footage.picture(footage.time_of(take.first), **input_options(video))
+    frames = steady(progressive(decoded, framing), rate)
+    if framing.crops:
+        frames = followed(frames, footage, framing, take.first, take.count, scratch)
+    frames = finished(frames, video, framing)
+    if style.captions == "burn":
+        frames = burned(frames, captions_for(transcript, [take.cut]), framing.canvas, scratch)
     joinable = {"x264-params": "stitchable=1", "video_track_timescale": rate.numerator, "r": str(rate)}
-    total, done = sum(take.count for take in takes), 0
-    listing = ["ffconcat version 1.0"]
-    for place, take in enumerate(takes):
-        frames = steady(
-            progressive(footage.picture(footage.time_of(take.first), **input_options(video)), framing), rate
-        )
-        if framing.crops:
-            frames = followed(frames, footage, framing, take.first, take.count, scratch)
-        frames = finished(frames, video, framing)
-        if style.captions == "burn":
-            frames = burned(frames, captions_for(transcript, [take.cut]), framing.canvas, scratch)
-        part, duration_s = scratch / f"part-{place}.mp4", float(take.count / rate)
-        output = frames.output(
-            str(part), vframes=take.count, threads=Settings().threads, **H264, **joinable, **UNTAGGED
-        )
-        watching = part_of(on_progress, done / total, (done + take.count) / total)
-        encode(output, footage.source, duration_s, watching, cwd=scratch)
-        if part.stat().st_size < 600:  # Its headers alone.
-            raise UnreadableMedia(f"{footage.source.name} has no picture at {clock(take.cut.start_s)}")
-        listing += [f"file {part.name}", f"duration {duration_s:.6f}"]
-        done += take.count
-    (scratch / "parts.txt").write_text("\n".join(listing))
+    output = frames.output(
+        str(part), vframes=take.count, threads=Settings().threads, **H264, **joinable, **UNTAGGED
+    )
+    encode(output, footage.source, float(take.count / rate), on_progress, cwd=scratch)
+    if part.stat().st_size < 600:  # Its headers alone.
+        raise UnreadableMedia(f"{footage.source.name} has no picture at {clock(take.cut.start_s)}")
+
+
+def _joined(parts: Sequence[Path], durations_s: Sequence[float], scratch: Path) -> Any:
+    listing = "".join(
+        f"file {part.relative_to(scratch).as_posix()}\nduration {duration_s:.6f}\n"
+        for part, duration_s in zip(parts, durations_s, strict=True)
+    )
+    (scratch / "parts.txt").write_text(f"ffconcat version 1.0\n{listing}")
     return ffmpeg.input(str(scratch / "parts.txt"), format="concat", auto_convert=0).video
 
 
-def _sound(footage: Footage, takes: Sequence[Take], style: Style, scratch: Path) -> Any:
+def _sound(
+    footage: Footage, takes: Sequence[Take], style: Style, path: Path, on_progress: OnProgress
+) -> None:
+    raw = path.with_suffix(".raw")
     frames = samples = 0
-    with (scratch / "sound.raw").open("wb") as file:
+    with raw.open("wb") as file:
         for take in takes:
             assert take.sound
             frames += take.count
@@ -109,4 +116,6 @@ def _sound(footage: Footage, takes: Sequence[Take], style: Style, scratch: Path)
             levelled(take.sound.read(footage.time_of(take.first), count), style.loudness_lufs).tofile(file)
             take.sound.path.unlink()
             samples += count
-    return limited(ffmpeg.input(str(scratch / "sound.raw"), format="f32le", ar=SAMPLE_RATE, ac=2).audio)
+            on_progress(0)  # A chance to be stopped.
+    sound = limited(ffmpeg.input(str(raw), format="f32le", ar=SAMPLE_RATE, ac=2).audio)
+    encode(sound.output(str(path), **AAC), footage.source, samples / SAMPLE_RATE, on_progress)

@@ -1,12 +1,16 @@
 """A reel reads little of its recording, and stops when told."""
 
+import threading
 from pathlib import Path
 
 import psutil
 import pytest
 
+from matchreel.errors import UnreadableMedia
+from matchreel.progress import unwatched
 from matchreel.render.options import ReelOptions
 from matchreel.render.reel import make_reel
+from matchreel.render.side_by_side import run_side_by_side
 from tests.publish.staging import FAST, analysis_of, ffmpeg, generated, highlight
 
 MATCH = analysis_of(600, [highlight(500, 503)])
@@ -30,6 +34,23 @@ def test_only_the_stretches_that_are_needed_are_read(name, recordings, tmp_path)
     make_reel(MATCH, recordings / name, tmp_path / "reel.mp4", ReelOptions(seconds=3))
 
     assert psutil.Process().io_counters().read_chars - before < (recordings / name).stat().st_size / 2
+
+
+def test_an_encoder_that_fails_stops_the_one_beside_it(monkeypatch):
+    monkeypatch.setenv("MATCHREEL_THREADS", "2")
+    started = threading.Event()
+
+    def endless(on_progress):
+        while True:
+            started.set()
+            on_progress(0)
+
+    def failing(on_progress):
+        assert started.wait(60)
+        raise UnreadableMedia("no picture")
+
+    with pytest.raises(UnreadableMedia, match="no picture"):
+        run_side_by_side([(1, endless), (1, failing)], unwatched)
 
 
 def test_a_stopped_reel_leaves_the_earlier_one_and_nothing_else(recordings, tmp_path):
