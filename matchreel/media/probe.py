@@ -102,9 +102,12 @@ def _riff_bytes(source: Source, format_name: str) -> int | None:
     return int.from_bytes(opening[4:], "little") + 8 if opening.startswith(b"RIFF") else None
 
 
+def as_arguments(options: dict[str, Any]) -> list[str]:
+    return [part for name, value in options.items() for part in (f"-{name}", str(value))]
+
+
 def ffprobe_command(source: Source, *arguments: str) -> list[str]:
-    confined = [part for name, value in guards(source).items() for part in (f"-{name}", str(value))]
-    return ["ffprobe", "-v", "error", *confined, *arguments, source.location]
+    return ["ffprobe", "-v", "error", *as_arguments(guards(source)), *arguments, source.location]
 
 
 def run_ffprobe(source: Source, *arguments: str) -> dict[str, Any]:

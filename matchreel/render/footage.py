@@ -8,7 +8,7 @@ from typing import Any
 
 from matchreel.errors import InvalidInput
 from matchreel.media.ffmpeg import open_input
-from matchreel.media.probe import MediaInfo, probe, run_ffprobe
+from matchreel.media.probe import MediaInfo, as_arguments, probe, run_ffprobe
 from matchreel.media.source import Source
 from matchreel.progress import OnProgress, unwatched
 from matchreel.render.rates import shown_rate
@@ -24,6 +24,8 @@ _CLOCK_TOLERANCE_S = 1.5
 _SOUND_PREROLL_S = 2.0
 _OPENING_S = 5.0
 _KEY_FRAME_SEARCH_S = 12.0
+# A download can leave a stretch of zeros, and by default a seek that meets 64 kB of them fails.
+_LONGEST_HOLE_BYTES = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,13 @@ class Footage:
         return start_s - round(start_s * self.rate) / float(self.rate)
 
     @cached_property
-    def _opening_us(self) -> int:
-        """How much ffmpeg must read, each time that it opens a stream, to have met every track in use."""
+    def _opening_options(self) -> dict[str, Any]:
+        """Each time that ffmpeg opens a stream, it must read just enough to have met every track in use."""
         starts_s = [
             float(track.get("start_time", self.origin_s)) for track in [*self.tracks, self.info.video or {}]
         ]
-        return round((max(starts_s) - self.origin_s + _OPENING_S) * 1e6)
+        options = {"analyzeduration": round((max(starts_s) - self.origin_s + _OPENING_S) * 1e6)}
+        return options | {"resync_size": _LONGEST_HOLE_BYTES} if self._format == "mpegts" else options
 
     def _from(self, start_s: float) -> str:
         return f"PTS-round(({self.origin_s + start_s:.6f})/TB)"
@@ -89,7 +92,7 @@ class Footage:
         # a still stretch of variable-rate video, the picture to show is an earlier one.
         if seek_s > 0 and self._format not in _WITHOUT_TIMESTAMPS:
             options |= {"ss": f"{seek_s:.6f}", "noaccurate_seek": None}
-        options |= {"copyts": None, "analyzeduration": self._opening_us, **self.info.reading_options}
+        options |= {"copyts": None, **self._opening_options, **self.info.reading_options}
         return open_input(self.source, **options)
 
     def _key_frame_before(self, time_s: float) -> float:
@@ -112,7 +115,7 @@ class Footage:
         start = f"{self.origin_s + start_s:.3f}" if start_s > 0 else ""
         packets = run_ffprobe(
             self.source,
-            *("-analyzeduration", str(self._opening_us)),
+            *as_arguments(self._opening_options),
             *("-select_streams", str(self.info.video["index"])),
             *("-read_intervals", f"{start}%{self.origin_s + end_s:.3f}"),
             *("-show_entries", "packet=pts_time,dts_time,flags"),

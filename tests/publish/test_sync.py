@@ -80,6 +80,20 @@ def test_an_outage_is_a_held_picture_and_silence(tmp_path):
     assert not samples_of(reel.path)[2 * 48000 : 4 * 48000].any()
 
 
+def test_a_stream_with_a_hole_of_zeros_can_be_cut(tmp_path):
+    source = tmp_path / "match.ts"
+    ffmpeg(*flashes_and_beeps(30), *FAST, "-g", 25, source)
+    whole = source.read_bytes()
+    hole = len(whole) // 188 // 2 * 188
+    source.write_bytes(whole[:hole] + bytes(188 * 10_000) + whole[hole:])
+    analysis = analysis_of(30, [highlight(26.5, 28.5)])
+    reel = make_reel(analysis, source, tmp_path / "reel.mp4", ReelOptions(seconds=3, snap=False))
+
+    heard_s, heard = beeps(reel.path)
+    assert heard == [27, 28]
+    assert flash_times(reel.path) == pytest.approx(heard_s, abs=0.04)
+
+
 def joined_stream(folder, second_half, second_starts_s):
     """Twelve seconds as two transport streams, end to end."""
     halves = [["-t", 6], ["-ss", 6, "-output_ts_offset", second_starts_s, *second_half]]
