@@ -1,6 +1,7 @@
 """A sport is a small TOML file that says what is and is not a highlight."""
 
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,6 +31,9 @@ class Sport(BaseModel):
     events: dict[Phrase, Phrase] = Field(default={}, max_length=20, description="Label: its description.")
     lead_s: float = Field(default=15, strict=True, ge=0, le=30, description="Build-up before a peak.")
     tail_s: float = Field(default=12, strict=True, ge=1, le=30, description="Reaction after a peak.")
+    crowd: bool = Field(
+        default=True, strict=True, description="Whether the match is off when its crowd cannot be heard."
+    )
     signals: tuple[SignalName, ...] = Field(
         default=("loudness", "yamnet", "audio_cnn", "zero_shot", "keywords"), min_length=1, max_length=20
     )
@@ -78,8 +82,8 @@ def read_sport(path: Path) -> Sport:
         raise InvalidInput(f"no sport file at {path}")
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise LimitExceeded(f"{path} is over {_MAX_FILE_BYTES // 1000} kB, the limit for a sport file")
-    # Pasted text brings no-break spaces, and a keyword that held one would never match.
-    text = decode_text(path.read_bytes(), path.name).replace("\xa0", " ")
+    # Pasted text brings no-break spaces and loose accents, and a keyword that held one would never match.
+    text = unicodedata.normalize("NFC", decode_text(path.read_bytes(), path.name)).replace("\xa0", " ")
     try:
         return Sport.model_validate({"name": path.stem} | tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
