@@ -23,6 +23,9 @@ class Options(BaseModel):
     signals: tuple[SignalName, ...] | None = Field(
         default=None, min_length=1, max_length=20, description="Run these in place of the sport's signals."
     )
+    keep_breaks: bool = Field(
+        default=False, strict=True, description="Look for highlights in adverts, music and studio talk too."
+    )
     threshold: float | None = Field(
         default=None, strict=True, gt=0, lt=1, description="The lowest score to keep."
     )

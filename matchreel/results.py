@@ -30,6 +30,11 @@ class SignalReport(BaseModel):
     reason: str | None = Field(default=None, description="Why it did not run, and the remedy.")
 
 
+class Break(BaseModel):
+    start_s: float
+    end_s: float
+
+
 class Result(BaseModel):
     """highlights.json"""
 
@@ -40,6 +45,9 @@ class Result(BaseModel):
     language: str | None = Field(default=None, description="The language spoken.")
     audio_track: int | None = Field(default=None, description="The audio track that was asked for.")
     warnings: list[str] = []
+    breaks: list[Break] = Field(
+        default=[], description="Adverts, music or studio talk, which hold no highlight."
+    )
     highlights: list[Highlight]
 
 

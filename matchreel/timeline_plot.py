@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, MultipleLocator
 from matchreel.results import Analysis
 from matchreel.text import clock
 
-_INK, _CLIP, _THRESHOLD = "#1f4e79", "#f6b93b", "#c0392b"
+_INK, _CLIP, _BREAK, _THRESHOLD = "#1f4e79", "#f6b93b", "#b0b0b0", "#c0392b"
 _TICKS_S = (1, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200)
 _MOST_POINTS = 2400
 
@@ -23,10 +23,14 @@ def plot_timeline(analysis: Analysis, path: Path) -> None:
     figure = Figure(figsize=(14, 1.6 + 0.6 * sum(heights)))
     figure.subplots_adjust(left=0.08, right=0.985, top=0.97, bottom=0.4 / figure.get_figheight())
     axes = figure.subplots()
-    clips = [(clip.start_s, clip.end_s - clip.start_s) for clip in analysis.highlights]
-    axes.broken_barh(
-        clips, (0, floors[-1] + heights[-1]), color=_CLIP, alpha=0.45, linewidth=0, label="clips"
-    )
+    for label, spans, colour in (
+        ("clips", analysis.highlights, _CLIP),
+        ("breaks", analysis.result.breaks, _BREAK),
+    ):
+        if bars := [(span.start_s, span.end_s - span.start_s) for span in spans]:
+            axes.broken_barh(
+                bars, (0, floors[-1] + heights[-1]), color=colour, alpha=0.45, linewidth=0, label=label
+            )
     for curve, floor, height in zip(curves.values(), floors, heights, strict=True):
         starts = np.arange(0, len(curve), -(-len(curve) // _MOST_POINTS))
         values = np.maximum.reduceat(curve, starts)
@@ -44,5 +48,5 @@ def plot_timeline(analysis: Analysis, path: Path) -> None:
     )
     axes.xaxis.set_major_formatter(FuncFormatter(lambda time_s, _: clock(time_s)))
     axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.legend(loc="upper right", ncols=2, frameon=False, borderaxespad=0, borderpad=0)
+    axes.legend(loc="upper right", ncols=3, frameon=False, borderaxespad=0, borderpad=0)
     figure.savefig(path, dpi=100)

@@ -37,6 +37,9 @@ def print_result(name: str, result: Result) -> None:
                 printable(_middle(clip.commentary)),
             )
         stdout.print(table)
+    if result.breaks:
+        spans = ", ".join(f"{clock(span.start_s)}-{clock(span.end_s)}" for span in result.breaks)
+        console.print(f"Left out as adverts, music or studio talk: {spans}", style="dim")
     ran = [signal for signal, report in result.signals.items() if report.status == "ran"]
     console.print(f"Signals: {', '.join(ran) or 'none'}", style="dim")
     for signal, report in result.signals.items():

@@ -25,6 +25,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "whisper": {"type": _choice(WhisperSize), "help": "By default it follows --speed and the device."},
     "recipe": {"type": _choice(RecipeName), "help": "Use a published method in place of the default."},
     "signals": {"metavar": "A,B", "help": f"Run only these: {', '.join(get_args(SignalName))}."},
+    "keep_breaks": {"is_flag": True, "default": None, "help": "Look in adverts, music and studio talk too."},
     "threshold": {"type": float, "help": "The lowest score to keep, between 0 and 1."},
 }
 

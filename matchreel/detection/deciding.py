@@ -3,13 +3,19 @@
 from dataclasses import replace
 from pkgutil import resolve_name
 
+import numpy as np
+
 from matchreel.bundles import Models
 from matchreel.detection import learned
 from matchreel.detection.evidence import Detection, Evidence
+from matchreel.detection.series import runs
 from matchreel.errors import InvalidInput
 from matchreel.options import Options
 from matchreel.recipes import RECIPES
 from matchreel.sports import named_sport
+
+# An event is told after it happens, so a break's first words would put one just before the break.
+_TELLING_S = 8
 
 
 def with_models_sport(options: Options, models: Models) -> Options:
@@ -47,12 +53,28 @@ def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
         learned.detect if _is_learned(options, models) else resolve_name(RECIPES[options.recipe].detector)
     )
     detection = detector(evidence, options.resolved_sport().looking_for(options.look_for), models)
-    return replace(detection, threshold=options.threshold or detection.threshold)
+    return replace(_in_play(detection, evidence), threshold=options.threshold or detection.threshold)
+
+
+def _in_play(detection: Detection, evidence: Evidence) -> Detection:
+    """No moment lies in a break, or reaches into one."""
+    if not evidence.breaks:
+        return detection
+    in_play = evidence.in_play
+    moments = [
+        replace(moment, start_s=max(moment.start_s, from_s), end_s=min(moment.end_s, until_s))
+        for from_s, until_s in runs(in_play)
+        for moment in detection.moments
+        if from_s <= moment.peak_s <= until_s - _TELLING_S * (until_s < len(in_play))
+    ]
+    return replace(detection, score=detection.score * in_play, moments=moments)
 
 
 def editor_curve(evidence: Evidence, options: Options, models: Models) -> list[float]:
     """It has the broadcasters' taste, so it stays out of the reels of a model that learnt another."""
-    return evidence.proposals.editor if evidence.proposals and not _is_learned(options, models) else []
+    if not evidence.proposals or _is_learned(options, models):
+        return []
+    return np.where(evidence.in_play, evidence.proposals.editor, 0).tolist()
 
 
 def _is_learned(options: Options, models: Models) -> bool:

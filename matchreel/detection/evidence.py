@@ -1,5 +1,6 @@
 """What detectors take and give."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from matchreel.transcripts.cues import Cue
 
 Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
 
 Series = dict[str, NDArray[Any]]
 """A signal's output: named columns with time as the first axis, one row a second unless it says otherwise."""
@@ -49,6 +51,23 @@ class Evidence:
     series: dict[str, Series]
     cues: list[Cue]
     proposals: Proposals | None = None
+    breaks: list[tuple[int, int]] = field(default_factory=list)
+    """The first second of each stretch in which the match is not on, and the second after its last."""
+
+    @property
+    def in_play(self) -> Mask:
+        seconds = np.ones(math.ceil(self.duration_s), bool)
+        for start_s, end_s in self.breaks:
+            seconds[start_s:end_s] = False
+        return seconds
+
+    @property
+    def usual(self) -> Mask:
+        """The seconds that tell what is ordinary in this recording: neither breaks nor dead air."""
+        seconds = self.in_play
+        if "loudness" in self.series:
+            seconds &= self.series["loudness"]["score"] > 0
+        return seconds if seconds.any() else ~seconds
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,12 @@ def detect(evidence: Evidence, sport: Sport, models: Models) -> Detection:
         for second in peaks(score, _PEAKS_APART_S)
         if score[second] >= _LEAST_SCORE
     ]
-    threshold = float(np.percentile(score, _THRESHOLD_PERCENTILE).clip(_THRESHOLD_FLOOR, _THRESHOLD_CEILING))
+    usual = evidence.usual
+    threshold = float(
+        np.percentile(score[usual], _THRESHOLD_PERCENTILE).clip(_THRESHOLD_FLOOR, _THRESHOLD_CEILING)
+    )
     detection = Detection(score, moments, threshold)
-    return swayed(evidence.proposals, parts, detection) if evidence.proposals else detection
+    return swayed(evidence.proposals, parts, detection, usual) if evidence.proposals else detection
 
 
 def _searching(parts: dict[str, Floats], evidence: Evidence) -> dict[str, Floats]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from matchreel.detection.evidence import Evidence, Floats
+from matchreel.detection.evidence import Evidence, Floats, Mask
 from matchreel.detection.series import log_odds, running_mean, stretches
 
 
@@ -46,30 +46,32 @@ def lifts(evidence: Evidence) -> dict[str, Floats]:
     # Signals agree in part, so with fewer of them each one has to count for more.
     making_up = math.sqrt(sum(reading.weight for reading in _READINGS.values()) / present) if present else 0
     music = evidence.series.get("yamnet", {}).get("music")
-    found = {}
+    found, usual, in_play = {}, evidence.usual, evidence.in_play
     for signal, series in evidence.series.items():
         reading = _READINGS[signal]
-        lift = _against_habit(series["score"], reading)
+        lift = _against_habit(series["score"], reading, usual)
         if signal in SOUND and music is not None:
-            # Adverts and half-time music are loud too.
+            # A jingle, or the stadium's own music, is loud too.
             lift += (reading.weakest - lift) * (2 * running_mean(music, _MUSIC_S) - 0.6).clip(0, 1)
-        found[signal] = reading.weight * making_up * _at_event(lift, reading)
+        lift = np.where(in_play, lift, reading.weakest)
+        found[signal] = reading.weight * making_up * _at_event(lift, reading, usual)
     return found
 
 
-def _against_habit(score: Floats, reading: _Reading) -> Floats:
+def _against_habit(score: Floats, reading: _Reading, usual: Mask) -> Floats:
     """No reading is stronger evidence than it is rare: one that half the recording reaches is none."""
     lift = (log_odds(score) - reading.neutral) / reading.scale
     lift = running_mean(lift.clip(reading.weakest, _STRONGEST), _SMOOTHING_S)
-    as_high = len(lift) - np.searchsorted(np.sort(lift), lift - _SAME_READING)
-    return np.minimum(lift, np.log((len(lift) + _SECONDS_OF_DOUBT) / (2 * as_high)))
+    habit = np.sort(lift[usual])
+    as_high = np.maximum(len(habit) - np.searchsorted(habit, lift - _SAME_READING), 1)
+    return np.minimum(lift, np.log((len(habit) + _SECONDS_OF_DOUBT) / (2 * as_high)))
 
 
-def _at_event(lift: Floats, reading: _Reading) -> Floats:
+def _at_event(lift: Floats, reading: _Reading, usual: Mask) -> Floats:
     """Moved back to the event, since a roar and the words that tell of it come at different times."""
     answer = stretches(lift, *reading.answers_s, outside=reading.weakest)
     before = stretches(lift, *_JUST_BEFORE_S, outside=reading.weakest).mean(axis=1)
-    old_news = _OLD_NEWS * (before - np.median(lift)).clip(0)
+    old_news = _OLD_NEWS * (before - np.median(lift[usual])).clip(0)
     return np.maximum((answer.max(axis=1) + answer.mean(axis=1)) / 2 - old_news, reading.weakest)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from matchreel.detection.evidence import Floats
+from matchreel.detection.evidence import Floats, Mask
 
 
 def _windows(values: Floats, width: int) -> Any:
@@ -27,6 +27,12 @@ def running_mean(values: Floats, width: int) -> Floats:
 
 def running_max(values: Floats, width: int) -> Floats:
     return _windows(values, width).max(axis=1)
+
+
+def runs(holds: Mask) -> list[tuple[int, int]]:
+    """Where each unbroken stretch of True begins, and the place after its end."""
+    edges = np.flatnonzero(np.diff(holds, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def log_odds(probability: Any) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from matchreel.commentary.stacker import GOAL_FLOOR
-from matchreel.detection.evidence import Detection, Floats, Moment, Proposals
+from matchreel.detection.evidence import Detection, Floats, Mask, Moment, Proposals
 from matchreel.detection.lifts import SOUND, shares
 from matchreel.detection.series import log_odds, running_max
 from matchreel.detection.trees import sigmoid
@@ -17,12 +17,12 @@ _ROAR_ALONE = 0.75
 _SAME_MOMENT_S = 25
 
 
-def swayed(proposals: Proposals, parts: dict[str, Floats], untrained: Detection) -> Detection:
+def swayed(proposals: Proposals, parts: dict[str, Floats], untrained: Detection, usual: Mask) -> Detection:
     """`untrained` is what the other signals, whose lifts are `parts`, find by themselves."""
     sways = {}
     for signal, part in parts.items():
         reaction = running_max(part, _SLACK_S)
-        sways[signal] = _SWAY * (reaction - np.median(reaction))
+        sways[signal] = _SWAY * (reaction - np.median(reaction[usual]))
     sway = sum(sways.values(), np.zeros(len(proposals.score))).clip(_MOST_DOUBT, _MOST_SUPPORT)
     moments = []
     for moment in proposals.moments:

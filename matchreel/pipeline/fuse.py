@@ -2,15 +2,18 @@
 
 import numpy as np
 
+from matchreel.detection.breaks import find_breaks
 from matchreel.detection.clips import choose_clips
 from matchreel.detection.deciding import decide, editor_curve
-from matchreel.detection.evidence import Evidence, Floats, Moment, Proposals
+from matchreel.detection.evidence import Evidence, Floats, Mask, Moment, Proposals, Series
+from matchreel.detection.series import runs
 from matchreel.errors import WeightsUnavailable
 from matchreel.pipeline.choice import SIGNALS, reasons_to_skip, why_missing
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.outputs import Speech
-from matchreel.results import Analysis, Highlight, Result, SignalReport, Timeline
+from matchreel.results import Analysis, Break, Highlight, Result, SignalReport, Timeline
+from matchreel.signals.loudness import score_levels
 from matchreel.text import clock
 from matchreel.transcripts.cues import Cue, words_between
 
@@ -41,6 +44,10 @@ def run(context: Context) -> Analysis:
             language=context.output("speech", Speech).language if transcribed else job.options.language,
             audio_track=job.options.audio_track,
             warnings=warnings,
+            breaks=[
+                Break(start_s=start_s, end_s=min(end_s, evidence.duration_s))
+                for start_s, end_s in evidence.breaks
+            ],
             highlights=[_highlight(clip, evidence) for clip in clips],
         ),
         timeline=Timeline(
@@ -87,12 +94,27 @@ def _gather(context: Context, reports: dict[str, SignalReport]) -> Evidence:
     if missing and not ran:
         raise WeightsUnavailable(f"no signal could run: {missing[0]}")
     has_words = reports["whisper"].status == "ran" or context.given_cues is not None
+    series = {signal: context.series(signal) for signal in ran if signal != "commentary"}
+    in_break = _in_break(context, series)
+    if "loudness" in series:
+        level_db = series["loudness"].pop("level_db")
+        if in_break.any():
+            series["loudness"] = score_levels(np.where(in_break, -np.inf, level_db))
     return Evidence(
         duration_s=context.duration_s,
-        series={signal: context.series(signal) for signal in ran if signal != "commentary"},
+        series=series,
         cues=context.cues() if has_words else [],
         proposals=context.output("commentary", Proposals) if "commentary" in ran else None,
+        breaks=runs(in_break),
     )
+
+
+def _in_break(context: Context, series: dict[str, Series]) -> Mask:
+    """A published method is run as it was published."""
+    job = context.job
+    if "yamnet" not in series or job.options.keep_breaks or job.options.recipe != "default":
+        return np.zeros(context.end_s, bool)
+    return find_breaks(series["yamnet"]["scene"], has_crowd=job.sport.crowd)
 
 
 def _highlight(clip: Moment, evidence: Evidence) -> Highlight:

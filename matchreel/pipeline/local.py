@@ -44,7 +44,7 @@ def run_signals(job: Job, on_progress: OnTask) -> None:
                 unfinished = {step.stage for step in (*waiting, *running.values())}
                 for step in list(waiting):
                     lane = _lane(step)
-                    if unfinished.isdisjoint(step.needs) and lane not in map(_lane, running.values()):
+                    if unfinished.isdisjoint(step.waits_for) and lane not in map(_lane, running.values()):
                         running[threads.submit(_run, job, step, reporters[step])] = step
                         waiting.remove(step)
                 for future in wait(running, return_when=FIRST_COMPLETED).done:

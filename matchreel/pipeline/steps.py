@@ -32,6 +32,10 @@ class Step:
         return STAGES[self.stage].needs
 
     @property
+    def waits_for(self) -> tuple[str, ...]:
+        return self.needs + STAGES[self.stage].after
+
+    @property
     def cost(self) -> float:
         return STAGES[self.stage].cost * self.share
 
@@ -46,11 +50,13 @@ def plan(job: Job) -> list[list[Step]]:
     skipped = reasons_to_skip(context)
     stages = {signal for signal in SIGNALS if signal not in skipped}
     stages |= {need for stage in stages for need in STAGES[stage].needs} - {FIRST_STEP.stage, *skipped}
+    if "speech" in stages and job.options.language is None:
+        stages.add("yamnet")  # Only what is said outside the breaks tells the language.
 
     phase_of: dict[str, int] = {}
     phases: dict[int, list[Step]] = {}
     for stage in (stage for stage in STAGES.values() if stage.name in stages):
-        phase_of[stage.name] = 1 + max(phase_of.get(need, 0) for need in stage.needs)
+        phase_of[stage.name] = 1 + max(phase_of.get(need, 0) for need in Step(stage.name).waits_for)
         chunks = context.chunks if stage.per_chunk else [None]
         steps = [Step(stage.name, chunk, 1 / len(chunks)) for chunk in chunks]
         phases.setdefault(phase_of[stage.name], []).extend(steps)

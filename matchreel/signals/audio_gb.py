@@ -16,12 +16,14 @@ from matchreel.signals.yamnet_model import FRAME_HOP, FRAME_LENGTH
 PART = "audio_gb.safetensors"
 CONTEXT_S = 3
 
+CROWD = [58, 61, 62, 64]  # Clapping, Cheering, Applause, Crowd
+MUSIC = [132]
 # Stored trees refer to these by position: other groups need another name for PART.
 CLASS_GROUPS = (
     ([6, 8, 9, 11], +1),  # Shout, Whoop, Yell, Screaming
-    ([58, 61, 62, 64], +1),  # Clapping, Cheering, Applause, Crowd
+    (CROWD, +1),
     ([24, 25, 27], -1),  # Singing, Choir, Chant
-    ([132], -1),  # Music
+    (MUSIC, -1),
     ([507, 509, 514, 515], -1),  # Noise, Static, White noise, Pink noise
 )
 

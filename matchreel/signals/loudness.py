@@ -21,11 +21,13 @@ _EVEN_ODDS_SPREADS = 2.0
 
 
 def run(context: Context) -> Series:
+    """`level_db` is kept so that the score can be taken again, once the breaks are known."""
     levels = []
     for start_s in range(0, context.end_s, BLOCK_S):
         levels.append(band_levels_db(context.audio(start_s, min(start_s + BLOCK_S, context.end_s))))
         context.progress(start_s / context.end_s)
-    return score_levels(np.concatenate(levels))
+    level_db = np.concatenate(levels)
+    return score_levels(level_db) | {"level_db": level_db}
 
 
 def band_levels_db(samples: Floats) -> Floats:

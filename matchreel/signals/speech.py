@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from faster_whisper.vad import get_vad_model
 
+from matchreel.detection.breaks import find_breaks
 from matchreel.detection.evidence import Floats
 from matchreel.media.audio import SAMPLE_RATE
+from matchreel.pipeline.choice import why_missing
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.outputs import Speech
 from matchreel.settings import Settings
@@ -45,9 +47,12 @@ def _speech_probability(context: Context) -> Floats:
 
 
 def _spoken_language(context: Context, windows: list[Window]) -> str | None:
-    """A vote among windows spread over all the speech, so that adverts or an opening do not decide it."""
+    """A vote among windows spread over all the play, so that adverts or an opening do not decide it."""
     if not windows:
         return None
+    if not why_missing(context.job, "yamnet"):
+        in_break = find_breaks(context.series("yamnet")["scene"])
+        windows = [it for it in windows if not in_break[int(it[0][0]) : int(it[-1][1])].any()] or windows
     model = load_whisper(context.job.options)
     count = min(len(windows), _MOST_LANGUAGE_VOTES, 3 + len(windows) // 20)
     voters = [windows[int((place + 0.5) * len(windows) / count)] for place in range(count)]

@@ -4,21 +4,22 @@ import math
 
 import numpy as np
 
-from matchreel.detection.evidence import Series
+from matchreel.detection.evidence import Floats, Series
 from matchreel.detection.trees import sigmoid
-from matchreel.media.audio import SAMPLE_RATE
+from matchreel.media.audio import SAMPLE_RATE, levels_db
 from matchreel.pipeline.context import Context
 from matchreel.recipes import COSTA_CLASSES
-from matchreel.signals.audio_gb import CONTEXT_S, score_seconds
+from matchreel.signals.audio_gb import CONTEXT_S, CROWD, MUSIC, score_seconds
+from matchreel.signals.windows import QUIET_DB
 from matchreel.signals.yamnet_model import FRAME_HOP, load_yamnet
 
-_MUSIC = 132
+_SPEECH = [0]
 # Seconds and frames begin together this often.
 _GRID_S = 12
 
 
 def run(context: Context) -> Series:
-    """`classes` has a row for each 0.48 s frame."""
+    """`classes` has a row for each 0.48 s frame. `scene` is what `find_breaks` takes."""
     from_s = max(0, context.start_s - math.ceil(CONTEXT_S / _GRID_S) * _GRID_S)
     samples = context.audio(
         from_s, min(context.end_s + math.ceil(CONTEXT_S) + 1, math.ceil(context.duration_s))
@@ -27,11 +28,16 @@ def run(context: Context) -> Series:
     first, last = context.start_s - from_s, context.end_s - from_s
     frames_a_second = SAMPLE_RATE / FRAME_HOP
     frames = slice(round(first * frames_a_second), math.ceil(last * frames_a_second - 1e-6))
-    music = np.interp(
-        np.arange(first, last) * frames_a_second, np.arange(len(logits)), sigmoid(logits[:, _MUSIC])
-    )
+
+    def by_second(values: Floats) -> Floats:
+        places = np.arange(first, last) * frames_a_second
+        return np.interp(places, np.arange(len(values)), values).astype(np.float32)
+
+    scene = np.column_stack([by_second(logits[:, group].mean(axis=1)) for group in (CROWD, MUSIC, _SPEECH)])
+    scene[levels_db(samples)[first:last] <= QUIET_DB] = np.nan
     return {
         "score": score_seconds(logits, samples, context.job.models)[first:last],
-        "music": music.astype(np.float32),
+        "music": by_second(sigmoid(logits[:, MUSIC[0]])),
         "classes": sigmoid(logits[frames, COSTA_CLASSES]).astype(np.float32),
+        "scene": scene,
     }
