@@ -1,7 +1,7 @@
 """All that one tenant can own, staged at a given size. No worker runs, so results are written directly."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -74,9 +74,9 @@ class Holdings:
         self.service, self.size, self.tenant = service, size, service.new_tenant()
         self.analysis = staged_analysis(size.seconds)
         folder = BUILT_IN / size.model
-        self._bundle = Bundle(Card.model_validate_json((folder / "card.json").read_bytes()), {})
+        self._card = Card.model_validate_json((folder / "card.json").read_bytes())
         parts = {file.name: file.read_bytes() for file in folder.glob("*.safetensors")}
-        self.model_file = replace(self._bundle, parts=parts).to_bytes()
+        self.model_file = Bundle(self._card, parts).to_bytes()
         self._inbox = f"inbox-{secrets.token_hex(4)}"
         service.servers.s3.client.create_bucket(Bucket=self._inbox)
         service.run("tenants", "grant", self.tenant.name, f"s3://{self._inbox}")
@@ -150,7 +150,7 @@ class Holdings:
 
     def model(self) -> str:
         with transaction() as session:
-            return models.add_model(session, self.tenant.tenant_id, self._bundle).id
+            return models.add_model(session, self.tenant.tenant_id, self._card, b"a model").id
 
     def arrivals(self) -> list[dict[str, Any]]:
         """S3's records of objects that are new."""

@@ -35,6 +35,7 @@ _CALLS = {
     "poll a job": f"/v1/jobs/{_JOB}",
     "list jobs": "/v1/jobs",
     "list jobs by state": "/v1/jobs?state=failed",
+    "list new jobs": "/v1/jobs?created_after=2999-01-01T00:00:00Z",
     "get highlights": f"/v1/jobs/{_JOB}/highlights",
 }
 

@@ -17,7 +17,7 @@ def command(queue: str, concurrency: int | None, check: bool) -> None:
     It needs MATCHREEL_DATABASE_URL, MATCHREEL_REDIS_URL and MATCHREEL_S3_BUCKET.
     """
     if check:
-        from matchreel_store.health import has_worker, local_worker_prefix
+        from matchreel_store.workers import has_worker, local_worker_prefix
 
         if not has_worker(local_worker_prefix(queue)):
             raise click.ClickException(f"no {queue} worker on this host has reported lately")

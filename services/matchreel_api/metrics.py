@@ -11,11 +11,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from matchreel_store.database import transaction
-from matchreel_store.health import IS_ALIVE
 from matchreel_store.tables.steps import IS_OPEN, QUEUES, Step
 from matchreel_store.tables.upkeep import Tally, Worker
 from matchreel_store.tables.webhooks import Delivery
 from matchreel_store.tallies import BOUNDS
+from matchreel_store.workers import IS_ALIVE
 
 _TALLIES = {
     "stage_seconds": ("Time that a step took.", ["stage"]),

@@ -21,11 +21,11 @@ from matchreel_local.process import (
 )
 from matchreel_local.servers import kept_secret, own_postgres, own_redis
 from matchreel_store.database import transaction
-from matchreel_store.health import has_worker, local_worker_prefix
 from matchreel_store.keys import create_key, tenant_of_key
 from matchreel_store.objects import objects
 from matchreel_store.schema import migrate
 from matchreel_store.settings import ServiceSettings
+from matchreel_store.workers import has_worker, local_worker_prefix
 
 _LOCK_PATIENCE_S = 8
 _LARGEST_KEPT_LOG_BYTES = 50_000_000

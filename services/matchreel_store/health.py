@@ -1,12 +1,10 @@
 """What is wrong with the service, if anything."""
 
-import socket
-from datetime import timedelta
 from typing import Literal
 
 from pydantic import BaseModel, Field
 from redis import RedisError
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from matchreel.errors import MatchreelError
 from matchreel_store.broker import redis
@@ -15,8 +13,7 @@ from matchreel_store.objects import objects
 from matchreel_store.schema import check_schema
 from matchreel_store.tables.steps import QUEUES
 from matchreel_store.tables.upkeep import Worker
-
-IS_ALIVE = Worker.seen_at > func.now() - timedelta(seconds=15)
+from matchreel_store.workers import IS_ALIVE
 
 
 class Readiness(BaseModel):
@@ -39,16 +36,6 @@ def readiness() -> Readiness:
     if checks["postgres"] != "ok" or checks["storage"] != "ok":
         return Readiness(status="unavailable", checks=checks)
     return Readiness(status="ready" if set(checks.values()) == {"ok"} else "degraded", checks=checks)
-
-
-def local_worker_prefix(queue: str) -> str:
-    """A worker's name is this and its process id."""
-    return f"{queue}@{socket.gethostname()}-"
-
-
-def has_worker(name_prefix: str) -> bool:
-    with transaction() as session:
-        return bool(session.scalar(select(Worker.name).where(Worker.name.startswith(name_prefix), IS_ALIVE)))
 
 
 def _ping() -> None:

@@ -3,7 +3,7 @@
 from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
-from matchreel.bundles import Bundle
+from matchreel.bundles import Card
 from matchreel_store.deletion import discard
 from matchreel_store.errors import Conflict
 from matchreel_store.objects import objects
@@ -12,9 +12,9 @@ from matchreel_store.tables.jobs import UNFINISHED, Job
 from matchreel_store.tables.tenants import Model, Tenant
 
 
-def add_model(session: Session, tenant_id: str, bundle: Bundle) -> Model:
-    model = Model(id=new_id("mdl"), tenant_id=tenant_id, card=bundle.card.model_dump(mode="json"))
-    objects().put(model.object_key, bundle.to_bytes())
+def add_model(session: Session, tenant_id: str, card: Card, model_file: bytes) -> Model:
+    model = Model(id=new_id("mdl"), tenant_id=tenant_id, card=card.model_dump(mode="json"))
+    objects().put(model.object_key, model_file)
     session.add(model)
     session.flush()
     return model

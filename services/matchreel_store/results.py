@@ -4,13 +4,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from matchreel.results import Analysis, Highlight, Result, Timeline
-from matchreel.transcripts.cues import Transcript
+from matchreel.transcripts.cues import Cue, Transcript
 from matchreel_store import job_state
 from matchreel_store.errors import Conflict
 from matchreel_store.objects import objects
 from matchreel_store.tables.jobs import Job, StoredHighlight
 from matchreel_store.tallies import tally
 
+# The API sends these as they are stored, so a change of their shape needs other names.
 _TIMELINE, _TRANSCRIPT = "timeline.v1.json", "transcript.v1.json"
 
 
@@ -48,17 +49,20 @@ def read_result(session: Session, job: Job) -> Result:
     return Result.model_validate((job.summary or {}) | {"highlights": highlights})
 
 
-def read_timeline(job: Job) -> Timeline:
+def timeline_json(job: Job) -> bytes:
     require_result(job)
-    return Timeline.model_validate_json(objects().get(job.prefix + _TIMELINE))
+    return objects().get(job.prefix + _TIMELINE)
 
 
-def read_transcript(job: Job) -> Transcript:
+def transcript_json(job: Job) -> bytes:
     require_result(job)
-    return Transcript.model_validate_json(objects().get(job.prefix + _TRANSCRIPT))
+    return objects().get(job.prefix + _TRANSCRIPT)
+
+
+def read_cues(job: Job) -> list[Cue]:
+    return Transcript.model_validate_json(transcript_json(job)).cues
 
 
 def read_analysis(session: Session, job: Job) -> Analysis:
-    return Analysis(
-        result=read_result(session, job), timeline=read_timeline(job), transcript=read_transcript(job).cues
-    )
+    timeline = Timeline.model_validate_json(timeline_json(job))
+    return Analysis(result=read_result(session, job), timeline=timeline, transcript=read_cues(job))

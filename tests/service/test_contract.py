@@ -4,10 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
+from benchmarks.service.routes import documented_routes
 from matchreel_store.tables.base import Table
 
 _SHAPE = """
@@ -56,3 +59,11 @@ def test_the_api_imports_no_framework():
     )
     check = f"import sys, matchreel_api.app as a; a.create_app(); print(*{frameworks} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, check=True).stdout.split() == []
+
+
+def test_the_benchmark_of_routes_knows_every_operation(idle_tenant):
+    document = idle_tenant.ok("GET", "/openapi.json")
+    assert documented_routes(document)["get_job"] == ("GET", "/v1/jobs/{job_id}")
+    document["paths"]["/v1/new"] = {"get": {"operationId": "get_new"}}
+    with pytest.raises(click.ClickException, match="get_new"):
+        documented_routes(document)

@@ -15,12 +15,12 @@ from matchreel.weights.catalog import missing_weights
 from matchreel_store.database import transaction
 from matchreel_store.deletion import apply_retention, empty_trash
 from matchreel_store.errors import DatabaseUnavailable
-from matchreel_store.health import IS_ALIVE
 from matchreel_store.leases import hand_back
 from matchreel_store.logs import log
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.steps import IS_OPEN, Step
 from matchreel_store.tables.upkeep import SavedResponse, Worker
+from matchreel_store.workers import IS_ALIVE
 from matchreel_workers.event_queue import EventQueue
 from matchreel_workers.scratch import remove_abandoned_scratch
 from matchreel_workers.sweep import sweep

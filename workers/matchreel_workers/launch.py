@@ -7,10 +7,10 @@ from celery import signals
 
 from matchreel.errors import InvalidInput
 from matchreel.settings import Settings
-from matchreel_store.health import local_worker_prefix
 from matchreel_store.logs import log_as_json
 from matchreel_store.objects import objects
 from matchreel_store.settings import service_settings
+from matchreel_store.workers import local_worker_prefix
 from matchreel_workers.app import app
 from matchreel_workers.chores import Chores
 

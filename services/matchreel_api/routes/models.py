@@ -65,9 +65,10 @@ def _view(model: Model) -> ModelView:
 def create_model(body: NewModel) -> Response:
     """Add a trained model"""
     upload = whole_upload(db(), tenant_id(), body.upload_id)
-    bundle = Bundle.from_bytes(read_small_upload(upload, MAX_BUNDLE_BYTES, "a model"), upload.filename)
+    model_file = read_small_upload(upload, MAX_BUNDLE_BYTES, "a model")
+    card = Bundle.from_bytes(model_file, upload.filename).card
     deletion.delete_upload(db(), upload)
-    model = models.add_model(db(), tenant_id(), bundle)
+    model = models.add_model(db(), tenant_id(), card, model_file)
     if body.is_default:
         models.set_default_model(db(), tenant_id(), model)
     return reply(_view(model), 201, location=f"/v1/models/{model.id}")

@@ -20,16 +20,16 @@ def get_highlights(path: JobPath) -> Response:
 @api.get("/jobs/<job_id>/timeline", responses={200: Timeline})
 def get_timeline(path: JobPath) -> Response:
     """Get a job's score and signals, second by second"""
-    return reply(results.read_timeline(own(Job, path.job_id)))
+    return Response(results.timeline_json(own(Job, path.job_id)), mimetype="application/json")
 
 
 @api.get("/jobs/<job_id>/transcript", responses={200: Transcript})
 def get_transcript(path: JobPath) -> Response:
     """Get a job's transcript"""
-    return reply(results.read_transcript(own(Job, path.job_id)))
+    return Response(results.transcript_json(own(Job, path.job_id)), mimetype="application/json")
 
 
 @api.get("/jobs/<job_id>/transcript.vtt", responses={200: {"content": {"text/vtt": {}}}})
 def get_webvtt(path: JobPath) -> Response:
     """Get a job's transcript as WebVTT"""
-    return Response(to_webvtt(results.read_transcript(own(Job, path.job_id)).cues), mimetype="text/vtt")
+    return Response(to_webvtt(results.read_cues(own(Job, path.job_id))), mimetype="text/vtt")

@@ -19,6 +19,7 @@ class Job(Owned):
         CheckConstraint("(summary IS NOT NULL) = (state = 'succeeded')", name="succeeded_has_result"),
         Index(None, "tenant_id", "id"),
         Index(None, "tenant_id", "state", "id"),
+        Index(None, "tenant_id", "created_at"),
     )
 
     upload_id: Mapped[str] = mapped_column(ForeignKey("uploads.id"), index=True)

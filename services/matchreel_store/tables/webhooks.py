@@ -27,6 +27,7 @@ class Delivery(Owned):
         one_of("state", DeliveryState),
         CheckConstraint("(due_at IS NOT NULL) = (state = 'pending')", name="pending_is_due"),
         Index(None, "webhook_id", "id"),
+        Index(None, "webhook_id", "state", "id"),
         Index(None, "due_at", postgresql_where=text("due_at IS NOT NULL")),
     )
 

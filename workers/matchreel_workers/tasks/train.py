@@ -55,7 +55,7 @@ def train(work: Work) -> Record:
     bundle = replace(bundle, card=bundle.card.model_copy(update={"figures": figures}))
 
     def record(session: Session) -> None:
-        model = models.add_model(session, training.tenant_id, bundle)
+        model = models.add_model(session, training.tenant_id, bundle.card, bundle.to_bytes())
         objection = _objection(session, training, current, new, old)
         if not objection:
             models.set_default_model(session, training.tenant_id, model)
