@@ -19,3 +19,10 @@ def torch_device() -> str:
 
     torch.set_num_threads(Settings().threads)
     return choose_device(torch.cuda.is_available())
+
+
+def cpu_has_bfloat16() -> bool:
+    """Other CPUs emulate it, more slowly than they compute in float32."""
+    import torch
+
+    return torch.cpu._is_avx512_bf16_supported()

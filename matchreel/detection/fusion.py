@@ -14,6 +14,8 @@ from matchreel.sports import Sport
 
 # Puts the floor at about the best that ordinary play scores, and far over talk, chants and ambience.
 _PRIOR = 0.8
+# Most football pictures look alike, so by itself a picture must be both telling and rare.
+_PRIOR_OF_PICTURE_ALONE = -0.6
 _THRESHOLD_FLOOR, _THRESHOLD_CEILING = 0.5, 0.8
 _THRESHOLD_PERCENTILE = 92
 _LEAST_SCORE = 0.05
@@ -28,7 +30,8 @@ def detect(evidence: Evidence, sport: Sport, models: Models) -> Detection:
     if sport.is_search and "zero_shot" in parts:
         parts = _searching(parts, evidence)
     total = sum(parts.values(), np.zeros(math.ceil(evidence.duration_s)))
-    score = sigmoid(_PRIOR + total) if parts else total
+    prior = _PRIOR_OF_PICTURE_ALONE if parts.keys() == {"video_cnn"} else _PRIOR
+    score = sigmoid(prior + total) if parts else total
     moments = [
         _moment(second, score, parts, evidence, sport)
         for second in peaks(score, _PEAKS_APART_S)

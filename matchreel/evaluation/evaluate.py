@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from matchreel.bundles import Card, Models
-from matchreel.detection.deciding import signals_wanted
+from matchreel.detection.deciding import signals_wanted, with_models_sport
 from matchreel.errors import InvalidInput, WeightsUnavailable
 from matchreel.evaluation.outcomes import Outcome, judge
 from matchreel.evaluation.report import Report
@@ -42,6 +42,7 @@ def evaluate(
     options, models = options or Options(), Models(model)
     if dataset.sport and "sport" not in options.model_fields_set:
         options = options.model_copy(update={"sport": dataset.sport})
+    options = with_models_sport(options, models)
     report = Report(
         data=str(dataset.path),
         sport=options.resolved_sport().name,

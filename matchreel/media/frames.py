@@ -19,7 +19,7 @@ def stream_frames(source: Source, info: MediaInfo, block_s: int) -> Iterator[NDA
     """Blocks of `block_s` frames, the last one shorter. Each second shows its latest key frame."""
     assert info.video
     # Deblocking cannot be seen at this size, and no other frame is predicted from these.
-    cheaply = {"skip_frame:v": "nokey", "skip_loop_filter:v": "all", "threads": 1}
+    cheaply = {"discard:v": "nokey", "skip_frame:v": "nokey", "skip_loop_filter:v": "all", "threads": 1}
     media = open_input(source, max_pixels=Settings().max_pixels, **cheaply)
     small = media[str(info.video["index"])].filter("scale", FRAME_WIDTH, FRAME_HEIGHT, flags="area")
 

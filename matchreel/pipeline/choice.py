@@ -10,6 +10,8 @@ from matchreel.sports import SignalName
 
 SIGNALS = ("whisper", *get_args(SignalName))
 _READ_WORDS = {"zero_shot", "keywords", "commentary"}
+# A shorter recording has no room for a steady crowd and a longer break, so it need not wait for YAMNet.
+_ROOM_FOR_BREAKS_S = 120
 
 
 def reasons_to_skip(context: Context) -> dict[str, str]:
@@ -31,6 +33,10 @@ def _reason(context: Context, signal: str, wanted: Collection[str]) -> str | Non
     if signal == "video_cnn":
         return None if recording.media.video else "the recording has no picture"
     return None if recording.sound_blocks else "the recording has no sound"
+
+
+def breaks_can_sway_language(context: Context) -> bool:
+    return context.job.options.language is None and context.duration_s > _ROOM_FOR_BREAKS_S
 
 
 def note_missing(job: Job, stage: str, reason: str) -> None:

@@ -11,7 +11,7 @@ from matchreel.errors import WeightsUnavailable
 from matchreel.pipeline.choice import SIGNALS, reasons_to_skip, why_missing
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.job import Job
-from matchreel.pipeline.outputs import Speech
+from matchreel.pipeline.outputs import Language
 from matchreel.results import Analysis, Break, Highlight, Result, SignalReport, Timeline
 from matchreel.signals.loudness import score_levels
 from matchreel.text import clock
@@ -31,6 +31,8 @@ def run(context: Context) -> Analysis:
     warnings = [*context.recording.warnings, *_caption_warnings(job.captions, context.duration_s)]
     if not curves:
         warnings.append("Nothing could be analysed: no signal in use applies to this input.")
+    elif curves.keys() == {"video_cnn"}:
+        warnings.append("Only the picture could be analysed, which is weak evidence for a highlight.")
     if job.options.look_for and "zero_shot" not in curves:
         warnings.append("No commentary could be searched for the moments that were asked for.")
     clips = choose_clips(detection.moments, evidence.duration_s, detection.threshold)
@@ -41,7 +43,7 @@ def run(context: Context) -> Analysis:
             sport=job.sport.name,
             model=job.models.label,
             signals=reports,
-            language=context.output("speech", Speech).language if transcribed else job.options.language,
+            language=context.output("language", Language).code if transcribed else job.options.language,
             audio_track=job.options.audio_track,
             warnings=warnings,
             breaks=[

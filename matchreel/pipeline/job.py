@@ -13,7 +13,8 @@ from matchreel.recipes import RECIPES, Recipe
 from matchreel.sports import Sport
 from matchreel.transcripts.cues import Cue
 
-CHUNK_S = 240
+# Whisper's batch is a chunk's speech, and each step of a batch has a large fixed cost.
+CHUNK_S = 480
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from matchreel.errors import MatchreelError, StageFailed
+from matchreel.pipeline.child_settings import child_settings
 from matchreel.progress import OnProgress, unwatched
 from matchreel.settings import Settings
-
-# Threads that spin while they wait starve the other lane.
-_CHILD_DEFAULTS = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class LaneDied(StageFailed):
@@ -29,7 +27,8 @@ class LaneDied(StageFailed):
 
 
 class Lane:
-    def __init__(self, share_of_cores: float) -> None:
+    def __init__(self, queue: str, share_of_cores: float) -> None:
+        self._queue = queue
         self._share_of_cores = share_of_cores
         self._turn = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
@@ -84,12 +83,12 @@ class Lane:
                 [sys.executable, "-P", "-c", f"import {__name__} as lanes; lanes.serve_parent()"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=_CHILD_DEFAULTS | dict(os.environ) | {"MATCHREEL_THREADS": str(threads)},
+                env=child_settings(self._queue) | dict(os.environ) | {"MATCHREEL_THREADS": str(threads)},
             )
         return self._child
 
 
-LANES = {"gpu": Lane(share_of_cores=1), "cpu": Lane(share_of_cores=0.25)}
+LANES = {"gpu": Lane("gpu", share_of_cores=1), "cpu": Lane("cpu", share_of_cores=0.25)}
 
 
 def serve_parent() -> None:

@@ -2,14 +2,17 @@
 
 import threading
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from matchreel.detection.deciding import signals_wanted
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.lanes import LANES, LaneDied
 from matchreel.pipeline.stages import STAGES
 from matchreel.pipeline.steps import FIRST_STEP, Step, is_done, plan, run_step, stage_failure
 from matchreel.progress import OnProgress, OnTask
+from matchreel.transcripts.reading import is_transcript
 
 _THIS_PROCESS = "here"
 
@@ -20,6 +23,8 @@ class _Abandoned(Exception):
 
 def run_signals(job: Job, on_progress: OnTask) -> None:
     """Runs every step but the last."""
+    if not (is_transcript(job.source.name) or is_done(job, FIRST_STEP)):
+        _warm_lanes(job)
     run_step(job, FIRST_STEP, partial(on_progress, FIRST_STEP.stage))
     on_progress(FIRST_STEP.stage, 1)
     steps = [step for phase in plan(job)[:-1] for step in phase]
@@ -55,6 +60,19 @@ def run_signals(job: Job, on_progress: OnTask) -> None:
             abandoned.set()
             for step in running.values():
                 LANES[step.queue].interrupt(reporters[step])
+
+
+def _warm_lanes(job: Job) -> None:
+    """Decoding leaves cores idle, and importing a framework takes seconds."""
+
+    def warm(queue: str, stages: list[str]) -> None:
+        with suppress(LaneDied):
+            LANES[queue].call("matchreel.pipeline.steps:warm_up", stages)
+
+    wanted = signals_wanted(job.options, job.models)
+    for queue in LANES:
+        if stages := [stage for stage in wanted if _lane(Step(stage)) == queue]:
+            threading.Thread(target=warm, args=(queue, stages), daemon=True).start()
 
 
 def _run(job: Job, step: Step, on_progress: OnProgress) -> None:

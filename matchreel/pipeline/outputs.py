@@ -31,9 +31,13 @@ class Frames(BaseModel):
 
 
 class Speech(BaseModel):
-    language: str | None
     windows: list[list[tuple[float, float]]]
     """Each is the stretches of speech, as start and end, that Whisper hears at one go."""
+
+
+class Language(BaseModel):
+    code: str | None
+    """None where nobody speaks."""
 
 
 def pack(output: Any) -> bytes:

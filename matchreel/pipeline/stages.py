@@ -24,8 +24,6 @@ class Stage:
     cost: float
     """Its rough share of a job's time, for progress."""
     per_chunk: bool = False
-    after: tuple[str, ...] = ()
-    """Stages that it waits for if they are planned, and can do without. They are no part of its key."""
     framework: bool = True
     """Whether it loads an ML framework, and so has to stay in its queue's own process."""
     settings: Callable[[Job], Any] = lambda job: None
@@ -40,19 +38,20 @@ _WORDS = ("prepare", "whisper")
 
 # fmt: off
 STAGES = {stage.name: stage for stage in (
-    Stage("prepare", "matchreel.pipeline.prepare", "cpu", (), 6, framework=False,
+    Stage("prepare", "matchreel.pipeline.prepare", "cpu", (), 6, framework=False, version=2,
           settings=lambda job: (job.options.audio_track, is_transcript(job.source.name))),
     Stage("frames", "matchreel.pipeline.frames", "cpu", ("prepare",), 5, framework=False),
-    Stage("loudness", "matchreel.signals.loudness", "cpu", _SOUND, 1, framework=False, version=2),
+    Stage("loudness", "matchreel.signals.loudness", "cpu", _SOUND, 1, framework=False),
     Stage("yamnet", "matchreel.signals.yamnet", "cpu", _SOUND, 5, per_chunk=True,
-          settings=lambda job: job.models.digest("audio_gb"), version=2),
-    Stage("speech", "matchreel.signals.speech", "gpu", _SOUND, 5, after=("yamnet",), version=2,
+          settings=lambda job: job.models.digest("audio_gb")),
+    Stage("speech", "matchreel.signals.speech", "gpu", _SOUND, 3),
+    Stage("language", "matchreel.signals.language", "gpu", ("speech",), 2,
           settings=lambda job: (job.options.language, job.options.whisper, job.options.speed)),
-    Stage("whisper", "matchreel.signals.whisper", "gpu", ("speech",), 50, per_chunk=True),
+    Stage("whisper", "matchreel.signals.whisper", "gpu", ("speech", "language"), 50, per_chunk=True),
     Stage("audio_cnn", "matchreel.signals.audio_cnn", "gpu", _SOUND, 2, per_chunk=True,
           settings=lambda job: (job.models.digest("audio_cnn"), job.recipe.window_hop_s)),
     Stage("video_cnn", "matchreel.signals.video_cnn", "gpu", ("frames",), 3, per_chunk=True,
-          settings=lambda job: (job.models.digest("video_cnn"), job.recipe.window_hop_s)),
+          settings=lambda job: (job.models.digest("video_cnn"), job.recipe.window_hop_s), version=2),
     Stage("zero_shot", "matchreel.signals.zero_shot", "gpu", _WORDS, 20, per_chunk=True,
           settings=lambda job: (job.descriptions.model_dump(include=_ASKED), job.recipe.block_s,
                                 zero_shot_repository(job.options))),

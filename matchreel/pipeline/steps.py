@@ -1,10 +1,17 @@
 """A job as steps: one stage on one chunk, or on all of it. This is all that a runner needs."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 
 from matchreel.errors import MatchreelError, StageFailed, WeightsUnavailable
-from matchreel.pipeline.choice import SIGNALS, note_missing, reasons_to_skip, why_missing
+from matchreel.pipeline.choice import (
+    SIGNALS,
+    breaks_can_sway_language,
+    note_missing,
+    reasons_to_skip,
+    why_missing,
+)
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.fuse import load_evidence
 from matchreel.pipeline.job import Job
@@ -22,6 +29,8 @@ class Step:
     chunk: int | None = None
     share: float = field(default=1, compare=False, repr=False)
     """The part of its stage's work that it does."""
+    waits_for: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """The stages that it needs, and any that it reads if they could run."""
 
     @property
     def queue(self) -> Queue:
@@ -30,10 +39,6 @@ class Step:
     @property
     def needs(self) -> tuple[str, ...]:
         return STAGES[self.stage].needs
-
-    @property
-    def waits_for(self) -> tuple[str, ...]:
-        return self.needs + STAGES[self.stage].after
 
     @property
     def cost(self) -> float:
@@ -49,16 +54,21 @@ def plan(job: Job) -> list[list[Step]]:
     context = Context(job)
     skipped = reasons_to_skip(context)
     stages = {signal for signal in SIGNALS if signal not in skipped}
-    stages |= {need for stage in stages for need in STAGES[stage].needs} - {FIRST_STEP.stage, *skipped}
-    if "speech" in stages and job.options.language is None:
-        stages.add("yamnet")  # Only what is said outside the breaks tells the language.
+    waits_for = {stage.name: stage.needs for stage in STAGES.values()}
+    if breaks_can_sway_language(context):
+        waits_for["language"] += ("yamnet",)
+    if "whisper" in skipped:
+        del waits_for["whisper"]
+    for name in reversed(waits_for):
+        if name in stages:
+            stages.update(waits_for.keys() & waits_for[name])
 
     phase_of: dict[str, int] = {}
     phases: dict[int, list[Step]] = {}
-    for stage in (stage for stage in STAGES.values() if stage.name in stages):
-        phase_of[stage.name] = 1 + max(phase_of.get(need, 0) for need in Step(stage.name).waits_for)
+    for stage in (STAGES[name] for name in STAGES if name in stages - {FIRST_STEP.stage}):
+        phase_of[stage.name] = 1 + max(phase_of.get(other, 0) for other in waits_for[stage.name])
         chunks = context.chunks if stage.per_chunk else [None]
-        steps = [Step(stage.name, chunk, 1 / len(chunks)) for chunk in chunks]
+        steps = [Step(stage.name, chunk, 1 / len(chunks), waits_for[stage.name]) for chunk in chunks]
         phases.setdefault(phase_of[stage.name], []).extend(steps)
     return [*(phases[number] for number in sorted(phases)), [LAST_STEP]]
 
@@ -99,6 +109,13 @@ def run_step(job: Job, step: Step, on_progress: OnProgress = unwatched) -> None:
             raise stage_failure(step, remedy) from error
         else:
             raise stage_failure(step, f"{type(error).__name__}: {error}") from error
+
+
+def warm_up(stages: list[str], on_progress: OnProgress = unwatched) -> None:
+    """Imports their frameworks. Whatever goes wrong here is reported when the step runs."""
+    for stage in stages:
+        with suppress(Exception):
+            getattr(import_module(STAGES[stage].module), "warm_up", unwatched)()
 
 
 def stage_failure(step: Step, cause: str) -> StageFailed:

@@ -1,6 +1,5 @@
 """Della Santa and Lalli's audio model: a small CNN on the mel-spectrogram of 5 s of sound."""
 
-from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -10,10 +9,12 @@ from torch import nn
 from matchreel.bundles import Models
 from matchreel.detection.evidence import Floats, Series
 from matchreel.detection.trees import sigmoid
+from matchreel.devices import torch_device
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.pipeline.context import Context
+from matchreel.pipeline.reading_ahead import chunk_input
 from matchreel.signals.networks import forward, with_weights
-from matchreel.signals.windows import QUIET_DB, WINDOW_S, slide
+from matchreel.signals.windows import QUIET_DB, slide, span_s
 
 PART = "audio_cnn.safetensors"
 MEL_BANDS = 64
@@ -66,9 +67,11 @@ def score_sounds(sounds: Floats, models: Models) -> Floats:
 
 
 def run(context: Context) -> Series:
-    def score_windows(starts: Sequence[int]) -> Floats:
-        sound = context.audio(starts[0], starts[-1] + WINDOW_S).reshape(-1, SAMPLE_RATE)
-        windows = [sound[start - starts[0] :][:WINDOW_S].ravel() for start in starts]
-        return score_sounds(np.stack(windows), context.job.models)
+    def score_windows(windows: Floats) -> Floats:
+        return score_sounds(windows.reshape(len(windows), -1), context.job.models)
 
-    return slide(context, score_windows)
+    return slide(context, chunk_input(context, _read, torch_device()), score_windows, torch_device())
+
+
+def _read(context: Context) -> Floats:
+    return context.audio(*span_s(context)).reshape(-1, SAMPLE_RATE)

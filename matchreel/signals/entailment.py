@@ -10,7 +10,7 @@ from transformers.utils import logging
 
 from matchreel.batching import in_batches
 from matchreel.detection.evidence import Floats
-from matchreel.devices import torch_device
+from matchreel.devices import cpu_has_bfloat16, torch_device
 from matchreel.progress import OnProgress
 from matchreel.weights.hub import hub_folder
 
@@ -52,7 +52,7 @@ def _load(repository: str) -> tuple[Any, Any]:
     logging.disable_progress_bar()
     folder, device = hub_folder(repository), torch_device()
     # The checkpoint is in float16, which CPUs emulate at a fifth of the speed of float32.
-    on_cpu = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    on_cpu = torch.bfloat16 if cpu_has_bfloat16() else torch.float32
     model = AutoModelForSequenceClassification.from_pretrained(
         folder, dtype=torch.float16 if device == "cuda" else on_cpu
     )

@@ -5,6 +5,7 @@ import torch
 from safetensors.torch import save
 from torch import nn
 
+from matchreel.batching import in_batches
 from matchreel.detection.evidence import Floats
 from matchreel.detection.trees import load_arrays
 from matchreel.devices import torch_device
@@ -23,8 +24,13 @@ def with_weights(network: nn.Module, content: bytes) -> nn.Module:
     return network.to(torch_device()).eval()
 
 
-def forward(network: nn.Module, batch: torch.Tensor) -> Floats:
-    """In half precision on CUDA."""
-    device = torch_device()
-    with torch.inference_mode(), torch.autocast(device, torch.float16, enabled=device == "cuda"):
-        return np.asarray(network(batch.to(device)).float().cpu())
+def forward(network: nn.Module, inputs: torch.Tensor, batch_size: int | None = None) -> Floats:
+    """In half precision on CUDA. By default, all the inputs are one batch for as long as memory lasts."""
+    device, precision = torch_device(), next(network.parameters()).dtype
+
+    def run(places: list[int]) -> list[Floats]:
+        batch = inputs[places[0] : places[-1] + 1].to(device, precision)
+        with torch.inference_mode(), torch.autocast(device, torch.float16, enabled=device == "cuda"):
+            return list(np.asarray(network(batch).float().cpu()))
+
+    return np.array(in_batches(run, list(range(len(inputs))), batch_size or len(inputs)))

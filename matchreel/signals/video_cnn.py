@@ -1,6 +1,5 @@
 """Della Santa and Lalli's video model: five grey frames as the channels of a frozen image network."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -13,10 +12,11 @@ from torch.nn.utils.fusion import fuse_conv_bn_weights
 from matchreel.bundles import Models
 from matchreel.detection.evidence import Floats, Series
 from matchreel.detection.trees import sigmoid
-from matchreel.devices import torch_device
+from matchreel.devices import cpu_has_bfloat16, torch_device
 from matchreel.pipeline.context import Context
+from matchreel.pipeline.reading_ahead import chunk_input
 from matchreel.signals.networks import forward, with_weights
-from matchreel.signals.windows import WINDOW_S, slide
+from matchreel.signals.windows import WINDOW_S, slide, span_s
 from matchreel.weights.catalog import BACKBONE
 from matchreel.weights.hub import hub_file
 
@@ -24,8 +24,8 @@ PART = "video_cnn.safetensors"
 EMBEDDING_SIZE = 512
 _IMAGENET_GREY, _IMAGENET_SPREAD = 114.5, 57.6
 _BLANK_SPREAD = 3
-# The maps of more stacks than this spill out of a CPU's cache.
-_CPU_BATCH = 8
+# The maps of more stacks would spill out of a CPU's cache.
+_BATCH_STACKS = {"cpu": 8, "cuda": 256}
 
 Weights = dict[str, torch.Tensor]
 
@@ -77,15 +77,16 @@ def _backbone() -> nn.Module:
         nn.AdaptiveAvgPool2d(1),
         nn.Flatten(),
     )
-    return network.to(torch_device(), memory_format=torch.channels_last).eval()
+    device = torch_device()
+    precision = torch.bfloat16 if device == "cpu" and cpu_has_bfloat16() else torch.float32
+    return network.to(device, precision, memory_format=torch.channels_last).eval()
 
 
 def embed(stacks: NDArray[np.uint8]) -> Floats:
     """From [stacks, 5, height, width] to [stacks, 512]."""
     # Five channels now add up where three did, so the scale keeps the sums as the backbone learnt them.
     scaled = (torch.tensor(stacks).float() - _IMAGENET_GREY) * (3 / WINDOW_S / _IMAGENET_SPREAD)
-    batches = scaled.split(_CPU_BATCH if torch_device() == "cpu" else 256)
-    return np.concatenate([forward(_backbone(), batch) for batch in batches])
+    return forward(_backbone(), scaled, _BATCH_STACKS[torch_device()])
 
 
 def new_head() -> nn.Module:
@@ -99,10 +100,12 @@ def score_embeddings(embeddings: Floats, models: Models) -> Floats:
 
 
 def run(context: Context) -> Series:
-    def score_windows(starts: Sequence[int]) -> Floats:
-        frames = context.frames(starts[0], starts[-1] + WINDOW_S)
-        stacks = np.stack([frames[start - starts[0] :][:WINDOW_S] for start in starts])
+    def score_windows(stacks: NDArray[np.uint8]) -> Floats:
         blank = stacks[:, :, ::4, ::4].std(axis=(2, 3)).max(axis=1) < _BLANK_SPREAD
         return np.where(blank, 0, score_embeddings(embed(stacks), context.job.models))
 
-    return slide(context, score_windows)
+    return slide(context, chunk_input(context, _read, torch_device()), score_windows, torch_device())
+
+
+def _read(context: Context) -> NDArray[np.uint8]:
+    return context.frames(*span_s(context))

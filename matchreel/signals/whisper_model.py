@@ -3,8 +3,6 @@
 Its BatchedInferencePipeline is not used: it drops a window's last words when no timestamp closes them.
 """
 
-import ctypes
-import platform
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -30,6 +28,13 @@ class Phrase(NamedTuple):
     text: str
 
 
+class Sound(NamedTuple):
+    """Up to 30 s."""
+
+    samples: Floats
+    spectrogram: Floats
+
+
 def whisper_device() -> str:
     return choose_device(ctranslate2.get_cuda_device_count() > 0)
 
@@ -46,17 +51,8 @@ def _load(size: WhisperSize, device: str) -> WhisperModel:
     threadpool_limits(1, user_api="blas")
     if device == "cuda":
         return WhisperModel(folder, device, compute_type="float16")
-    _keep_freed_memory()
     # Decoding is many small products, which do not spread well: a batch for each core is faster.
     return WhisperModel(folder, device, compute_type="int8", cpu_threads=1, num_workers=Settings().threads)
-
-
-def _keep_freed_memory() -> None:
-    """glibc returns each layer's buffers, and faulting them in again takes 40% of the encoder's time."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max, arena_max = -1, -4, -8  # malloc.h
-        for setting, value in ((trim_threshold, 2**28), (mmap_max, 0), (arena_max, 1)):
-            ctypes.CDLL(None).mallopt(setting, value)
 
 
 def _encode(model: WhisperModel, features: list[Floats]) -> ctranslate2.StorageView:
@@ -68,16 +64,28 @@ def _encode(model: WhisperModel, features: list[Floats]) -> ctranslate2.StorageV
     )
 
 
-def hear(model: WhisperModel, language: str | None, sounds: list[Floats]) -> Iterator[list[Phrase]]:
-    """The phrases in each sound of up to 30 s."""
-    task = "transcribe" if language == "en" else "translate"
-    tokenizer, mel = Tokenizer(model.hf_tokenizer, True, task, language), model.feature_extractor
+def listeners(model: WhisperModel) -> int:
+    """How many threads may usefully call it at once."""
+    return model.model.num_workers
+
+
+def ready_to_hear(model: WhisperModel, samples: Floats) -> Sound:
+    mel = model.feature_extractor
     # Padded with true silence, which tells Whisper that the last sentence is over.
-    features = [
-        mel(np.pad(sound, (0, mel.n_samples - len(sound))))[:, : mel.nb_max_frames] for sound in sounds
-    ]
+    return Sound(samples, mel(np.pad(samples, (0, mel.n_samples - len(samples))))[:, : mel.nb_max_frames])
+
+
+def language_of(model: WhisperModel, samples: Floats) -> tuple[str, float]:
+    """Its code and probability."""
+    return model.detect_language(features=ready_to_hear(model, samples).spectrogram)[:2]
+
+
+def hear(model: WhisperModel, language: str | None, sounds: list[Sound]) -> Iterator[list[Phrase]]:
+    """The phrases in each sound."""
+    task = "transcribe" if language == "en" else "translate"
+    tokenizer = Tokenizer(model.hf_tokenizer, True, task, language)
     results = model.model.generate(
-        _encode(model, features),
+        _encode(model, [sound.spectrogram for sound in sounds]),
         [tokenizer.sot_sequence] * len(sounds),
         beam_size=1,
         # A loop would use up the window's tokens, and lose all that is said after it.
@@ -86,7 +94,9 @@ def hear(model: WhisperModel, language: str | None, sounds: list[Floats]) -> Ite
         return_no_speech_prob=True,
     )
     for sound, result in zip(sounds, results, strict=True):
-        phrases = _phrases(result.sequences_ids[0], tokenizer, model.time_precision, len(sound) / SAMPLE_RATE)
+        phrases = _phrases(
+            result.sequences_ids[0], tokenizer, model.time_precision, len(sound.samples) / SAMPLE_RATE
+        )
         yield [one for one in phrases if not is_invented(one.text, result.scores[0], result.no_speech_prob)]
 
 

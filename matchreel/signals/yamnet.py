@@ -11,11 +11,13 @@ from matchreel.pipeline.context import Context
 from matchreel.recipes import COSTA_CLASSES
 from matchreel.signals.audio_gb import CONTEXT_S, CROWD, MUSIC, score_seconds
 from matchreel.signals.windows import QUIET_DB
-from matchreel.signals.yamnet_model import FRAME_HOP, load_yamnet
+from matchreel.signals.yamnet_model import FRAME_HOP, import_tensorflow, load_yamnet
 
 _SPEECH = [0]
 # Seconds and frames begin together this often.
 _GRID_S = 12
+
+warm_up = import_tensorflow
 
 
 def run(context: Context) -> Series:

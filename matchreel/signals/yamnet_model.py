@@ -5,8 +5,11 @@ crowd classes. The same weights in floating point give logits and embeddings.
 """
 
 import os
+import sys
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,11 +39,22 @@ def load_yamnet() -> Callable[[Floats], tuple[Floats, Floats]]:
     return run
 
 
-def _build(tflite: bytes) -> Any:
-    # Unless oneDNN is left off, TensorFlow announces it in a way that no log level silences.
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+@cache
+def import_tensorflow() -> Any:
+    # It would import Keras, which we never call and which takes 40% of the time.
+    sys.modules.setdefault("keras", None)  # type: ignore[arg-type]
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    import tensorflow as tf
+    # Its announcement of oneDNN heeds no log level.
+    with os.fdopen(os.dup(2)) as stderr, Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            return import_module("tensorflow")
+        finally:
+            os.dup2(stderr.fileno(), 2)
+
+
+def _build(tflite: bytes) -> Any:
+    tf = import_tensorflow()
     from tensorflow.lite.python import schema_py_generated as schema
 
     tf.config.set_visible_devices([], "GPU")

@@ -13,7 +13,7 @@ from matchreel.pipeline.store import FolderStore
 from matchreel.settings import Settings
 
 # Raise it when decoding, augmentation or a feature changes.
-_VERSION = 2
+_VERSION = 3
 
 
 def digest_of(*inputs: Any) -> str:

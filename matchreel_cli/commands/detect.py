@@ -11,7 +11,12 @@ if TYPE_CHECKING:
     from matchreel.results import Analysis
 
 _PATH = click.Path(path_type=Path)
-_STAGE_LABELS = {"prepare": "reading", "speech": "finding speech", "whisper": "transcribing"}
+_STAGE_LABELS = {
+    "prepare": "reading",
+    "speech": "finding speech",
+    "language": "telling the language",
+    "whisper": "transcribing",
+}
 
 
 @click.command()

@@ -81,6 +81,15 @@ def test_dull_talk_gives_nothing(tmp_path):
     assert analysis.highlights == []
 
 
+def test_a_silent_film_is_no_highlight(data):
+    result = matchreel.detect(
+        data / "containers" / "long_1080p_videoonly_lowbitrate.mp4", sport="football"
+    ).result
+    assert result.signals["video_cnn"].status == "ran"
+    assert result.highlights == []
+    assert "Only the picture" in result.warnings[-1]
+
+
 def test_football_names_the_samples_goal(sample):
     best = ranked(matchreel.detect(sample, sport="football", captions=sample.with_suffix(".vtt")))[0]
     assert best.event == "goal"

@@ -6,6 +6,7 @@ from billiard import semaphore_tracker
 from celery import signals
 
 from matchreel.errors import InvalidInput
+from matchreel.pipeline.child_settings import child_settings
 from matchreel.settings import Settings
 from matchreel_store.logs import log_as_json
 from matchreel_store.objects import objects
@@ -23,8 +24,7 @@ def run_worker(queue: str, concurrency: int | None) -> None:
     cores = Settings().threads
     concurrency = concurrency or (1 if queue == "gpu" else max(2, cores // 2))
     os.environ.setdefault("MATCHREEL_THREADS", str(max(1, cores // concurrency)))
-    # Threads that spin while they wait would starve the other processes on the machine.
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.update(child_settings(queue) | dict(os.environ))
 
     # billiard never restarts this helper, and the worker dies at its next spawn if the helper was killed.
     # Without one, a killed worker leaves only a few empty semaphores behind.
