@@ -6,6 +6,7 @@ import numpy as np
 
 from matchreel.bundles import Models
 from matchreel.detection.evidence import Detection, Evidence, Floats, Moment
+from matchreel.detection.instants import instant_s, roars_s
 from matchreel.detection.lifts import lifts, shares
 from matchreel.detection.series import log_odds, peaks
 from matchreel.detection.sway import swayed
@@ -32,12 +33,13 @@ def detect(evidence: Evidence, sport: Sport, models: Models) -> Detection:
     total = sum(parts.values(), np.zeros(math.ceil(evidence.duration_s)))
     prior = _PRIOR_OF_PICTURE_ALONE if parts.keys() == {"video_cnn"} else _PRIOR
     score = sigmoid(prior + total) if parts else total
+    usual = evidence.usual
+    roars = roars_s(parts, usual)
     moments = [
-        _moment(second, score, parts, evidence, sport)
+        _moment(second, instant_s(second + 0.5, roars), score, parts, evidence, sport)
         for second in peaks(score, _PEAKS_APART_S)
         if score[second] >= _LEAST_SCORE
     ]
-    usual = evidence.usual
     threshold = float(
         np.percentile(score[usual], _THRESHOLD_PERCENTILE).clip(_THRESHOLD_FLOOR, _THRESHOLD_CEILING)
     )
@@ -51,14 +53,15 @@ def _searching(parts: dict[str, Floats], evidence: Evidence) -> dict[str, Floats
     return {signal: np.tanh(part) / (2 * len(parts)) for signal, part in parts.items()} | {"zero_shot": words}
 
 
-def _moment(second: int, score: Floats, parts: dict[str, Floats], evidence: Evidence, sport: Sport) -> Moment:
+def _moment(
+    second: int, peak_s: float, score: Floats, parts: dict[str, Floats], evidence: Evidence, sport: Sport
+) -> Moment:
     high = score[second:][: _LONGEST_REACTION_S - _REACTION_S] >= sigmoid(log_odds(score[second]) - 1)
     lasts_s = _REACTION_S + int(np.cumprod(high).sum())
-    peak_s = second + 0.5
     return Moment(
         peak_s=peak_s,
         start_s=peak_s - sport.lead_s,
-        end_s=peak_s + max(sport.tail_s, lasts_s),
+        end_s=max(peak_s + sport.tail_s, second + 0.5 + lasts_s),
         score=float(score[second]),
         event=_event(second, evidence, sport),
         evidence=shares({signal: part[second] for signal, part in parts.items()}, score[second]),

@@ -6,6 +6,7 @@ import numpy as np
 
 from matchreel.commentary.stacker import GOAL_FLOOR
 from matchreel.detection.evidence import Detection, Floats, Mask, Moment, Proposals
+from matchreel.detection.instants import instant_s, roars_s
 from matchreel.detection.lifts import SOUND, shares
 from matchreel.detection.series import log_odds, running_max
 from matchreel.detection.trees import sigmoid
@@ -24,13 +25,15 @@ def swayed(proposals: Proposals, parts: dict[str, Floats], untrained: Detection,
         reaction = running_max(part, _SLACK_S)
         sways[signal] = _SWAY * (reaction - np.median(reaction[usual]))
     sway = sum(sways.values(), np.zeros(len(proposals.score))).clip(_MOST_DOUBT, _MOST_SUPPORT)
-    moments = []
+    moments, roars = [], roars_s(parts, usual)
     for moment in proposals.moments:
         second = int(np.clip(moment.peak_s, 0, len(sway) - 1))
         score = _moved(moment.score, sway[second]) if sway[second] else moment.score
         gained = max(score - moment.score, 0)
         others = shares({signal: part[second] for signal, part in sways.items()}, gained)
-        moments.append(replace(moment, score=score, evidence={"commentary": score - gained} | others))
+        peak_s = instant_s(moment.peak_s, roars[(moment.start_s < roars) & (roars < moment.end_s)])
+        evidence = {"commentary": score - gained} | others
+        moments.append(replace(moment, peak_s=peak_s, score=score, evidence=evidence))
     if parts.keys() & SOUND:
         moments += _unexplained_roars(untrained.moments, moments, proposals.threshold)
     return Detection(sigmoid(log_odds(proposals.score) + sway), moments, proposals.threshold)
@@ -44,10 +47,12 @@ def _moved(score: float, sway: float) -> float:
 
 def _unexplained_roars(roars: list[Moment], named: list[Moment], threshold: float) -> list[Moment]:
     """A small Whisper loses words in a roar. Such a moment is kept, unnamed and below the sure ones."""
-    kept_s = np.array([moment.peak_s for moment in named if moment.score >= threshold])
+    kept = [moment for moment in named if moment.score >= threshold]
     found = []
     for roar in roars:
-        if roar.score >= _ROAR_ALONE and not (np.abs(kept_s - roar.peak_s) < _SAME_MOMENT_S).any():
+        if roar.score >= _ROAR_ALONE and not any(
+            it.start_s <= roar.peak_s < it.peak_s + _SAME_MOMENT_S for it in kept
+        ):
             score = threshold + (GOAL_FLOOR - threshold) * (roar.score - _ROAR_ALONE)
             found.append(replace(roar, score=score, evidence=shares(roar.evidence, score)))
     return found

@@ -31,6 +31,18 @@ def test_the_goal_of_a_real_broadcast_is_its_best_highlight(data):
     assert analysis.result.language == "en"
 
 
+@pytest.mark.parametrize("sport", ["general", "football"])
+def test_a_real_goal_keeps_its_instant_at_another_gain_and_in_another_container(data, tmp_path, sport):
+    opening = ("-t", 100, "-i", data / "broadcast" / "bundesliga-goal.mp3")
+    files = [
+        ffmpeg(*opening, "-c", "copy", tmp_path / "same.ts"),
+        ffmpeg(*opening, "-af", "volume=-25dB", tmp_path / "quiet.m4a"),
+    ]
+    same, quiet = (ranked(matchreel.detect(path, sport=sport, language="en"))[0].peak_s for path in files)
+    assert same == pytest.approx(26, abs=4)
+    assert quiet == pytest.approx(same, abs=1)
+
+
 def test_a_celebration_stands_out_among_real_clips(data, tmp_path):
     clips = sorted((data / "broadcast" / "arsenal-anderlecht").glob("*.mkv"))
     (tmp_path / "list.txt").write_text("".join(f"file '{clip}'\n" for clip in clips))
