@@ -1,6 +1,6 @@
 """The language spoken, by a vote among windows spread over all the play."""
 
-from collections import Counter
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -23,7 +23,7 @@ def run(context: Context) -> Language:
         windows = [it for it in windows if not in_break[int(it[0][0]) : int(it[-1][1])].any()] or windows
     count = min(len(windows), _MOST_VOTES, 3 + len(windows) // 20)
     spread = [windows[int((place + 0.5) * len(windows) / count)] for place in range(count)]
-    model, votes = load_whisper(options), Counter[str]()
+    model, votes = load_whisper(options), defaultdict[str, float](float)
     with ThreadPoolExecutor(listeners(model)) as threads:
         # If a majority agrees, the rest need not be asked.
         for voters in (spread[::2], spread[1::2]) if count % 2 else (spread,):
@@ -32,4 +32,4 @@ def run(context: Context) -> Language:
                 votes[language] += probability
             if len(votes) == 1:
                 break
-    return Language(code=votes.most_common(1)[0][0])
+    return Language(code=max(votes, key=lambda language: votes[language]))
