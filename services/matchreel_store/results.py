@@ -1,4 +1,4 @@
-"""A job's result: highlights in Postgres, and the bulky timeline and transcript as objects."""
+"""A job's result: highlights in Postgres, and the bulky timeline, transcript and signals as objects."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,6 +13,7 @@ from matchreel_store.tallies import tally
 
 # The API sends these as they are stored, so a change of their shape needs other names.
 _TIMELINE, _TRANSCRIPT = "timeline.v1.json", "transcript.v1.json"
+_EVIDENCE = "evidence.v1.npz"
 
 
 class NoResult(Conflict):
@@ -22,6 +23,10 @@ class NoResult(Conflict):
 def store_bulk(job: Job, analysis: Analysis) -> None:
     objects().put(job.prefix + _TIMELINE, analysis.timeline.model_dump_json().encode())
     objects().put(job.prefix + _TRANSCRIPT, Transcript(cues=analysis.transcript).model_dump_json().encode())
+
+
+def evidence_key(job: Job) -> str:
+    return job.prefix + _EVIDENCE
 
 
 def record_success(session: Session, job: Job, result: Result) -> None:

@@ -5,11 +5,13 @@ from functools import partial
 from sqlalchemy.orm import Session
 
 from matchreel.pipeline import steps as pipeline
+from matchreel.pipeline.stored_evidence import evidence_to_bytes
 from matchreel_store import job_state
 from matchreel_store.database import transaction
 from matchreel_store.jobs import add_step
 from matchreel_store.leases import Record
-from matchreel_store.results import record_success, store_bulk
+from matchreel_store.objects import objects
+from matchreel_store.results import evidence_key, record_success, store_bulk
 from matchreel_store.tables.jobs import Job
 from matchreel_workers.pipeline_job import pipeline_job
 from matchreel_workers.step_task import Work, step_task
@@ -37,6 +39,7 @@ def analyse(work: Work) -> Record | None:
     if step == pipeline.LAST_STEP:
         analysis = pipeline.load_analysis(job)
         store_bulk(row, analysis)
+        objects().put(evidence_key(row), evidence_to_bytes(pipeline.load_evidence(job)))
         return lambda session: record_success(session, session.get_one(Job, row.id), analysis.result)
     return None
 

@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from matchreel.bundles import Bundle, Models
 from matchreel.options import Options
-from matchreel.pipeline.steps import load_evidence
+from matchreel.pipeline.first_release import first_release_evidence
+from matchreel.pipeline.stored_evidence import evidence_from_bytes
 from matchreel.render.candidates import reviewed_cuts
 from matchreel.training.labelled import Label, Labelled
 from matchreel_store import models
@@ -17,7 +18,7 @@ from matchreel_store.errors import NotFound
 from matchreel_store.feedback import verdicts_of
 from matchreel_store.leases import Record
 from matchreel_store.objects import objects
-from matchreel_store.results import read_result
+from matchreel_store.results import evidence_key, read_cues, read_result
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Training
 from matchreel_store.tables.tenants import Model
@@ -40,7 +41,7 @@ def train(work: Work) -> Record:
     reviewed = {}
     for place, job in enumerate(jobs):
         work.progress(0.5 * place / len(jobs))
-        with suppress(NotFound):  # The job is deleted, or its stored signals are an earlier release's.
+        with suppress(NotFound):  # The job was deleted meanwhile.
             reviewed[job.id] = _labelled(job, work)
     held = _held_out({one.match for one in reviewed.values()}, before)
     taught = {job_id: one for job_id, one in reviewed.items() if one.match not in held}
@@ -83,12 +84,11 @@ def _labelled(job: Job, work: Work) -> Labelled:
     labels = [Label(cut.event, cut.peak_s, cut.peak_s) for cut in reviewed_cuts(result.highlights, verdicts)]
     # Named by its content, so that a file that was uploaded twice stays on one side of the split.
     match = f"{size_bytes} bytes, {result.duration_s} s"
-    run = pipeline_job(job, work.scratch)
-    ran = tuple(
-        name for name, report in result.signals.items() if report.status == "ran" and name != "whisper"
+    if objects().has(evidence_key(job)):
+        return Labelled(match, evidence_from_bytes(objects().get(evidence_key(job))), labels)
+    return Labelled(
+        match, first_release_evidence(pipeline_job(job, work.scratch), result, read_cues(job)), labels
     )
-    run = replace(run, options=run.options.model_copy(update={"signals": ran}))
-    return Labelled(match, load_evidence(run), labels)
 
 
 def _held_out(matches: set[str], current: Models) -> set[str]:
