@@ -1,47 +1,49 @@
-"""Opens the signals of a job that release 0.1.0 ran. It kept them only as stage outputs, under these keys."""
+"""Opens the signals of a job that release 0.1.0 ran, which kept them only as stage outputs.
 
-import hashlib
-import math
-from typing import Any
+Their keys hash the settings and captions as that release read them, and so cannot be made again. The job's
+own outputs are those that give the curves in its timeline.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from pydantic_core import to_json
 
-from matchreel.detection.evidence import Evidence, Proposals, Series
-from matchreel.pipeline.job import Job
+from matchreel.detection.evidence import Evidence, Floats, Proposals, Series
+from matchreel.errors import InvalidInput
 from matchreel.pipeline.outputs import unpack, unpack_series
-from matchreel.pipeline.stages import STAGES
-from matchreel.results import Result
-from matchreel.transcripts.cues import Cue
+from matchreel.pipeline.store import Store
+from matchreel.results import Analysis
 
-_CHUNK_S = 240
-_VERSIONS = {"commentary": 3}
+_ROUNDING = 0.001
 
 
-def first_release_evidence(job: Job, result: Result, cues: list[Cue]) -> Evidence:
-    def read(stage: str, part: int | str = "all") -> bytes:
-        return job.store.get(f"{stage}/{_fingerprint(job, stage)}/{part}")
+def first_release_evidence(store: Store, keys: Iterable[str], analysis: Analysis) -> Evidence:
+    """`keys` are all those in the store, which other jobs on the same upload share."""
+    curves, outputs = analysis.timeline.signals, defaultdict[str, list[str]](list)
+    for key in sorted(keys, key=lambda key: (len(key), key)):
+        if not key.endswith(".draft"):
+            outputs[key.rpartition("/")[0]].append(key)
+    series, proposals = dict[str, Series](), None
+    for folder, parts in outputs.items():
+        if (signal := folder.partition("/")[0]) not in curves or signal in series:
+            continue
+        if signal == "commentary":
+            found = unpack(store.get(parts[0]), Proposals)
+            proposals = found if _gives(found.score, curves[signal]) else proposals
+        elif _gives((joined := _joined(map(store.get, parts)))["score"], curves[signal]):
+            series[signal] = joined
+    if lost := curves.keys() - series.keys() - ({"commentary"} if proposals else set()):
+        raise InvalidInput(f"its stored output of {', '.join(sorted(lost))} is gone")
+    return Evidence(analysis.result.duration_s, series, analysis.transcript, proposals)
 
-    def series(stage: str) -> Series:
-        chunks = range(math.ceil(result.duration_s / _CHUNK_S)) if STAGES[stage].per_chunk else ["all"]
-        parts = [unpack_series(read(stage, chunk)) for chunk in chunks]
-        return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
 
-    ran = [signal for signal, report in result.signals.items() if report.status == "ran"]
-    return Evidence(
-        result.duration_s,
-        {signal: series(signal) for signal in ran if signal not in ("whisper", "commentary")},
-        cues,
-        unpack(read("commentary"), Proposals) if "commentary" in ran else None,
-    )
+def _joined(contents: Iterable[bytes]) -> Series:
+    parts = list(map(unpack_series, contents))
+    # A later release may have stored the same scores, beside levels that are no signal.
+    columns = (column for column in parts[0] if column != "level_db")
+    return {column: np.concatenate([part[column] for part in parts]) for column in columns}
 
 
-def _fingerprint(job: Job, name: str) -> str:
-    if name == "whisper" and job.captions is not None:
-        return job.captions_digest
-    # The language was then told by the speech stage.
-    needs = [need for need in STAGES[name].needs if need != "language"]
-    settings: Any = STAGES["language" if name == "speech" else name].settings(job)
-    chunk_s = _CHUNK_S if STAGES[name].per_chunk else None
-    recipe = [_VERSIONS.get(name, 1), settings, chunk_s, [_fingerprint(job, need) for need in needs]]
-    return hashlib.sha256(to_json(recipe)).hexdigest()[:20]
+def _gives(score: Floats | Sequence[float], curve: Sequence[float]) -> bool:
+    return len(score) == len(curve) and np.allclose(score, curve, atol=_ROUNDING)

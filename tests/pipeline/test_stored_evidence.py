@@ -6,22 +6,38 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from matchreel.media.source import Source
-from matchreel.options import Options
+from matchreel.errors import InvalidInput
 from matchreel.pipeline.first_release import first_release_evidence
-from matchreel.pipeline.job import Job
-from matchreel.pipeline.store import FolderStore
+from matchreel.pipeline.outputs import pack, unpack_series
 from matchreel.pipeline.stored_evidence import evidence_from_bytes, evidence_to_bytes
 from matchreel.results import Analysis
+from matchreel_store.objects.folder import FolderObjects
 
 
 @pytest.fixture
-def stored(tmp_path):
+def store(tmp_path):
     with zipfile.ZipFile(Path(__file__).with_name("stored_by_first_release.zip")) as archive:
         archive.extractall(tmp_path)
-    job = Job("first", Source("gone", "match.mp4"), FolderStore(tmp_path), Options(whisper="tiny"))
-    analysis = Analysis.model_validate_json(job.store.get("runs/first/fuse/all"))
-    return analysis, first_release_evidence(job, analysis.result, analysis.transcript)
+    return FolderObjects(tmp_path)
+
+
+def opened_from(store):
+    analysis = Analysis.model_validate_json(store.get("runs/first/fuse/all"))
+    return analysis, first_release_evidence(store, store.keys_under(""), analysis)
+
+
+@pytest.fixture
+def stored(store):
+    return opened_from(store)
+
+
+def test_another_jobs_output_is_never_taken_for_the_jobs_own(store, stored):
+    (own,) = store.keys_under("keywords/")
+    store.put("keywords/0/all", pack({"score": unpack_series(store.get(f"keywords/{own}"))["score"] + 0.1}))
+    np.testing.assert_equal(vars(opened_from(store)[1]), vars(stored[1]))
+    (store.folder / "keywords" / own).unlink()
+    with pytest.raises(InvalidInput, match="output of keywords is gone"):
+        opened_from(store)
 
 
 def test_every_signal_that_the_first_release_stored_opens(stored):

@@ -81,6 +81,9 @@ def test_a_model_becomes_the_default_only_when_it_is_better(service, tenant, tmp
         hushes[tenant.submit(tmp_path / "match.wav")] = times
     for job_id in hushes:
         judge_all(tenant, job_id, "accepted")
+    # The first release kept no evidence, so such a job is read from its stages' outputs.
+    (evidence,) = service.object_keys(f"tenants/{tenant.tenant_id}/jobs/{job_id}/evidence")
+    service.servers.s3.client.delete_object(Bucket=service.bucket, Key=evidence)
 
     agreeing = trained(tenant)["report"]
     assert (agreeing["promoted"], agreeing["current"]["f1"]) == (False, 1)

@@ -51,6 +51,10 @@ class FolderObjects(FolderStore):
         shutil.copyfile(path, draft)
         draft.replace(target)
 
+    def keys_under(self, prefix: str) -> list[str]:
+        folder = self.folder / prefix
+        return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+
     def delete_under(self, prefix: str) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.folder / prefix)

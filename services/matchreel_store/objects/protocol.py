@@ -36,6 +36,9 @@ class Objects(Store, Protocol):
 
     def put_file(self, key: str, path: Path) -> None: ...
 
+    def keys_under(self, prefix: str) -> list[str]:
+        """`prefix` ends in a slash, and is left off the keys."""
+
     def delete_under(self, prefix: str) -> None:
         """`prefix` ends in a slash. Unfinished uploads under it go too."""
 

@@ -99,6 +99,11 @@ class S3Objects:
         with s3() as client:
             client.upload_file(str(path), self.bucket, key)
 
+    def keys_under(self, prefix: str) -> list[str]:
+        with s3() as client:
+            pages = client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix)
+            return [found["Key"].removeprefix(prefix) for page in pages for found in page.get("Contents", ())]
+
     def delete_under(self, prefix: str) -> None:
         under = {"Bucket": self.bucket, "Prefix": prefix}
         with s3() as client:

@@ -7,6 +7,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from matchreel.bundles import Bundle, Models
+from matchreel.detection.evidence import Evidence
+from matchreel.errors import InvalidInput
 from matchreel.options import Options
 from matchreel.pipeline.first_release import first_release_evidence
 from matchreel.pipeline.stored_evidence import evidence_from_bytes
@@ -17,14 +19,13 @@ from matchreel_store.database import transaction
 from matchreel_store.errors import NotFound
 from matchreel_store.feedback import verdicts_of
 from matchreel_store.leases import Record
-from matchreel_store.objects import objects
-from matchreel_store.results import evidence_key, read_cues, read_result
+from matchreel_store.objects import PrefixStore, objects
+from matchreel_store.results import evidence_key, read_analysis, read_result
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Training
 from matchreel_store.tables.tenants import Model
 from matchreel_store.tables.uploads import Upload
 from matchreel_store.trainings import LEAST_MATCHES, NotEnoughFeedback, Scores, TrainingReport, reviewed_jobs
-from matchreel_workers.pipeline_job import pipeline_job
 from matchreel_workers.step_task import Work, step_task
 
 
@@ -42,7 +43,7 @@ def train(work: Work) -> Record:
     for place, job in enumerate(jobs):
         work.progress(0.5 * place / len(jobs))
         with suppress(NotFound):  # The job was deleted meanwhile.
-            reviewed[job.id] = _labelled(job, work)
+            reviewed[job.id] = _labelled(job)
     held = _held_out({one.match for one in reviewed.values()}, before)
     taught = {job_id: one for job_id, one in reviewed.items() if one.match not in held}
     tested = {job_id: one for job_id, one in reviewed.items() if one.match in held}
@@ -74,21 +75,26 @@ def train(work: Work) -> Record:
     return record
 
 
-def _labelled(job: Job, work: Work) -> Labelled:
+def _labelled(job: Job) -> Labelled:
     """A highlight that the editor left alone counts as kept, as it does in a reel."""
     with transaction() as session:
         result, verdicts = read_result(session, job), verdicts_of(session, job)
-        size_bytes = Upload.find(session, job.tenant_id, job.upload_id).size_bytes
-        if job.model_id and not session.get(Model, job.model_id):
-            job.model_id = None  # Only on this copy. Models from feedback share the built-in signals.
+        upload = Upload.find(session, job.tenant_id, job.upload_id)
     labels = [Label(cut.event, cut.peak_s, cut.peak_s) for cut in reviewed_cuts(result.highlights, verdicts)]
     # Named by its content, so that a file that was uploaded twice stays on one side of the split.
-    match = f"{size_bytes} bytes, {result.duration_s} s"
+    return Labelled(f"{upload.size_bytes} bytes, {result.duration_s} s", _evidence(job, upload), labels)
+
+
+def _evidence(job: Job, upload: Upload) -> Evidence:
     if objects().has(evidence_key(job)):
-        return Labelled(match, evidence_from_bytes(objects().get(evidence_key(job))), labels)
-    return Labelled(
-        match, first_release_evidence(pipeline_job(job, work.scratch), result, read_cues(job)), labels
-    )
+        return evidence_from_bytes(objects().get(evidence_key(job)))
+    keys = objects().keys_under(upload.stages_prefix)
+    with transaction() as session:
+        analysis = read_analysis(session, Job.find(session, job.tenant_id, job.id))
+    try:
+        return first_release_evidence(PrefixStore(upload.stages_prefix), keys, analysis)
+    except InvalidInput as error:
+        raise InvalidInput(f"cannot learn from job {job.id}, so delete it: {error}") from error
 
 
 def _held_out(matches: set[str], current: Models) -> set[str]:
