@@ -1,5 +1,6 @@
 """The API keeps to its OpenAPI document, and the migrations to the tables."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,24 @@ def test_the_migrations_make_what_the_tables_describe(idle_service):
         connection.execute(text("CREATE SCHEMA described; SET LOCAL search_path = described"))
         Table.metadata.create_all(connection, checkfirst=False)
         assert set(connection.execute(text(_SHAPE))) == migrated
+
+
+def test_an_esports_job_or_grant_of_the_first_release_gets_no_crowd(idle_service, idle_tenant):
+    sport = {"name": "esports", "highlights": ["a kill"], "events": {"triple": "three kills", "ace": "five"}}
+    job = idle_tenant.ok("POST", "/jobs", upload_id=idle_tenant.upload(b"a match"))
+    idle_service.run("tenants", "grant", idle_tenant.name, "s3://first-release/")
+    for table in ("jobs", "grants"):
+        idle_service.sql(
+            f"UPDATE {table} SET options = :old WHERE tenant_id = :id",
+            old=json.dumps({"sport": sport}),
+            id=idle_tenant.tenant_id,
+        )
+    idle_service.sql("UPDATE alembic_version SET version_num = '0003'")
+    idle_service.run("migrate")
+    ((of_grant,),) = idle_service.sql("SELECT options FROM grants WHERE bucket = 'first-release'")
+    for options in (of_grant, idle_tenant.ok("GET", f"/jobs/{job['id']}")["options"]):
+        assert options["sport"]["crowd"] is False
+        assert list(options["sport"]["events"]) == ["triple", "ace"]
 
 
 def test_schemathesis_finds_no_departure_from_the_document(idle_service, idle_tenant, tmp_path):
