@@ -1,8 +1,8 @@
-"""What a user does to a job: create, cancel and retry."""
+"""What is done to a job: create, cancel, retry and start over."""
 
 from typing import Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from matchreel.options import Options
@@ -80,6 +80,15 @@ def retry_job(session: Session, job: Job) -> None:
     )
     job.state, job.stage, job.error, job.finished_at = "queued", None, None, None
     _set_going(session, job)
+
+
+def start_over(session: Session, job: Job) -> None:
+    """Drops the job's plan, for its first step to make again."""
+    own = Step.subject_id == job.id
+    session.execute(delete(Step).where(own, Step.phase > job_state.PREPARE_PHASE))
+    first = update(Step).where(own, Step.phase == job_state.PREPARE_PHASE)
+    session.execute(first.values(state="waiting", progress=0, sent_at=None, finished_at=None))
+    dispatch_after_commit(session, job.tenant_id)
 
 
 def _set_going(session: Session, job: Job) -> None:

@@ -78,7 +78,7 @@ def test_a_file_that_crashes_its_worker_fails_its_own_job_and_no_other(service, 
     assert tenant.result(bystander)["highlights"]
 
 
-def test_a_retry_starts_from_the_failed_step(service, tenant, recording):
+def failed_at_its_last_step(service, tenant, recording):
     in_the_way = service.folder / "objects" / "tenants" / tenant.tenant_id / "jobs"
     in_the_way.parent.mkdir(parents=True)
     in_the_way.touch()
@@ -88,6 +88,21 @@ def test_a_retry_starts_from_the_failed_step(service, tenant, recording):
     assert str(service.folder) not in error["message"]
 
     in_the_way.unlink()
+    return job_id
+
+
+def test_a_job_whose_outputs_this_release_cannot_find_starts_over(service, tenant, recording):
+    job_id = failed_at_its_last_step(service, tenant, recording)
+    (stages,) = service.folder.glob(f"objects/tenants/{tenant.tenant_id}/uploads/*/stages")
+    stages.rename(stages.with_name("under-other-keys"))
+    tenant.ok("POST", f"/jobs/{job_id}/retry")
+    assert tenant.result(job_id)["highlights"]
+    attempts = {step["stage"]: step["attempts"] for step in tenant.steps(job_id)}
+    assert attempts == {"prepare": 2, "loudness": 1, "fuse": 1}
+
+
+def test_a_retry_starts_from_the_failed_step(service, tenant, recording):
+    job_id = failed_at_its_last_step(service, tenant, recording)
     tenant.ok("POST", f"/jobs/{job_id}/retry")
     assert tenant.result(job_id)["highlights"]
     attempts = {step["stage"]: step["attempts"] for step in tenant.steps(job_id)}

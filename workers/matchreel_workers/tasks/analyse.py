@@ -8,7 +8,8 @@ from matchreel.pipeline import steps as pipeline
 from matchreel.pipeline.stored_evidence import evidence_to_bytes
 from matchreel_store import job_state
 from matchreel_store.database import transaction
-from matchreel_store.jobs import add_step
+from matchreel_store.errors import NotFound
+from matchreel_store.jobs import add_step, start_over
 from matchreel_store.leases import Record
 from matchreel_store.objects import objects
 from matchreel_store.results import evidence_key, record_success, store_bulk
@@ -25,7 +26,13 @@ def analyse(work: Work) -> Record | None:
         row = Job.find(session, work.step.tenant_id, work.step.subject_id)
     job = pipeline_job(row, work.scratch)
     step = pipeline.Step(work.step.stage, work.step.chunk)
-    pipeline.run_step(job, step, work.progress)
+    try:
+        pipeline.run_step(job, step, work.progress)
+    except NotFound:
+        if step == pipeline.FIRST_STEP or pipeline.is_done(job, pipeline.FIRST_STEP):
+            raise
+        # An earlier release planned the job, and this one reads other outputs.
+        return partial(start_over, job=row)
 
     if step == pipeline.FIRST_STEP:
         phases = enumerate(pipeline.plan(job), start=job_state.PREPARE_PHASE + 1)
