@@ -8,6 +8,8 @@ import numpy as np
 from matchreel.bundles import Models
 from matchreel.detection import learned
 from matchreel.detection.evidence import Detection, Evidence
+from matchreel.detection.instants import roars_s
+from matchreel.detection.lifts import lifts
 from matchreel.detection.series import runs
 from matchreel.errors import InvalidInput
 from matchreel.options import Options
@@ -15,6 +17,7 @@ from matchreel.recipes import RECIPES
 from matchreel.sports import named_sport
 
 # An event is told after it happens, so a break's first words would put one just before the break.
+# There, a moment counts only if its clip holds a roar, which is then its instant.
 _TELLING_S = 8
 
 
@@ -60,13 +63,15 @@ def _in_play(detection: Detection, evidence: Evidence) -> Detection:
     """No moment lies in a break, or reaches into one."""
     if not evidence.breaks:
         return detection
-    in_play = evidence.in_play
-    moments = [
-        replace(moment, start_s=max(moment.start_s, from_s), end_s=min(moment.end_s, until_s))
-        for from_s, until_s in runs(in_play)
-        for moment in detection.moments
-        if from_s <= moment.peak_s <= until_s - _TELLING_S * (until_s < len(in_play))
-    ]
+    in_play, roars = evidence.in_play, roars_s(lifts(evidence), evidence.usual)
+    moments = []
+    for from_s, until_s in runs(in_play):
+        for moment in detection.moments:
+            start_s, peak_s, end_s = max(moment.start_s, from_s), moment.peak_s, min(moment.end_s, until_s)
+            if until_s < len(in_play) and peak_s > until_s - _TELLING_S:
+                peak_s = float(roars[(start_s <= roars) & (roars < end_s)].max(initial=-1))
+            if from_s <= peak_s <= until_s:
+                moments.append(replace(moment, start_s=start_s, peak_s=peak_s, end_s=end_s))
     return replace(detection, score=detection.score * in_play, moments=moments)
 
 

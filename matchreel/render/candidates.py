@@ -8,7 +8,7 @@ from matchreel.render.cuts import Cut
 from matchreel.render.options import ReelOptions, event_key
 from matchreel.render.spans import Span
 from matchreel.render.verdicts import Verdict
-from matchreel.results import Highlight
+from matchreel.results import Break, Highlight
 
 # A learned span lets a cut run past its highlight's own edges, up to this many leads and tails.
 _REACH = 1.5
@@ -50,8 +50,9 @@ def find_candidates(
     options: ReelOptions,
     spans: Mapping[str, Span],
     verdicts: Sequence[Verdict],
+    breaks: Sequence[Break] = (),
 ) -> list[Candidate]:
-    """In time order. No room overlaps another, or reaches into a highlight that is left out."""
+    """In time order. No room overlaps another, or grows into a break or a highlight that is left out."""
     _check_numbers(options, len(highlights))
     verdicts = [v for v in verdicts if v.verdict == "accepted" or v.highlight not in options.include]
     accepted = {verdict.highlight for verdict in verdicts if verdict.verdict == "accepted"}
@@ -64,7 +65,7 @@ def find_candidates(
         span = spans.get(event)
         candidates.append(
             Candidate(
-                room=_widened(cut, span, left_out, duration_s) if span and not cut.exact else cut,
+                room=_widened(cut, span, [*left_out, *breaks], duration_s) if span and not cut.exact else cut,
                 span=span or _own_span(cut),
                 weight=options.weights.get(event, 1),
                 forced=not set(cut.highlights).isdisjoint(options.include),
@@ -99,9 +100,9 @@ def _own_span(cut: Cut) -> Span:
     )
 
 
-def _widened(cut: Cut, span: Span, left_out: Sequence[Highlight], duration_s: float) -> Cut:
-    free_from_s = max((other.end_s for other in left_out if other.peak_s < cut.peak_s), default=0)
-    free_until_s = min((other.start_s for other in left_out if other.peak_s > cut.peak_s), default=duration_s)
+def _widened(cut: Cut, span: Span, left_out: Sequence[Highlight | Break], duration_s: float) -> Cut:
+    free_from_s = max((other.end_s for other in left_out if other.start_s < cut.peak_s), default=0)
+    free_until_s = min((other.start_s for other in left_out if other.end_s > cut.peak_s), default=duration_s)
     return cut.between(
         min(cut.start_s, max(cut.peak_s - _REACH * span.lead_s, free_from_s)),
         max(cut.end_s, min(cut.peak_s + _REACH * span.tail_s, free_until_s)),

@@ -17,7 +17,7 @@ from matchreel.render.knapsack import best_offers
 from matchreel.render.options import ReelOptions, event_key
 from matchreel.render.spans import Span, learned_spans
 from matchreel.render.verdicts import Verdict
-from matchreel.results import Analysis, Highlight, Result, Timeline
+from matchreel.results import Analysis, Break, Highlight, Result, Timeline
 
 SHORTEST_CUT_S = 6.0
 _TRIM_STEP_S = 0.5
@@ -57,6 +57,7 @@ def plan_reel(analysis: Analysis, options: ReelOptions, verdicts: Sequence[Verdi
         timeline=analysis.timeline,
         spans=spans,
         verdicts=verdicts,
+        breaks=result.breaks,
     )
 
 
@@ -68,15 +69,16 @@ def select_cuts(
     timeline: Timeline | None = None,
     spans: Mapping[str, Span] | None = None,
     verdicts: Sequence[Verdict] = (),
+    breaks: Sequence[Break] = (),
 ) -> list[Cut]:
     """The best cuts that fit `options.seconds`, in the reel's order. They do not overlap."""
-    candidates = find_candidates(highlights, duration_s, options, spans or {}, verdicts)
+    candidates = find_candidates(highlights, duration_s, options, spans or {}, verdicts, breaks)
     if not candidates:
         return []
     timeline = timeline or Timeline(threshold=0, score=[], signals={})
     if timeline.editor:
         rooms = [candidate.room for candidate in candidates]
-        taken = [(it.start_s, it.end_s) for kind in (rooms, highlights, verdicts) for it in kind]
+        taken = [(it.start_s, it.end_s) for kind in (rooms, highlights, verdicts, breaks) for it in kind]
         candidates += find_extras(timeline.editor, taken, duration_s, options)
         candidates.sort(key=lambda candidate: candidate.room.start_s)
     most = math.floor(options.seconds * _TICKS_PER_S + 1e-6)

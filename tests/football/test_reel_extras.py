@@ -10,19 +10,21 @@ from hypothesis import strategies as st
 from matchreel.render.options import ReelOptions
 from matchreel.render.selection import select_cuts
 from matchreel.render.spans import learned_spans
-from matchreel.results import Highlight, Timeline
+from matchreel.results import Break, Highlight, Timeline
 
 GOAL = Highlight(start_s=88, end_s=112, peak_s=100, score=0.95, event="goal")
 CARD = Highlight(start_s=290, end_s=310, peak_s=300, score=0.8, event="yellow_card")
 
 
-def reel(kept_s, **options):
+def reel(kept_s, breaks=(), **options):
     editor = np.zeros(600)
     for time_s in kept_s:
         editor[max(time_s - 5, 0) : time_s + 5] = 0.5
     timeline = Timeline(threshold=0.3, score=[0] * 600, signals={}, editor=editor.tolist())
     spans = learned_spans("football")
-    return select_cuts([GOAL, CARD], 600, ReelOptions(**options), timeline=timeline, spans=spans)
+    return select_cuts(
+        [GOAL, CARD], 600, ReelOptions(**options), timeline=timeline, spans=spans, breaks=breaks
+    )
 
 
 def shows(cuts, time_s):
@@ -45,3 +47,9 @@ def test_cuts_fit_and_stay_clear_of_each_other_and_of_what_is_excluded(kept_s, s
     assert sum(cut.duration_s for cut in cuts) <= seconds + 1e-6
     assert all(before.end_s <= after.start_s for before, after in pairwise(cuts))
     assert all(0 <= cut.start_s < cut.end_s <= 290 or 310 <= cut.start_s < cut.end_s <= 600 for cut in cuts)
+
+
+@given(st.lists(st.integers(0, 599)), st.integers(1, 300))
+def test_no_cut_reaches_into_a_break(kept_s, seconds):
+    cuts = reel(kept_s, [Break(start_s=0, end_s=88), Break(start_s=112, end_s=290)], seconds=seconds)
+    assert all(88 <= cut.start_s < cut.end_s <= 112 or cut.start_s >= 290 for cut in cuts)

@@ -15,6 +15,8 @@ from matchreel.detection.breaks import find_breaks
 from matchreel.detection.series import runs
 from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
 from matchreel.media.source import Source
+from matchreel.render.options import ReelOptions
+from matchreel.render.selection import plan_reel
 from matchreel.sample.sound import speak
 
 # Logits of a crowd, music and speech, as YAMNet gives them.
@@ -110,6 +112,15 @@ def test_highlights_lie_in_the_play_alone(staged_broadcast, sport):
     for clip in result.highlights:
         assert edges[1] <= clip.start_s < clip.end_s <= edges[2]
         assert "top corner" not in clip.commentary and clip.peak_s < edges[2] - 5
+
+
+def test_a_goal_just_before_a_break_is_kept_and_its_reel_ends_with_the_play(play, tmp_path):
+    lead_up = np.concatenate([play[-60 * SAMPLE_RATE :], play[: (GOAL_S + 3) * SAMPLE_RATE]])
+    write_wav(tmp_path / "cut.wav", np.concatenate([lead_up, looped(levelled(speak(RECAP)), 40)]))
+    analysis = matchreel.detect(tmp_path / "cut.wav", sport="football", whisper="tiny")
+    (talk,) = analysis.result.breaks
+    assert any(clip.start_s < 60 + GOAL_S < clip.end_s for clip in analysis.highlights)
+    assert max(cut.end_s for cut in plan_reel(analysis, ReelOptions(seconds=180))) == talk.start_s
 
 
 def test_keep_breaks_finds_the_pundits_goal(staged_broadcast, tmp_path):
