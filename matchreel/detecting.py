@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from matchreel.bundles import Models
 from matchreel.detection.deciding import signals_wanted, with_models_sport
 from matchreel.detection.evidence import Evidence
-from matchreel.errors import InvalidInput, StageFailed, describe_invalid
+from matchreel.errors import InvalidInput, describe_invalid, explaining_files
 from matchreel.media.source import Source
 from matchreel.options import Options
 from matchreel.pipeline.cache import cached_run
@@ -27,17 +27,7 @@ from matchreel.writable import require_writable
 AnyPath = str | Path
 
 
-@contextmanager
-def _explaining_files() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.filename is None:  # A full disk, say, which is no fault of the input.
-            raise StageFailed(str(error)) from error
-        raise InvalidInput(f"cannot use {error.filename}: {error.strerror}") from error
-
-
-@_explaining_files()
+@explaining_files()
 def detect(
     path: AnyPath,
     *,
@@ -70,7 +60,7 @@ def local_options(sport: AnyPath | Sport | None = None, **fields: Any) -> Option
         raise InvalidInput(describe_invalid(error)) from error
 
 
-@_explaining_files()
+@explaining_files()
 def analyse(
     path: AnyPath,
     options: Options,
@@ -87,7 +77,7 @@ def analyse(
         return load_analysis(job)
 
 
-@_explaining_files()
+@explaining_files()
 def gather_evidence(
     path: AnyPath,
     options: Options,

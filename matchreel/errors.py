@@ -1,6 +1,12 @@
 """Failures that a person can act on. `code` is stable, so programs may match on it."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pydantic import ValidationError
+
+_MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE)
 
 
 class MatchreelError(Exception):
@@ -39,6 +45,17 @@ class TimedOut(MatchreelError):
 class StageFailed(MatchreelError):
     code = "stage_failed"
     retryable = True
+
+
+@contextmanager
+def explaining_files() -> Iterator[None]:
+    """For the functions that users call, which raise only MatchreelError."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None or error.errno in _MACHINE_FAULTS:
+            raise StageFailed(str(error)) from error
+        raise InvalidInput(f"cannot use {error.filename}: {error.strerror}") from error
 
 
 def describe_invalid(error: ValidationError) -> str:

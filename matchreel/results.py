@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from matchreel.errors import InvalidInput, describe_invalid
+from matchreel.errors import InvalidInput, describe_invalid, explaining_files
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import read_transcript
 from matchreel.transcripts.webvtt import to_webvtt
@@ -75,6 +75,7 @@ class Analysis(BaseModel):
     def highlights(self) -> list[Highlight]:
         return self.result.highlights
 
+    @explaining_files()
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "highlights.json").write_text(self.result.model_dump_json(indent=2), encoding="utf-8")
@@ -82,6 +83,7 @@ class Analysis(BaseModel):
         (folder / "transcript.vtt").write_text(to_webvtt(self.transcript), encoding="utf-8")
 
     @classmethod
+    @explaining_files()
     def load(cls, folder: Path) -> Self:
         try:
             return cls(

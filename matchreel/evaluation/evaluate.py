@@ -8,7 +8,7 @@ from pathlib import Path
 
 from matchreel.bundles import Card, Models
 from matchreel.detection.deciding import signals_wanted, with_models_sport
-from matchreel.errors import InvalidInput, WeightsUnavailable
+from matchreel.errors import InvalidInput, WeightsUnavailable, explaining_files
 from matchreel.evaluation.outcomes import Outcome, judge
 from matchreel.evaluation.report import Report
 from matchreel.evaluation.summary import summarise
@@ -19,6 +19,7 @@ from matchreel.training.gathering import gather
 from matchreel.training.labelled import Dataset, Recording
 
 
+@explaining_files()
 def evaluate(
     data: str | Path | Dataset,
     options: Options | None = None,

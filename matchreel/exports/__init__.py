@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal
 
-from matchreel.errors import InvalidInput
+from matchreel.errors import InvalidInput, explaining_files
 from matchreel.exports.chapters import to_webvtt_chapters, to_youtube_chapters
 from matchreel.exports.recording import describe_recording
 from matchreel.exports.table import to_csv
@@ -28,6 +28,7 @@ FORMATS = {
 EDIT_LISTS = ("otio", "edl", "xml")
 
 
+@explaining_files()
 def export(
     analysis: Analysis,
     format: str,

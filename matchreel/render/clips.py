@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from matchreel.errors import explaining_files
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
 from matchreel.progress import OnProgress, unwatched
@@ -29,6 +30,7 @@ class Clip:
     """Where it was cut from the recording, after snapping."""
 
 
+@explaining_files()
 def make_clips(
     analysis: Analysis,
     source: Source | str | Path,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from matchreel.errors import InvalidInput
+from matchreel.errors import InvalidInput, explaining_files
 from matchreel.media.source import Source
 from matchreel.progress import OnProgress, unwatched
 from matchreel.render.assembly import assemble
@@ -33,6 +33,7 @@ class Reel:
         return round(sum(cut.duration_s for cut in self.cuts), 3)
 
 
+@explaining_files()
 def make_reel(
     analysis: Analysis,
     source: Source | str | Path,

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from matchreel.bundles import Bundle, Models
-from matchreel.errors import InvalidInput
+from matchreel.errors import InvalidInput, explaining_files
 from matchreel.options import Options
 from matchreel.progress import OnTask, unwatched
 from matchreel.training.datasets import load_dataset
@@ -17,6 +17,7 @@ from matchreel.training.plan import Plan
 from matchreel.writable import require_writable
 
 
+@explaining_files()
 def train(
     data: str | Path | Dataset,
     out: str | Path,

@@ -6,6 +6,8 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
+from matchreel import Analysis, MatchreelError, make_clips, make_reel
+from matchreel.render.options import ReelOptions
 from matchreel_cli.main import main
 from tests.publish.staging import FAST, described, ffmpeg, generated
 
@@ -99,3 +101,14 @@ def test_mistakes_are_named_and_the_recording_is_never_overwritten(detected):
         assert run.exit_code != 0 and message in run.output
     assert source.read_bytes() == before
     assert not list(folder.glob("**/.rendering-*"))
+
+
+def test_python_names_a_place_that_it_cannot_write(detected):
+    source, analysis = detected[0], Analysis.load(detected[1])
+    for write in (
+        lambda: analysis.save(source / "result"),
+        lambda: make_clips(analysis, source, source / "clips"),
+        lambda: make_reel(analysis, source, source / "reel.mp4", ReelOptions(seconds=10)),
+    ):
+        with pytest.raises(MatchreelError, match=r"cannot use .*final"):
+            write()
