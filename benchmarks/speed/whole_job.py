@@ -38,8 +38,8 @@ def through_service(match: Path) -> Cost:
 @click.option("--plain-minutes", default=10, show_default=True)
 def main(data: Path, work: Path, minutes: int, plain_minutes: int) -> None:
     match, stretch = (media.match(data, work, 60 * length) for length in (minutes, plain_minutes))
-    for speed in ("balanced", "accurate"):
-        subprocess.run([*MATCHREEL, "models", "pull", "--speed", speed], check=True, capture_output=True)
+    for recipe in ("default", "costa"):
+        subprocess.run([*MATCHREEL, "models", "pull", "--recipe", recipe], check=True, capture_output=True)
     pace: dict[str, float] = {}
 
     def report(name: str, cost: Cost, length: int = minutes) -> None:

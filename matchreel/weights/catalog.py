@@ -24,8 +24,8 @@ def whisper_size(options: Options, device: str) -> WhisperSize:
 
 
 def zero_shot_repository(options: Options) -> str:
-    large = options.speed == "accurate" or options.recipe == "costa"
-    return f"MoritzLaurer/deberta-v3-{'large' if large else 'base'}-zeroshot-v2.0"
+    """The large model is the published method's. It finds no more highlights than the base one."""
+    return f"MoritzLaurer/deberta-v3-{'large' if options.recipe == 'costa' else 'base'}-zeroshot-v2.0"
 
 
 def yamnet_file() -> Path:
