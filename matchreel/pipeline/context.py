@@ -12,7 +12,7 @@ from matchreel.detection.evidence import Floats, Series
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
 from matchreel.pipeline.job import Job
-from matchreel.pipeline.outputs import BLOCK_S, Frames, Recording, unpack, unpack_series
+from matchreel.pipeline.outputs import BLOCK_S, Frames, Recording, unpack, unpack_chunks
 from matchreel.pipeline.stages import STAGES, output_key
 from matchreel.progress import OnProgress, unwatched
 from matchreel.transcripts.cues import Cue, Transcript
@@ -54,11 +54,8 @@ class Context:
 
     def series(self, stage: str) -> Series:
         """A signal over the whole recording."""
-        parts = [
-            unpack_series(self.job.store.get(output_key(self.job, stage, chunk)))
-            for chunk in (self.chunks if STAGES[stage].per_chunk else [None])
-        ]
-        return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
+        chunks = self.chunks if STAGES[stage].per_chunk else [None]
+        return unpack_chunks(self.job.store.get(output_key(self.job, stage, chunk)) for chunk in chunks)
 
     def audio(self, start_s: float, end_s: float) -> Floats:
         """16 kHz samples at the standard level; zeros outside the recording."""

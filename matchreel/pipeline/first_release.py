@@ -11,7 +11,7 @@ import numpy as np
 
 from matchreel.detection.evidence import Evidence, Floats, Proposals, Series
 from matchreel.errors import InvalidInput
-from matchreel.pipeline.outputs import unpack, unpack_series
+from matchreel.pipeline.outputs import unpack, unpack_chunks
 from matchreel.pipeline.store import Store
 from matchreel.results import Analysis
 
@@ -22,8 +22,7 @@ def first_release_evidence(store: Store, keys: Iterable[str], analysis: Analysis
     """`keys` are all those in the store, which other jobs on the same upload share."""
     curves, outputs = analysis.timeline.signals, defaultdict[str, list[str]](list)
     for key in sorted(keys, key=lambda key: (len(key), key)):
-        if not key.endswith(".draft"):
-            outputs[key.rpartition("/")[0]].append(key)
+        outputs[key.rpartition("/")[0]].append(key)
     series, proposals = dict[str, Series](), None
     for folder, parts in outputs.items():
         if (signal := folder.partition("/")[0]) not in curves or signal in series:
@@ -31,18 +30,13 @@ def first_release_evidence(store: Store, keys: Iterable[str], analysis: Analysis
         if signal == "commentary":
             found = unpack(store.get(parts[0]), Proposals)
             proposals = found if _gives(found.score, curves[signal]) else proposals
-        elif _gives((joined := _joined(map(store.get, parts)))["score"], curves[signal]):
+        elif _gives((joined := unpack_chunks(map(store.get, parts)))["score"], curves[signal]):
+            # A later release may have stored the same scores, beside levels that are no signal.
+            joined.pop("level_db", None)
             series[signal] = joined
     if lost := curves.keys() - series.keys() - ({"commentary"} if proposals else set()):
         raise InvalidInput(f"its stored output of {', '.join(sorted(lost))} is gone")
     return Evidence(analysis.result.duration_s, series, analysis.transcript, proposals)
-
-
-def _joined(contents: Iterable[bytes]) -> Series:
-    parts = list(map(unpack_series, contents))
-    # A later release may have stored the same scores, beside levels that are no signal.
-    columns = (column for column in parts[0] if column != "level_db")
-    return {column: np.concatenate([part[column] for part in parts]) for column in columns}
 
 
 def _gives(score: Floats | Sequence[float], curve: Sequence[float]) -> bool:

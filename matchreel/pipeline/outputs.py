@@ -1,6 +1,7 @@
 """What stages hand each other, and its form in the store."""
 
 import io
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -51,6 +52,12 @@ def pack(output: Any) -> bytes:
 def unpack_series(content: bytes) -> Series:
     with np.load(io.BytesIO(content)) as arrays:
         return dict(arrays)
+
+
+def unpack_chunks(contents: Iterable[bytes]) -> Series:
+    """One series from its chunks, in order."""
+    parts = list(map(unpack_series, contents))
+    return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
 
 
 def unpack(content: bytes, kind: type[T]) -> T:

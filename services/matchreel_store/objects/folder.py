@@ -53,7 +53,8 @@ class FolderObjects(FolderStore):
 
     def keys_under(self, prefix: str) -> list[str]:
         folder = self.folder / prefix
-        return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+        whole = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".draft")
+        return [path.relative_to(folder).as_posix() for path in whole]
 
     def delete_under(self, prefix: str) -> None:
         with suppress(FileNotFoundError):
