@@ -7,7 +7,7 @@ import numpy as np
 
 from matchreel.bundles import Models
 from matchreel.detection import learned
-from matchreel.detection.evidence import Detection, Evidence
+from matchreel.detection.evidence import Detection, Evidence, Floats, Moment
 from matchreel.detection.instants import roars_s
 from matchreel.detection.lifts import lifts
 from matchreel.detection.series import runs
@@ -64,15 +64,25 @@ def _in_play(detection: Detection, evidence: Evidence) -> Detection:
     if not evidence.breaks:
         return detection
     in_play, roars = evidence.in_play, roars_s(lifts(evidence), evidence.usual)
-    moments = []
-    for from_s, until_s in runs(in_play):
-        for moment in detection.moments:
-            start_s, peak_s, end_s = max(moment.start_s, from_s), moment.peak_s, min(moment.end_s, until_s)
-            if until_s < len(in_play) and peak_s > until_s - _TELLING_S:
-                peak_s = float(roars[(start_s <= roars) & (roars < end_s)].max(initial=-1))
-            if from_s <= peak_s <= until_s:
-                moments.append(replace(moment, start_s=start_s, peak_s=peak_s, end_s=end_s))
+    moments = [
+        kept
+        for from_s, until_s in runs(in_play)
+        for moment in detection.moments
+        if (kept := _within(moment, from_s, until_s, roars, before_break=until_s < len(in_play)))
+    ]
     return replace(detection, score=detection.score * in_play, moments=moments)
+
+
+def _within(moment: Moment, from_s: int, until_s: int, roars: Floats, *, before_break: bool) -> Moment | None:
+    """The moment cut to one stretch of play, if it belongs there."""
+    start_s, peak_s, end_s = max(moment.start_s, from_s), moment.peak_s, min(moment.end_s, until_s)
+    if before_break and peak_s > until_s - _TELLING_S:
+        if not len(heard := roars[(start_s <= roars) & (roars < end_s)]):
+            return None
+        peak_s = float(heard.max())
+    return (
+        replace(moment, start_s=start_s, peak_s=peak_s, end_s=end_s) if from_s <= peak_s <= until_s else None
+    )
 
 
 def editor_curve(evidence: Evidence, options: Options, models: Models) -> list[float]:
