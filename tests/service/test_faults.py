@@ -91,22 +91,22 @@ def failed_at_its_last_step(service, tenant, recording):
     return job_id
 
 
+def attempts_after_a_retry(tenant, job_id):
+    tenant.ok("POST", f"/jobs/{job_id}/retry")
+    assert tenant.result(job_id)["highlights"]
+    return {step["stage"]: step["attempts"] for step in tenant.steps(job_id)}
+
+
 def test_a_job_whose_outputs_this_release_cannot_find_starts_over(service, tenant, recording):
     job_id = failed_at_its_last_step(service, tenant, recording)
     (stages,) = service.folder.glob(f"objects/tenants/{tenant.tenant_id}/uploads/*/stages")
     stages.rename(stages.with_name("under-other-keys"))
-    tenant.ok("POST", f"/jobs/{job_id}/retry")
-    assert tenant.result(job_id)["highlights"]
-    attempts = {step["stage"]: step["attempts"] for step in tenant.steps(job_id)}
-    assert attempts == {"prepare": 2, "loudness": 1, "fuse": 1}
+    assert attempts_after_a_retry(tenant, job_id) == {"prepare": 2, "loudness": 1, "fuse": 1}
 
 
 def test_a_retry_starts_from_the_failed_step(service, tenant, recording):
     job_id = failed_at_its_last_step(service, tenant, recording)
-    tenant.ok("POST", f"/jobs/{job_id}/retry")
-    assert tenant.result(job_id)["highlights"]
-    attempts = {step["stage"]: step["attempts"] for step in tenant.steps(job_id)}
-    assert attempts == {"prepare": 1, "loudness": 1, "fuse": 3}
+    assert attempts_after_a_retry(tenant, job_id) == {"prepare": 1, "loudness": 1, "fuse": 3}
 
 
 def test_a_worker_that_is_stopped_hands_its_step_back(service, tenant, recording):
