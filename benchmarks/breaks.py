@@ -12,7 +12,7 @@ import numpy as np
 
 import matchreel
 from benchmarks.whisper_sizes import write_wav
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE, levelled
 from matchreel.results import Analysis
 

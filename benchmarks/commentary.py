@@ -11,9 +11,9 @@ from pathlib import Path
 import click
 import torch
 
-from matchreel.bundles import Models
-from matchreel.commentary.model import CommentaryModel
-from matchreel.settings import Settings
+from matchreel.models.commentary.model import CommentaryModel
+from matchreel.models.files import Models
+from matchreel.settings import get_settings
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import read_transcript
 
@@ -21,7 +21,7 @@ from matchreel.transcripts.reading import read_transcript
 @click.command()
 @click.argument("transcript", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def main(transcript: Path) -> None:
-    torch.set_num_threads(Settings().threads)
+    torch.set_num_threads(get_settings().threads)
     model, cues = CommentaryModel.load(Models()), read_transcript(transcript)
     duration_s = math.ceil(max(cue.end_s for cue in cues))
     longer = [

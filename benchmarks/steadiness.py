@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from benchmarks.speed.media import ffmpeg
-from matchreel.detecting import analyse
 from matchreel.options import Options
+from matchreel.pipeline.detect import analyse
 from matchreel.results import Highlight
 
 _CHANGES = {

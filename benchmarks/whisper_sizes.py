@@ -18,14 +18,14 @@ from huggingface_hub import hf_hub_download
 from scipy.signal import resample_poly
 
 from matchreel.choices import WhisperSize
-from matchreel.detecting import analyse
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
+from matchreel.datasets.soccernet import read_soccernet
 from matchreel.evaluation.scoring import is_goal
 from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
 from matchreel.media.source import Source
 from matchreel.options import Options
+from matchreel.pipeline.detect import analyse
 from matchreel.results import Analysis
-from matchreel.training.soccernet import read_soccernet
 from matchreel.transcripts.cues import Cue, words_between
 from matchreel.transcripts.reading import read_transcript
 from matchreel.transcripts.webvtt import to_webvtt

@@ -5,7 +5,7 @@ from typing import Any
 
 # Loaded on first use, so that the API and `--help` pay for none of it.
 _PUBLIC = {
-    "detect": "matchreel.detecting",
+    "detect": "matchreel.pipeline.detect",
     "train": "matchreel.training.train",
     "evaluate": "matchreel.evaluation.evaluate",
     "make_clips": "matchreel.render.clips",

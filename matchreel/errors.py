@@ -42,6 +42,11 @@ class TimedOut(MatchreelError):
     retryable = True
 
 
+class DiskFull(MatchreelError):
+    code = "disk_full"
+    retryable = True
+
+
 class StageFailed(MatchreelError):
     code = "stage_failed"
     retryable = True

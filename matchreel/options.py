@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from matchreel.choices import RecipeName, SignalName, Speed, WhisperSize
+from matchreel.core.languages import language_code
 from matchreel.errors import InvalidInput
-from matchreel.languages import language_code
 from matchreel.sports import Phrase, Sport, named_sport
 
 

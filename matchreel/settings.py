@@ -1,6 +1,7 @@
 """What an operator sets for a machine, through MATCHREEL_* variables."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +15,9 @@ def _usable_cores() -> int:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="MATCHREEL_", env_ignore_empty=True, protected_namespaces=())
+    model_config = SettingsConfigDict(
+        frozen=True, env_prefix="MATCHREEL_", env_ignore_empty=True, protected_namespaces=()
+    )
 
     model_dir: Path = Field(default_factory=lambda: user_cache_path("matchreel") / "models")
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("matchreel") / "stages")
@@ -27,3 +30,14 @@ class Settings(BaseSettings):
     max_pixels: PositiveInt = 8192 * 4320
     max_streams: PositiveInt = 100
     ffmpeg_timeout_s: PositiveFloat = 6 * 3600
+
+
+def get_settings() -> Settings:
+    """Parsed once, and again only if a program changes the variables between its calls."""
+    names = [name for name in os.environ if name.upper().startswith(("MATCHREEL_", "XDG_", "HOME"))]
+    return _parse(tuple((name, os.environ[name]) for name in names))
+
+
+@lru_cache(maxsize=1)
+def _parse(_variables: tuple[tuple[str, str], ...]) -> Settings:
+    return Settings()

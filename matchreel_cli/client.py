@@ -11,7 +11,7 @@ import httpx
 
 from matchreel.errors import InvalidInput, MatchreelError
 from matchreel.results import Analysis
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 _PATIENCE_S = 300
 _TIMEOUT = httpx.Timeout(120, connect=10)
@@ -96,7 +96,7 @@ def _retry_after_s(response: httpx.Response) -> int:
 
 def connect(url: str | None, key: str | None) -> Client:
     """What is not given is taken from this user's own `matchreel serve`, whose key goes nowhere else."""
-    local_file = Settings().data_dir / "client.json"
+    local_file = get_settings().data_dir / "client.json"
     local = json.loads(local_file.read_bytes()) if local_file.exists() else {}
     if not (url := url or local.get("url")):
         raise InvalidInput("no service is known: start `matchreel serve`, or set MATCHREEL_URL")

@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from matchreel.core.text import clock
 from matchreel.results import Result
-from matchreel.text import clock
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 _MOST_COMMENTARY = 160

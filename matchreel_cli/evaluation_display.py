@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.table import Table
 
-from matchreel.detection.clips import MAX_CLIP_S
+from matchreel.detectors.clips import MAX_CLIP_S
 from matchreel.evaluation.details import ON_TIME_S
 from matchreel.evaluation.report import Estimate, Group, Report, Scores
 from matchreel.evaluation.scoring import COVERAGE_BUDGET, MAX_MEAN_CLIP_S

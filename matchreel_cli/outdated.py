@@ -9,7 +9,7 @@ import click
 
 from matchreel.errors import InvalidInput
 from matchreel.exports import FORMATS
-from matchreel.result_folders import RESULT_FILES
+from matchreel.exports.result_folders import RESULT_FILES
 from matchreel.results import Analysis
 from matchreel_cli.stored_cuts import CLIPS_LISTING, CUTS_SUFFIX, listed_clips
 

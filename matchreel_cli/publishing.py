@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
+from matchreel.core.progress import OnProgress
+from matchreel.core.text import clock
 from matchreel.media.source import Source
-from matchreel.progress import OnProgress
 from matchreel.render.options import ReelOptions, Style
 from matchreel.render.selection import NothingToShow
 from matchreel.results import Analysis
-from matchreel.text import clock
 from matchreel_cli.display import progress_bars
 from matchreel_cli.stored_cuts import CLIPS_LISTING, CUTS_SUFFIX, listed_clips, write_cuts
 

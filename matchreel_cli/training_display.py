@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.progress import TaskID
 from rich.table import Table
 
-from matchreel.bundles import Bundle
-from matchreel.progress import OnTask
+from matchreel.core.progress import OnTask
+from matchreel.models.files import Bundle
 from matchreel_cli.display import console, printable, progress_bars
 
 _FIGURES = {"f1": "F1", "precision": "Precision", "recall": "Recall", "coverage": "Coverage"}

@@ -8,7 +8,7 @@ from typing import Any
 
 from matchreel.errors import InvalidInput
 from matchreel.media.source import Source
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 from matchreel_cli.client import Client, Refused
 from matchreel_cli.display import console, progress_bars
 
@@ -64,7 +64,7 @@ def _memo_file(client: Client, path: Path) -> Path:
         status.st_mtime_ns,
         status.st_ctime_ns,
     )
-    return Settings().data_dir / "submitted" / hashlib.sha256(ascii(identity).encode()).hexdigest()
+    return get_settings().data_dir / "submitted" / hashlib.sha256(ascii(identity).encode()).hexdigest()
 
 
 def _earlier_upload(client: Client, memo: Path) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 def _test_settings(tmp_path_factory):
     """Stage outputs start empty; downloaded weights are kept between runs."""
     os.environ["MATCHREEL_CACHE_DIR"] = str(tmp_path_factory.mktemp("stages"))
-    yamnet, model_dir = SHARED / "models" / "yamnet.tflite", Settings().model_dir
+    yamnet, model_dir = SHARED / "models" / "yamnet.tflite", get_settings().model_dir
     if yamnet.exists() and not (model_dir / yamnet.name).exists():
         model_dir.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(yamnet, model_dir / yamnet.name)

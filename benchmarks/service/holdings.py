@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.service.deployment import Deployment
-from matchreel.bundles import BUILT_IN, Bundle, Card
+from matchreel.models.files import BUILT_IN, Bundle, Card
 from matchreel.pipeline.job import CHUNK_S
 from matchreel.pipeline.outputs import BLOCK_S
 from matchreel.render.cuts import Cut

@@ -5,13 +5,13 @@ import sys
 
 import numpy as np
 
-from matchreel.bundles import Models
+from matchreel.detectors.recipes import COSTA_BLOCK_S, RECIPES
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
+from matchreel.models import catalog, hub
+from matchreel.models.files import Models
 from matchreel.options import Options
-from matchreel.recipes import COSTA_BLOCK_S, RECIPES
-from matchreel.settings import Settings
-from matchreel.weights import catalog, hub
+from matchreel.settings import get_settings
 
 
 def _whisper_folder() -> str:
@@ -22,7 +22,7 @@ def peer(match: str) -> None:
     """faster-whisper's batched transcription, and nothing else."""
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
-    model = WhisperModel(_whisper_folder(), "cpu", compute_type="int8", cpu_threads=Settings().threads)
+    model = WhisperModel(_whisper_folder(), "cpu", compute_type="int8", cpu_threads=get_settings().threads)
     segments, _ = BatchedInferencePipeline(model).transcribe(match, beam_size=1, vad_filter=True)
     assert list(segments)
 
@@ -33,11 +33,12 @@ def plain(match: str) -> None:
     from faster_whisper import WhisperModel, decode_audio
     from transformers import pipeline
 
-    from matchreel.signals import audio_cnn, video_cnn
-    from matchreel.signals.yamnet_model import FRAME_HOP, FRAME_LENGTH
+    from matchreel.signals.picture import video_cnn
+    from matchreel.signals.sound import audio_cnn
+    from matchreel.signals.sound.yamnet_model import FRAME_HOP, FRAME_LENGTH
 
     sound, block = decode_audio(match), int(COSTA_BLOCK_S * SAMPLE_RATE)
-    whisper = WhisperModel(_whisper_folder(), "cpu", compute_type="int8", cpu_threads=Settings().threads)
+    whisper = WhisperModel(_whisper_folder(), "cpu", compute_type="int8", cpu_threads=get_settings().threads)
     large = hub.hub_folder(catalog.zero_shot_repository(Options(recipe="costa")))
     classify = pipeline("zero-shot-classification", model=str(large), dtype="float32", device="cpu")
     asked = RECIPES["costa"].descriptions

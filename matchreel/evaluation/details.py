@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from matchreel.detection.evidence import Moment
+from matchreel.datasets.labelled import Label, Recording
+from matchreel.datasets.layouts import label_key
+from matchreel.datasets.soccernet import HIGHLIGHT_CLASSES
 from matchreel.evaluation.scoring import Figures, Interval, Tally, held_by, is_goal, share, shared_seconds
-from matchreel.training.datasets import label_key
-from matchreel.training.labelled import Label, Recording
-from matchreel.training.soccernet import HIGHLIGHT_CLASSES
+from matchreel.evidence import Moment
 from matchreel.transcripts.cues import Cue
 
 ON_TIME_S = 5

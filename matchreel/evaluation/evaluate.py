@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from matchreel.bundles import Card, Models
-from matchreel.detection.deciding import signals_wanted, with_models_sport
+from matchreel.core.progress import OnTask
+from matchreel.datasets.labelled import Dataset, Recording
+from matchreel.datasets.layouts import load_dataset
+from matchreel.detectors.deciding import signals_wanted, with_models_sport
 from matchreel.errors import InvalidInput, WeightsUnavailable, explaining_files
 from matchreel.evaluation.outcomes import Outcome, judge
 from matchreel.evaluation.report import Report
 from matchreel.evaluation.summary import summarise
+from matchreel.models.files import Card, Models
 from matchreel.options import Options
-from matchreel.progress import OnTask
-from matchreel.training.datasets import load_dataset
 from matchreel.training.gathering import gather
-from matchreel.training.labelled import Dataset, Recording
 
 
 @explaining_files()

@@ -5,18 +5,18 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from matchreel.bundles import Models
-from matchreel.detection.clips import choose_clips
-from matchreel.detection.deciding import decide, editor_curve
-from matchreel.detection.evidence import Evidence, Moment
+from matchreel.datasets.labelled import Recording
+from matchreel.detectors.clips import choose_clips
+from matchreel.detectors.deciding import decide, editor_curve
 from matchreel.evaluation.details import detail_sums
 from matchreel.evaluation.scoring import Interval, Tally, shared_seconds, tally
+from matchreel.evidence import Evidence, Moment
+from matchreel.models.files import Models
 from matchreel.options import Options
 from matchreel.render.options import ReelOptions
 from matchreel.render.selection import select_cuts
 from matchreel.render.spans import learned_spans
 from matchreel.results import Highlight, Timeline
-from matchreel.training.labelled import Recording
 
 _RANDOM_CUT_S = 15
 _LONGEST_REEL_S = 3600

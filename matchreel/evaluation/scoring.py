@@ -9,10 +9,11 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from matchreel.detection.clips import MAX_CLIP_S
-from matchreel.detection.evidence import Floats, Moment
+from matchreel.core.series import Floats
+from matchreel.datasets.labelled import Label
+from matchreel.detectors.clips import MAX_CLIP_S
+from matchreel.evidence import Moment
 from matchreel.results import Highlight
-from matchreel.training.labelled import Label
 
 COVERAGE_BUDGET = 0.063
 """A third of the coverage at which Costa et al. report their recall."""

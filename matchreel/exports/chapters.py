@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from matchreel.core.text import clock
 from matchreel.errors import InvalidInput
 from matchreel.exports.titles import title
 from matchreel.render.cuts import Cut
-from matchreel.text import clock
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.webvtt import to_webvtt
 

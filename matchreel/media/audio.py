@@ -6,7 +6,7 @@ from typing import Any
 import ffmpeg
 import numpy as np
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 from matchreel.errors import UnreadableMedia
 from matchreel.media.channels import HALF_POWER, as_stereo, in_phase
 from matchreel.media.decoding import decode_in_blocks

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 
 # Stereo is mostly what its channels share. When their difference is this much stronger, one is inverted.
 _INVERTED_POWER = 2

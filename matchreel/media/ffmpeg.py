@@ -18,7 +18,7 @@ import ffmpeg
 
 from matchreel.errors import MissingProgram, StageFailed, TimedOut, UnreadableMedia
 from matchreel.media.source import Source, as_text
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 # Containers that hold their own media. Playlists (hls, concat, dash) would open other files.
 _FORMATS = (
@@ -34,7 +34,7 @@ _NETWORK_FAULT = re.compile(r"\[(tcp|tls|https?) @|Connection (refused|reset|tim
 
 def guards(source: Source) -> dict[str, Any]:
     """Input options that confine ffmpeg to this one file."""
-    options = {"format_whitelist": _FORMATS, "max_streams": Settings().max_streams, **_PATIENCE}
+    options = {"format_whitelist": _FORMATS, "max_streams": get_settings().max_streams, **_PATIENCE}
     if source.is_remote:
         return options | {"protocol_whitelist": "http,https,tcp,tls", "rw_timeout": 60_000_000}
     return options | {"protocol_whitelist": "file"}
@@ -70,7 +70,7 @@ def running(
     stdin: IO[bytes] | None = None,
 ) -> Iterator[Running]:
     """A process that never outlives the block or its time limit. Read its stdout to the end."""
-    timeout_s = timeout_s or Settings().ffmpeg_timeout_s
+    timeout_s = timeout_s or get_settings().ffmpeg_timeout_s
     with tempfile.TemporaryFile() as log:
         try:
             process = subprocess.Popen(
@@ -125,7 +125,7 @@ def _cause(complaints: str, source: Source) -> str:
     if "moov atom not found" in complaints:
         return "it is not an MP4, or it was cut short before its index"
     if "exceeds max_streams" in complaints:
-        return f"it has more than {Settings().max_streams} streams"
+        return f"it has more than {get_settings().max_streams} streams"
     last_line = complaints.rpartition("\n")[2].removeprefix(f"{source.name}: ")
     if last_line.endswith(("Invalid data found when processing input", "End of file", "Invalid argument")):
         return "it is empty, damaged or not an audio or video file"

@@ -10,7 +10,7 @@ from matchreel.media.decoding import decode_in_blocks
 from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo
 from matchreel.media.source import Source
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 FRAME_HEIGHT, FRAME_WIDTH = 96, 160
 
@@ -20,7 +20,7 @@ def stream_frames(source: Source, info: MediaInfo, block_s: int) -> Iterator[NDA
     assert info.video
     # Deblocking cannot be seen at this size, and no other frame is predicted from these.
     cheaply = {"discard:v": "nokey", "skip_frame:v": "nokey", "skip_loop_filter:v": "all", "threads": 1}
-    media = open_input(source, max_pixels=Settings().max_pixels, **cheaply)
+    media = open_input(source, max_pixels=get_settings().max_pixels, **cheaply)
     small = media[str(info.video["index"])].filter("scale", FRAME_WIDTH, FRAME_HEIGHT, flags="area")
 
     def fill(timed: list[Any]) -> Any:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from matchreel.errors import InvalidInput, LimitExceeded, UnreadableMedia
 from matchreel.media.ffmpeg import guards, running
 from matchreel.media.source import Source
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 _PROBE_TIMEOUT_S = 120
 _SIDE_TRACKS = ("visual_impaired", "hearing_impaired", "descriptions")
@@ -136,7 +136,7 @@ def probe(source: Source) -> MediaInfo:
     )
     if info.video is None and not info.tracks_to_hear(None):
         raise UnreadableMedia(f"cannot read {source.name}: it has neither sound nor picture")
-    if info.video and info.video["width"] * info.video["height"] > (limit := Settings().max_pixels):
+    if info.video and info.video["width"] * info.video["height"] > (limit := get_settings().max_pixels):
         size = f"{info.video['width']}x{info.video['height']}"
         raise LimitExceeded(f"{source.name} is {size}, over the limit of {limit:,} pixels")
     return info

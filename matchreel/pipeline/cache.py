@@ -9,7 +9,7 @@ from pathlib import Path
 
 from matchreel.media.source import content_digest
 from matchreel.pipeline.store import FolderStore
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 _DIGEST = "[0-9a-f]" * 64
 _LONGEST_RUN_S = 2 * 24 * 3600
@@ -19,7 +19,7 @@ _TRIM_EVERY_S = 60
 @contextmanager
 def cached_run(path: Path) -> Iterator[tuple[FolderStore, str]]:
     """The store for a file, and the id of a run that keeps it from being dropped."""
-    settings, run_id = Settings(), uuid.uuid4().hex
+    settings, run_id = get_settings(), uuid.uuid4().hex
     folder = settings.cache_dir / content_digest(path)
     (folder / "runs" / run_id).mkdir(parents=True)
     folder.touch()

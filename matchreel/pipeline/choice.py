@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import get_args
 
-from matchreel.detection.deciding import signals_wanted
+from matchreel.detectors.deciding import signals_wanted
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.job import Job
 from matchreel.sports import SignalName

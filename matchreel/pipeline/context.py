@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from matchreel.detection.evidence import Floats, Series
+from matchreel.core.progress import OnProgress, ignore_progress
+from matchreel.core.series import Floats, Series
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.outputs import BLOCK_S, Frames, Recording, unpack, unpack_chunks
 from matchreel.pipeline.stages import STAGES, output_key
-from matchreel.progress import OnProgress, unwatched
 from matchreel.transcripts.cues import Cue, Transcript
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ class Context:
 
     job: Job
     chunk: int | None = None
-    progress: OnProgress = unwatched
+    progress: OnProgress = ignore_progress
 
     @cached_property
     def recording(self) -> Recording:

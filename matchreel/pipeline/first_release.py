@@ -9,8 +9,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from matchreel.detection.evidence import Evidence, Floats, Proposals, Series
+from matchreel.core.series import Floats, Series
 from matchreel.errors import InvalidInput
+from matchreel.evidence import Evidence, Proposals
 from matchreel.pipeline.outputs import unpack, unpack_chunks
 from matchreel.pipeline.store import Store
 from matchreel.results import Analysis

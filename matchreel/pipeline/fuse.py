@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from matchreel.detection.breaks import find_breaks
-from matchreel.detection.clips import choose_clips
-from matchreel.detection.deciding import decide, editor_curve
-from matchreel.detection.evidence import Evidence, Floats, Mask, Moment, Proposals, Series
-from matchreel.detection.series import runs
+from matchreel.core.series import Floats, Mask, Series, runs
+from matchreel.core.text import clock
+from matchreel.detectors.clips import choose_clips
+from matchreel.detectors.deciding import decide, editor_curve
 from matchreel.errors import WeightsUnavailable
+from matchreel.evidence import Evidence, Moment, Proposals
 from matchreel.pipeline.choice import SIGNALS, reasons_to_skip, why_missing
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.outputs import Language
 from matchreel.results import Analysis, Break, Highlight, Result, SignalReport, Timeline
-from matchreel.signals.loudness import score_levels
-from matchreel.text import clock
+from matchreel.signals.sound.breaks import find_breaks
+from matchreel.signals.sound.loudness import score_levels
 from matchreel.transcripts.cues import Cue, words_between
 
 _CAPTIONS_SLACK_S = 10

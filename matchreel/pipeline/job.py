@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from matchreel.bundles import Models
+from matchreel.detectors.recipes import RECIPES, Recipe
 from matchreel.media.source import Source
+from matchreel.models.files import Models
 from matchreel.options import Options
 from matchreel.pipeline.store import Store
-from matchreel.recipes import RECIPES, Recipe
 from matchreel.sports import Sport
 from matchreel.transcripts.cues import Cue
 

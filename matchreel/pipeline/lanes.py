@@ -16,10 +16,10 @@ import traceback
 from pkgutil import resolve_name
 from typing import Any
 
+from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import MatchreelError, StageFailed
 from matchreel.pipeline.child_settings import child_settings
-from matchreel.progress import OnProgress, unwatched
-from matchreel.settings import Settings
+from matchreel.settings import Settings, get_settings
 
 
 class LaneDied(StageFailed):
@@ -36,7 +36,7 @@ class Lane:
         self._started_with: tuple[Settings, str] | None = None
         atexit.register(self.stop)
 
-    def call(self, function: str, *arguments: Any, on_progress: OnProgress = unwatched) -> Any:
+    def call(self, function: str, *arguments: Any, on_progress: OnProgress = ignore_progress) -> Any:
         """What `module:function` returns, called in the child as function(*arguments, on_progress=...)."""
         with self._turn:
             self._serving = on_progress
@@ -74,7 +74,7 @@ class Lane:
         return message
 
     def _started(self) -> subprocess.Popen[bytes]:
-        settings, folder = Settings(), os.path.realpath(".")
+        settings, folder = get_settings(), os.path.realpath(".")
         if self._child is None or self._child.poll() is not None or (settings, folder) != self._started_with:
             self.stop()
             threads = max(1, round(settings.threads * self._share_of_cores))

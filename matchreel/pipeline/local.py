@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from matchreel.detection.deciding import signals_wanted
+from matchreel.core.progress import OnProgress, OnTask
+from matchreel.detectors.deciding import signals_wanted
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.lanes import LANES, LaneDied
 from matchreel.pipeline.stages import STAGES
 from matchreel.pipeline.steps import FIRST_STEP, Step, is_done, plan, run_step, stage_failure
-from matchreel.progress import OnProgress, OnTask
 from matchreel.transcripts.reading import is_transcript
 
 _THIS_PROCESS = "here"

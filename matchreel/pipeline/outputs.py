@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
-from matchreel.detection.evidence import Series
+from matchreel.core.series import Series
 from matchreel.media.probe import MediaInfo
 from matchreel.transcripts.cues import Cue
 

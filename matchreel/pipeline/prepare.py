@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from matchreel.core.text import clock
 from matchreel.errors import InvalidInput, LimitExceeded, UnreadableMedia
 from matchreel.media.audio import SAMPLE_RATE, levels_db, standard_gain, stream_audio
 from matchreel.media.length import picture_length_s, reaches
@@ -9,8 +10,7 @@ from matchreel.media.probe import probe
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.outputs import BLOCK_S, Recording
 from matchreel.pipeline.stages import output_key
-from matchreel.settings import Settings
-from matchreel.text import clock
+from matchreel.settings import get_settings
 from matchreel.transcripts.reading import MAX_TRANSCRIPT_BYTES, is_transcript, parse_transcript
 
 _HEADER_TOLERANCE_S = 2.0
@@ -27,7 +27,7 @@ def run(context: Context) -> Recording:
 
 
 def _decode(context: Context) -> Recording:
-    job, limit_s = context.job, Settings().max_duration_s
+    job, limit_s = context.job, get_settings().max_duration_s
     info = probe(job.source)
     claimed_s = info.claimed_duration_s
     too_long = LimitExceeded(f"{job.source.name} is longer than the limit of {limit_s / 3600:g} hours")

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 
+from matchreel.models.catalog import zero_shot_repository
 from matchreel.pipeline.job import Job
 from matchreel.transcripts.reading import is_transcript
-from matchreel.weights.catalog import zero_shot_repository
 
 Queue = Literal["cpu", "gpu"]
 
@@ -41,23 +41,23 @@ STAGES = {stage.name: stage for stage in (
     Stage("prepare", "matchreel.pipeline.prepare", "cpu", (), 6, framework=False, version=2,
           settings=lambda job: (job.options.audio_track, is_transcript(job.source.name))),
     Stage("frames", "matchreel.pipeline.frames", "cpu", ("prepare",), 5, framework=False),
-    Stage("loudness", "matchreel.signals.loudness", "cpu", _SOUND, 1, framework=False),
-    Stage("yamnet", "matchreel.signals.yamnet", "cpu", _SOUND, 5, per_chunk=True,
+    Stage("loudness", "matchreel.signals.sound.loudness", "cpu", _SOUND, 1, framework=False),
+    Stage("yamnet", "matchreel.signals.sound.yamnet", "cpu", _SOUND, 5, per_chunk=True,
           settings=lambda job: job.models.digest("audio_gb")),
-    Stage("speech", "matchreel.signals.speech", "gpu", _SOUND, 3),
-    Stage("language", "matchreel.signals.language", "gpu", ("speech",), 2,
+    Stage("speech", "matchreel.signals.speech.voice", "gpu", _SOUND, 3),
+    Stage("language", "matchreel.signals.speech.language", "gpu", ("speech",), 2,
           settings=lambda job: (job.options.language, job.options.whisper, job.options.speed)),
-    Stage("whisper", "matchreel.signals.whisper", "gpu", ("speech", "language"), 50, per_chunk=True),
-    Stage("audio_cnn", "matchreel.signals.audio_cnn", "gpu", _SOUND, 2, per_chunk=True,
+    Stage("whisper", "matchreel.signals.speech.whisper", "gpu", ("speech", "language"), 50, per_chunk=True),
+    Stage("audio_cnn", "matchreel.signals.sound.audio_cnn", "gpu", _SOUND, 2, per_chunk=True,
           settings=lambda job: (job.models.digest("audio_cnn"), job.recipe.window_hop_s)),
-    Stage("video_cnn", "matchreel.signals.video_cnn", "gpu", ("frames",), 3, per_chunk=True,
+    Stage("video_cnn", "matchreel.signals.picture.video_cnn", "gpu", ("frames",), 3, per_chunk=True,
           settings=lambda job: (job.models.digest("video_cnn"), job.recipe.window_hop_s), version=2),
-    Stage("zero_shot", "matchreel.signals.zero_shot", "gpu", _WORDS, 20, per_chunk=True,
+    Stage("zero_shot", "matchreel.signals.text.zero_shot", "gpu", _WORDS, 20, per_chunk=True,
           settings=lambda job: (job.descriptions.model_dump(include=_ASKED), job.recipe.block_s,
                                 zero_shot_repository(job.options))),
-    Stage("keywords", "matchreel.signals.keywords", "cpu", _WORDS, 0.2, framework=False,
+    Stage("keywords", "matchreel.signals.text.keywords", "cpu", _WORDS, 0.2, framework=False,
           settings=lambda job: job.sport.keywords),
-    Stage("commentary", "matchreel.signals.commentary", "gpu", _WORDS, 1,
+    Stage("commentary", "matchreel.signals.text.commentary", "gpu", _WORDS, 1,
           settings=lambda job: job.models.digest("commentary"), version=3),
     Stage("fuse", "matchreel.pipeline.fuse", "cpu", (), 1, framework=False),
 )}

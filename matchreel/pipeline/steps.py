@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 
+from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import MatchreelError, StageFailed, WeightsUnavailable
 from matchreel.pipeline.choice import (
     SIGNALS,
@@ -17,7 +18,6 @@ from matchreel.pipeline.fuse import load_evidence
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.outputs import pack
 from matchreel.pipeline.stages import STAGES, Queue, output_key
-from matchreel.progress import OnProgress, unwatched
 from matchreel.results import Analysis
 
 __all__ = ["FIRST_STEP", "LAST_STEP", "Step", "is_done", "load_analysis", "load_evidence", "plan", "run_step"]
@@ -77,7 +77,7 @@ def is_done(job: Job, step: Step) -> bool:
     return job.store.has(output_key(job, step.stage, step.chunk))
 
 
-def run_step(job: Job, step: Step, on_progress: OnProgress = unwatched) -> None:
+def run_step(job: Job, step: Step, on_progress: OnProgress = ignore_progress) -> None:
     """Safe to run twice. An exception from `on_progress` stops the work and passes through unchanged."""
     if is_done(job, step):
         return
@@ -111,11 +111,11 @@ def run_step(job: Job, step: Step, on_progress: OnProgress = unwatched) -> None:
             raise stage_failure(step, f"{type(error).__name__}: {error}") from error
 
 
-def warm_up(stages: list[str], on_progress: OnProgress = unwatched) -> None:
+def warm_up(stages: list[str], on_progress: OnProgress = ignore_progress) -> None:
     """Imports their frameworks. Whatever goes wrong here is reported when the step runs."""
     for stage in stages:
         with suppress(Exception):
-            getattr(import_module(STAGES[stage].module), "warm_up", unwatched)()
+            getattr(import_module(STAGES[stage].module), "warm_up", ignore_progress)()
 
 
 def stage_failure(step: Step, cause: str) -> StageFailed:

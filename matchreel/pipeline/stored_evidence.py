@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from matchreel.detection.evidence import Evidence, Proposals, Series
+from matchreel.core.series import Series
+from matchreel.evidence import Evidence, Proposals
 from matchreel.pipeline.outputs import pack, unpack, unpack_series
 from matchreel.transcripts.cues import Cue
 

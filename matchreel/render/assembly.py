@@ -11,8 +11,9 @@ from typing import Any
 
 import ffmpeg
 
+from matchreel.core.progress import OnProgress
+from matchreel.core.text import clock
 from matchreel.errors import UnreadableMedia
-from matchreel.progress import OnProgress
 from matchreel.render.captions import burned, captions_for
 from matchreel.render.encoding import AAC, H264, MP4, UNTAGGED, encode, part_of
 from matchreel.render.following import followed
@@ -22,8 +23,7 @@ from matchreel.render.picture import Framing, finished, input_options, progressi
 from matchreel.render.side_by_side import Work, run_side_by_side
 from matchreel.render.sound import SAMPLE_RATE, levelled, limited
 from matchreel.render.takes import Take
-from matchreel.settings import Settings
-from matchreel.text import clock
+from matchreel.settings import get_settings
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.webvtt import to_webvtt
 
@@ -87,7 +87,7 @@ def _picture(
         frames = burned(frames, captions_for(transcript, [take.cut]), framing.canvas, scratch)
     joinable = {"x264-params": "stitchable=1", "video_track_timescale": rate.numerator, "r": str(rate)}
     output = frames.output(
-        str(part), vframes=take.count, threads=Settings().threads, **H264, **joinable, **UNTAGGED
+        str(part), vframes=take.count, threads=get_settings().threads, **H264, **joinable, **UNTAGGED
     )
     encode(output, footage.source, float(take.count / rate), on_progress, cwd=scratch)
     if part.stat().st_size < 600:  # Its headers alone.

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import explaining_files
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
-from matchreel.progress import OnProgress, unwatched
 from matchreel.render.assembly import assemble
 from matchreel.render.candidates import reviewed_cuts
 from matchreel.render.cuts import Cut
@@ -38,7 +38,7 @@ def make_clips(
     style: Style | None = None,
     *,
     verdicts: Sequence[Verdict] = (),
-    on_progress: OnProgress = unwatched,
+    on_progress: OnProgress = ignore_progress,
 ) -> list[Clip]:
     """Writes `01-goal.mp4`, `01-goal.jpg` and so on into `folder`; `01-goal.m4a` for sound alone."""
     style, folder = style or Style(), Path(folder)

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from matchreel.core.progress import OnProgress
 from matchreel.errors import MissingProgram
 from matchreel.media.ffmpeg import command, running
 from matchreel.media.source import Source
-from matchreel.progress import OnProgress
 
 H264 = {
     "c:v": "libx264",

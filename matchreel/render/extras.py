@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from matchreel.detection.series import peaks, running_mean
+from matchreel.core.series import peaks, running_mean
 from matchreel.render.candidates import Candidate
 from matchreel.render.cuts import Cut
 from matchreel.render.options import ReelOptions, event_key

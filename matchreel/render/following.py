@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 from matchreel.render.footage import Footage
 from matchreel.render.picture import Framing
 from matchreel.render.shots import Glimpse, glimpse, shot_starts

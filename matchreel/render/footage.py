@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import InvalidInput
 from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo, as_arguments, probe, run_ffprobe
 from matchreel.media.source import Source
-from matchreel.progress import OnProgress, unwatched
 from matchreel.render.rates import shown_rate
 from matchreel.render.retiming import retime
 from matchreel.results import Result
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 from matchreel.transcripts.reading import is_transcript
 
 # These have no index: a seek lands on any packet, and their timestamps may jump.
@@ -54,7 +54,7 @@ class Footage:
         """Frames with `start_s` as time zero, from the key frame before it."""
         assert self.info.video
         seek_s = self._key_frame_before(start_s) if self._format in _STREAMED else start_s
-        settings = Settings()
+        settings = get_settings()
         media = self._opened(
             seek_s - 0.05, threads=settings.threads, max_pixels=settings.max_pixels, **options
         )
@@ -138,7 +138,7 @@ def require_recording(name: str) -> None:
 
 
 def open_footage(
-    source: Source | str | Path, result: Result, scratch: Path, on_progress: OnProgress = unwatched
+    source: Source | str | Path, result: Result, scratch: Path, on_progress: OnProgress = ignore_progress
 ) -> Footage:
     source = source if isinstance(source, Source) else Source.from_path(source)
     require_recording(source.name)

@@ -8,7 +8,7 @@ import onnxruntime
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import resample_poly
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 from matchreel.render.sound import SAMPLE_RATE
 
 _HOP = SAMPLE_RATE // 100

@@ -5,17 +5,17 @@ from typing import Any
 
 import ffmpeg
 
+from matchreel.core.progress import OnProgress
 from matchreel.media.audio import SAMPLE_RATE, stream_audio
 from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo
 from matchreel.media.source import Source
-from matchreel.progress import OnProgress
 from matchreel.render.encoding import AAC, H264, MP4, encode, part_of, scratch_in
 from matchreel.render.options import Style
 from matchreel.render.picture import Framing, finished, input_options
 from matchreel.render.rates import frame_rate
 from matchreel.results import Result
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 # By ffprobe's name for the container: its ending, and the codecs that every current browser plays in it.
 _PLAYABLE = {
@@ -49,7 +49,7 @@ def make_preview(
     source: Source, info: MediaInfo, result: Result, path: Path, on_progress: OnProgress
 ) -> None:
     """Its sound is what the analysis heard, and its picture is on the same clock."""
-    settings, video = Settings(), info.video
+    settings, video = get_settings(), info.video
     with scratch_in(path.parent) as scratch:
         streams = []
         if info.tracks_to_hear(result.audio_track):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import InvalidInput, explaining_files
 from matchreel.media.source import Source
-from matchreel.progress import OnProgress, unwatched
 from matchreel.render.assembly import assemble
 from matchreel.render.cuts import Cut
 from matchreel.render.encoding import part_of, scratch_in
@@ -41,7 +41,7 @@ def make_reel(
     options: ReelOptions,
     *,
     verdicts: Sequence[Verdict] = (),
-    on_progress: OnProgress = unwatched,
+    on_progress: OnProgress = ignore_progress,
 ) -> Reel:
     """Writes the reel to `path`, an .mp4; with the ending .m4a where the recording has no picture."""
     path = Path(path)

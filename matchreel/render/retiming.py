@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import ffmpeg
 
+from matchreel.core.progress import OnProgress
 from matchreel.errors import LimitExceeded
 from matchreel.media.ffmpeg import open_input, running
 from matchreel.media.probe import ffprobe_command
 from matchreel.media.source import Source
-from matchreel.progress import OnProgress
 from matchreel.render.encoding import encode
 
 _TICKS_PER_S = 90_000

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from functools import partial
 
-from matchreel.progress import OnProgress
-from matchreel.settings import Settings
+from matchreel.core.progress import OnProgress
+from matchreel.settings import get_settings
 
 Work = tuple[float, Callable[[OnProgress], None]]
 """Its weight in the progress, and what does it."""
@@ -25,7 +25,7 @@ def run_side_by_side(works: Sequence[Work], on_progress: OnProgress) -> None:
             raise CancelledError
         done[place] = share * works[place][0]
 
-    pool = ThreadPoolExecutor(min(Settings().threads, _MOST_AT_ONCE))
+    pool = ThreadPoolExecutor(min(get_settings().threads, _MOST_AT_ONCE))
     try:
         pending = {pool.submit(work, partial(note, place)) for place, (_, work) in enumerate(works)}
         while pending:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 from matchreel.render.footage import Footage
 from matchreel.render.knapsack import best_offers
 from matchreel.render.pauses import speech_at

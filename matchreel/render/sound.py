@@ -8,7 +8,7 @@ import ffmpeg
 import numpy as np
 import pyloudnorm
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 from matchreel.media.audio import NO_LEAP, mixed_on_clock
 from matchreel.media.channels import as_stereo, in_phase
 from matchreel.media.ffmpeg import open_input, run_ffmpeg

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, PositiveFloat
 
-from matchreel.bundles import Models
+from matchreel.models.files import Models
 
 SPANS_PART = "reel_spans.json"
 

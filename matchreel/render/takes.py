@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from matchreel.progress import OnProgress
+from matchreel.core.progress import OnProgress
 from matchreel.render.cuts import Cut
 from matchreel.render.footage import Footage
 from matchreel.render.snapping import CONTEXT_S, REACH_S, Edge, fixed_edge, place_edges, survey_edge
 from matchreel.render.sound import Sound, read_sound
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 _MOST_AT_ONCE = 8
 
@@ -55,7 +55,7 @@ def prepare_takes(
         )
 
     surveys = []
-    pool = ThreadPoolExecutor(min(Settings().threads, _MOST_AT_ONCE))
+    pool = ThreadPoolExecutor(min(get_settings().threads, _MOST_AT_ONCE))
     try:
         for found in pool.map(survey, range(len(cuts))):
             surveys.append(found)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from matchreel.core.text import clock
 from matchreel.sample.script import DURATION_S, GOAL_S, KICK_OFF_S, SAVE_S
-from matchreel.text import clock
 
 WIDTH, HEIGHT, FRAME_RATE = 640, 360, 10
 

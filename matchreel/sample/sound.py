@@ -6,7 +6,7 @@ import subprocess
 import ffmpeg
 import numpy as np
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 from matchreel.errors import MissingProgram
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.sample.script import COMMENTARY, DURATION_S, GOAL_S, SAVE_S

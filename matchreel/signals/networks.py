@@ -5,11 +5,11 @@ import torch
 from safetensors.torch import save
 from torch import nn
 
-from matchreel.batching import in_batches
-from matchreel.detection.evidence import Floats
-from matchreel.detection.trees import load_arrays
-from matchreel.devices import torch_device
+from matchreel.core.batching import in_batches
+from matchreel.core.series import Floats
 from matchreel.errors import InvalidInput
+from matchreel.models.devices import torch_device
+from matchreel.models.trees import load_arrays
 
 
 def weights_of(network: nn.Module) -> bytes:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from matchreel.detection.evidence import Floats, Series
+from matchreel.core.series import Floats, Series
 
 if TYPE_CHECKING:
     from matchreel.pipeline.context import Context

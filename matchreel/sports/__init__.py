@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from matchreel.choices import SignalName
+from matchreel.core.text import decode_text
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
-from matchreel.settings import Settings
-from matchreel.text import decode_text
+from matchreel.settings import get_settings
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]+$", max_length=300)]
 
@@ -63,7 +63,7 @@ def named_sport(name: str) -> Sport:
     """A sport from MATCHREEL_SPORTS_DIR, or else a built-in one."""
     files = {
         file.stem.lower(): file
-        for folder in (_BUILT_IN, Settings().sports_dir)
+        for folder in (_BUILT_IN, get_settings().sports_dir)
         for file in folder.glob("*.toml")
     }
     if (file := files.get(name.strip().lower())) is None:

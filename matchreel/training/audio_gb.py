@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from matchreel.bundles import Models
-from matchreel.detection.evidence import Floats, Series
-from matchreel.detection.trees import Trees
+from matchreel.core.progress import OnProgress
+from matchreel.core.series import Floats, Series
 from matchreel.media.audio import levelled
-from matchreel.progress import OnProgress
-from matchreel.signals.audio_gb import CLASS_GROUPS, features, score_features
-from matchreel.signals.yamnet_model import load_yamnet
+from matchreel.models.files import Models
+from matchreel.models.trees import Trees
+from matchreel.signals.sound.audio_gb import CLASS_GROUPS, features, score_features
+from matchreel.signals.sound.yamnet_model import load_yamnet
 from matchreel.training.examples import Example, balancing_weights, labels_of
 from matchreel.training.feature_cache import digest_of, remembered
 from matchreel.training.negatives import hard_negatives

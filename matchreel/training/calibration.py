@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from matchreel.detection.clips import choose_clips
-from matchreel.detection.evidence import Floats
-from matchreel.detection.learned import Fusion, candidates, moment_at
+from matchreel.core.series import Floats
+from matchreel.detectors.clips import choose_clips
+from matchreel.detectors.learned import Fusion, candidates, moment_at
 from matchreel.evaluation.scoring import held_by, pooled, tally
 from matchreel.training.fusion_table import Marked
 

@@ -10,22 +10,21 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from matchreel.detection.evidence import Floats, Series
-from matchreel.detection.series import running_mean
+from matchreel.core.progress import OnProgress
+from matchreel.core.series import Floats, Series, running_mean
+from matchreel.core.threads import overlapped
+from matchreel.datasets.labelled import Clip
+from matchreel.datasets.layouts import STILL_SUFFIXES
 from matchreel.errors import LimitExceeded, UnreadableMedia
 from matchreel.media.audio import SAMPLE_RATE, levelled, stream_audio
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH, stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, content_digest
-from matchreel.progress import OnProgress
-from matchreel.settings import Settings
-from matchreel.signals.loudness import band_levels_db
+from matchreel.settings import get_settings
+from matchreel.signals.sound.loudness import band_levels_db
 from matchreel.signals.windows import WINDOW_S
-from matchreel.training.datasets import STILL_SUFFIXES
 from matchreel.training.examples import Example
 from matchreel.training.feature_cache import digest_of, remembered
-from matchreel.training.labelled import Clip
-from matchreel.training.overlapping import overlapped
 
 MAX_CLIP_S = 600
 MAX_TOTAL_HOURS = 10
@@ -38,7 +37,7 @@ def clip_examples(clips: Sequence[Clip], on_progress: OnProgress) -> list[Exampl
     examples, total_s = [], 0.0
     clips = _grouped(sorted(clips, key=lambda clip: _numbers(clip.path)))
     all_decoded = overlapped(
-        lambda clip, _: _decoded(clip.path), clips, min(Settings().threads, _MOST_DECODERS)
+        lambda clip, _: _decoded(clip.path), clips, min(get_settings().threads, _MOST_DECODERS)
     )
     for done, (clip, decoded) in enumerate(zip(clips, all_decoded, strict=True)):
         on_progress(done / len(clips))

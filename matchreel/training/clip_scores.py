@@ -9,12 +9,12 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from matchreel.bundles import Models
-from matchreel.detection.evidence import Floats
-from matchreel.progress import OnProgress, unwatched
+from matchreel.core.progress import OnProgress, ignore_progress
+from matchreel.core.series import Floats
+from matchreel.datasets.labelled import Dataset
+from matchreel.models.files import Models
 from matchreel.training.clip_examples import clip_examples
 from matchreel.training.examples import Example, balancing_weights, groups_of, labels_of
-from matchreel.training.labelled import Dataset
 from matchreel.training.learners import LEARNERS
 
 ClipFigures = dict[str, dict[str, Any]]
@@ -22,11 +22,11 @@ ClipFigures = dict[str, dict[str, Any]]
 
 
 def evaluate_clips(
-    dataset: Dataset, model: Path | None = None, on_progress: OnProgress = unwatched
+    dataset: Dataset, model: Path | None = None, on_progress: OnProgress = ignore_progress
 ) -> ClipFigures:
     """A model as it stands. The built-in ones were trained on the clips that their cards name."""
     examples, own = clip_examples(dataset.clips, on_progress), Models(model).own
-    scores = {learner.name: learner.score(examples, own, unwatched) for learner in LEARNERS}
+    scores = {learner.name: learner.score(examples, own, ignore_progress) for learner in LEARNERS}
     return _tables(examples, _evidence(examples, scores))
 
 

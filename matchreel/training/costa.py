@@ -11,11 +11,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from matchreel.detection.evidence import Floats
-from matchreel.detection.trees import Trees
+from matchreel.core.series import Floats
+from matchreel.datasets.labelled import Labelled
+from matchreel.detectors.costa import SCALES, CostaSettings, Variant, row_labels, rows_of
 from matchreel.errors import InvalidInput
-from matchreel.recipes.costa import SCALES, CostaSettings, Variant, row_labels, rows_of
-from matchreel.training.labelled import Labelled
+from matchreel.models.trees import Trees
 from matchreel.training.plan import Plan
 
 

@@ -9,9 +9,9 @@ from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from matchreel.detection.evidence import Floats
-from matchreel.devices import torch_device
-from matchreel.progress import OnProgress
+from matchreel.core.progress import OnProgress
+from matchreel.core.series import Floats
+from matchreel.models.devices import torch_device
 from matchreel.signals.networks import forward, weights_of
 from matchreel.training.examples import Example, balancing_weights, labels_of
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from matchreel.training.datasets import label_key
-from matchreel.training.soccernet import HIGHLIGHT_CLASSES
+from matchreel.datasets.layouts import label_key
+from matchreel.datasets.soccernet import HIGHLIGHT_CLASSES
 
 MOST_EVENTS = 20
 

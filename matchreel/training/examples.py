@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 
 _VALIDATION_SHARE = 1 / 6
 

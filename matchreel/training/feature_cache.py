@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from matchreel.detection.evidence import Series
+from matchreel.core.series import Series
 from matchreel.pipeline.outputs import pack, unpack_series
 from matchreel.pipeline.store import FolderStore
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 # Raise it when decoding, augmentation or a feature changes.
 _VERSION = 3
@@ -24,7 +24,7 @@ def digest_of(*inputs: Any) -> str:
 
 
 def remembered(name: str, digest: str, compute: Callable[[], Series]) -> Series:
-    store = FolderStore(Settings().cache_dir / digest)
+    store = FolderStore(get_settings().cache_dir / digest)
     with suppress(FileNotFoundError):
         return unpack_series(store.get(name))
     arrays = compute()

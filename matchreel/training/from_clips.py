@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from functools import partial
 
+from matchreel.core.progress import OnTask
+from matchreel.datasets.labelled import Dataset
+from matchreel.detectors.recipes import RECIPES
 from matchreel.errors import InvalidInput
 from matchreel.options import Options
-from matchreel.progress import OnTask
-from matchreel.recipes import RECIPES
 from matchreel.training import negatives
 from matchreel.training.clip_examples import clip_examples, read_background
 from matchreel.training.clip_scores import held_out_figures
 from matchreel.training.examples import Example
-from matchreel.training.labelled import Dataset
 from matchreel.training.learners import LEARNERS, LEAST_OF_EACH_CLASS, Learner
 from matchreel.training.plan import Fitted, Plan
 

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from matchreel.bundles import Bundle, Models
-from matchreel.detection.deciding import signals_wanted
+from matchreel.core.progress import OnProgress, OnTask
+from matchreel.datasets.labelled import Dataset, Recording
+from matchreel.datasets.soccernet import HIGHLIGHT_CLASSES
+from matchreel.detectors.costa import SCALES, CostaSettings, Variant
+from matchreel.detectors.deciding import signals_wanted
 from matchreel.evaluation.scoring import Tally, figures
+from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
 from matchreel.pipeline.lanes import LANES
-from matchreel.progress import OnProgress, OnTask
-from matchreel.recipes.costa import SCALES, CostaSettings, Variant
 from matchreel.training.clip_examples import read_background
 from matchreel.training.costa import fit_costa
 from matchreel.training.event_names import MOST_EVENTS
@@ -19,10 +21,8 @@ from matchreel.training.from_clips import describe_negatives, learners_for
 from matchreel.training.fusion import fit_fusion, signal_parts
 from matchreel.training.gathering import gather
 from matchreel.training.held_out import choose_held_out, split, tally_model
-from matchreel.training.labelled import Dataset, Recording
 from matchreel.training.plan import Fitted, Plan
 from matchreel.training.recording_examples import recording_examples
-from matchreel.training.soccernet import HIGHLIGHT_CLASSES
 
 # The built-in commentary model learnt from 261 matches. With far fewer, building on it is the safer way.
 LEAST_MATCHES_FOR_COMMENTARY = 200
@@ -146,6 +146,6 @@ def _summary(total: Tally) -> dict[str, Any]:
 
 
 def _run_commentary_fit(recordings: Sequence[Recording], seed: int, on_progress: OnProgress) -> Any:
-    from matchreel.commentary.fitting import fit_commentary
+    from matchreel.training.commentary.fitting import fit_commentary
 
     return fit_commentary(recordings, seed=seed, on_progress=on_progress)

@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from matchreel.bundles import Bundle, Models
-from matchreel.detection import learned
-from matchreel.detection.evidence import Floats
-from matchreel.detection.learned import Fusion, features, log_odds_curve
-from matchreel.detection.trees import Trees
+from matchreel.core.progress import OnProgress, ignore_progress
+from matchreel.core.series import Floats
+from matchreel.datasets.labelled import Labelled
+from matchreel.detectors import learned
+from matchreel.detectors.learned import Fusion, features, log_odds_curve
 from matchreel.errors import InvalidInput
-from matchreel.progress import OnProgress, unwatched
+from matchreel.models.files import Bundle, Models
+from matchreel.models.trees import Trees
 from matchreel.sports import Sport
 from matchreel.training.calibration import calibrated
 from matchreel.training.event_names import event_names
 from matchreel.training.fusion_table import NEAR_S, Marked, fusion_table
-from matchreel.training.labelled import Labelled
 from matchreel.training.plan import OWN_TERMS
 
 LEAST_HIGHLIGHTS = 2
@@ -55,7 +55,7 @@ def signal_parts(base: Models) -> dict[str, bytes]:
 
 
 def fit_fusion(
-    labelled: Iterable[Labelled], sport: Sport, seed: int, on_progress: OnProgress = unwatched
+    labelled: Iterable[Labelled], sport: Sport, seed: int, on_progress: OnProgress = ignore_progress
 ) -> dict[str, bytes]:
     recordings = [
         Marked(

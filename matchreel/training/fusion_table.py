@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from matchreel.detection.evidence import Floats
-from matchreel.detection.learned import Curves, Fusion, features, flat
-from matchreel.training.labelled import Label
+from matchreel.core.series import Floats
+from matchreel.datasets.labelled import Label
+from matchreel.detectors.learned import Curves, Fusion, features, flat
 
 NEAR_S = 3
 # Seconds this near a highlight are neither it nor ordinary play.

@@ -6,14 +6,14 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from matchreel.bundles import Bundle
-from matchreel.detecting import gather_evidence
+from matchreel.core.progress import OnProgress, OnTask
+from matchreel.core.text import clock
+from matchreel.core.threads import overlapped
+from matchreel.datasets.labelled import Labelled, Recording
 from matchreel.errors import InvalidInput, MatchreelError
+from matchreel.models.files import Bundle
 from matchreel.options import Options
-from matchreel.progress import OnProgress, OnTask
-from matchreel.text import clock
-from matchreel.training.labelled import Labelled, Recording
-from matchreel.training.overlapping import overlapped
+from matchreel.pipeline.detect import gather_evidence
 
 # One is read and decoded while the other is with the models.
 _AT_ONCE = 2

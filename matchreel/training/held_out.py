@@ -3,13 +3,13 @@
 import random
 from collections.abc import Iterable, Sequence
 
-from matchreel.bundles import Models
-from matchreel.detection.clips import choose_clips
-from matchreel.detection.deciding import decide
+from matchreel.datasets.labelled import Labelled, Recording
+from matchreel.detectors.clips import choose_clips
+from matchreel.detectors.deciding import decide
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.scoring import Figures, Tally, figures, pooled, tally
+from matchreel.models.files import Models
 from matchreel.options import Options
-from matchreel.training.labelled import Labelled, Recording
 
 _LEAST_MATCHES = 3
 

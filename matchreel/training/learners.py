@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from matchreel.bundles import Bundle, Models
-from matchreel.detection.evidence import Floats
+from matchreel.core.progress import OnProgress
+from matchreel.core.series import Floats
+from matchreel.models.files import Bundle, Models
 from matchreel.pipeline.lanes import LANES
 from matchreel.pipeline.stages import STAGES
-from matchreel.progress import OnProgress
 from matchreel.sports import SignalName
 from matchreel.training.examples import Example, groups_of, labels_of
 

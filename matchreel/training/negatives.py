@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE, levelled
 from matchreel.signals.windows import WINDOW_S
 from matchreel.training.examples import Example

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from matchreel.recipes.costa import Classifier
-from matchreel.recipes.thresholds import Rule
+from matchreel.detectors.costa import Classifier
+from matchreel.detectors.thresholds import Rule
 
 OWN_TERMS = "Those of the training data, and of the built-in models whose signals it uses."
 

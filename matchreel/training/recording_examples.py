@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from matchreel.detection.evidence import Series
+from matchreel.core.progress import OnProgress
+from matchreel.core.series import Series
+from matchreel.datasets.labelled import Label, Recording
 from matchreel.media.audio import SAMPLE_RATE, levels_db, standard_gain, stream_audio
 from matchreel.media.frames import stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, content_digest
-from matchreel.progress import OnProgress
 from matchreel.signals.windows import WINDOW_S
 from matchreel.training.examples import Example
 from matchreel.training.feature_cache import digest_of, remembered
-from matchreel.training.labelled import Label, Recording
 
 MOST_EXAMPLES = 4000
 # An instant stands for the action just before it and the reaction after it.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from matchreel.detection.evidence import Floats
+from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE
 
 _LENGTH_S = 8

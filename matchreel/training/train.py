@@ -4,17 +4,17 @@ import re
 import zipfile
 from pathlib import Path
 
-from matchreel.bundles import Bundle, Models
+from matchreel.core.files import require_writable
+from matchreel.core.progress import OnTask, ignore_progress
+from matchreel.datasets.labelled import Dataset
+from matchreel.datasets.layouts import load_dataset
 from matchreel.errors import InvalidInput, explaining_files
+from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
-from matchreel.progress import OnTask, unwatched
-from matchreel.training.datasets import load_dataset
 from matchreel.training.from_clips import fit_to_clips
 from matchreel.training.from_recordings import fit_to_recordings
 from matchreel.training.fusion import signal_parts
-from matchreel.training.labelled import Dataset
 from matchreel.training.plan import Plan
-from matchreel.writable import require_writable
 
 
 @explaining_files()
@@ -23,7 +23,7 @@ def train(
     out: str | Path,
     options: Options | None = None,
     plan: Plan | None = None,
-    on_task: OnTask = unwatched,
+    on_task: OnTask = ignore_progress,
 ) -> Bundle:
     """Writes the model to `out` and returns it. Its card has the held-out figures."""
     options, plan, out = options or Options(), plan or Plan(), Path(out)

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from matchreel.bundles import Models
-from matchreel.detection.evidence import Floats
+from matchreel.core.progress import OnProgress, ignore_progress
+from matchreel.core.series import Floats
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
-from matchreel.progress import OnProgress, unwatched
-from matchreel.signals.video_cnn import embed, new_head, score_embeddings
+from matchreel.models.files import Models
+from matchreel.signals.picture.video_cnn import embed, new_head, score_embeddings
 from matchreel.signals.windows import WINDOW_S, window_starts
 from matchreel.training.descent import descend
 from matchreel.training.examples import Example, validation_mask
@@ -33,12 +33,12 @@ def fit(
 
     validating = validation_mask(examples)
     return descend(
-        new_head(), examples, validating, draw, learning_rate=1e-3, random=random, on_progress=unwatched
+        new_head(), examples, validating, draw, learning_rate=1e-3, random=random, on_progress=ignore_progress
     )
 
 
 def score(examples: Sequence[Example], models: Models) -> Floats:
-    embeddings = _embeddings(examples, unwatched)
+    embeddings = _embeddings(examples, ignore_progress)
     ends = np.cumsum([len(views) for views in embeddings])
     scores = np.split(score_embeddings(np.concatenate(embeddings), models), ends[:-1])
     # The first half are the example as it is, the rest its mirrored views.

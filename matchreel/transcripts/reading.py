@@ -8,11 +8,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, Discriminator, FiniteFloat, Tag, ValidationError
 
+from matchreel.core.text import decode_text, tidied
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
-from matchreel.settings import Settings
-from matchreel.text import decode_text
+from matchreel.settings import get_settings
 from matchreel.transcripts.cues import Cue
-from matchreel.typed_text import tidied
 
 TRANSCRIPT_SUFFIXES = (".json", ".srt", ".vtt")
 MAX_TRANSCRIPT_BYTES = 50_000_000
@@ -64,7 +63,7 @@ def parse_transcript(content: bytes, name: str) -> list[Cue]:
         for start_s, end_s, words in sorted(timed, key=lambda cue: cue[0])
         if (said := tidied(words))
     ]
-    limit_s = Settings().max_duration_s
+    limit_s = get_settings().max_duration_s
     if any(cue.end_s > limit_s for cue in cues):
         raise LimitExceeded(f"{name} runs past the limit of {limit_s / 3600:g} hours")
     return cues

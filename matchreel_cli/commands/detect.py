@@ -45,10 +45,10 @@ def command(
     reel_fields: dict[str, Any],
 ) -> None:
     """Find the highlights in audio or video files, or in timed transcripts (SRT, WebVTT, JSON)."""
+    from matchreel.core.files import require_writable
     from matchreel.errors import MatchreelError
+    from matchreel.exports.result_folders import claim_folder, write_result_folder
     from matchreel.media.source import Source
-    from matchreel.result_folders import claim_folder, write_result_folder
-    from matchreel.writable import require_writable
     from matchreel_cli.display import console, print_result
     from matchreel_cli.outdated import set_aside_outdated
     from matchreel_cli.publishing import check_fields, publish
@@ -76,7 +76,7 @@ def command(
 
 
 def _analyse(path: Path, options: "Options", captions: Path | None, model: Path | None) -> "Analysis":
-    from matchreel.detecting import analyse
+    from matchreel.pipeline.detect import analyse
     from matchreel_cli.display import progress_bars
 
     with progress_bars() as bars:

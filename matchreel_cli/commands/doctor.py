@@ -22,8 +22,8 @@ def command() -> None:
 
 
 def _machine() -> Iterator[_Finding]:
-    from matchreel.settings import Settings
-    from matchreel.weights.catalog import missing_weights
+    from matchreel.models.catalog import missing_weights
+    from matchreel.settings import get_settings
 
     if absent := [name for name in _FRAMEWORKS if not find_spec(name)]:
         yield "note", "frameworks", f"no {', '.join(absent)}: detection needs the [detect] extra"
@@ -32,7 +32,7 @@ def _machine() -> Iterator[_Finding]:
     for program in ("ffmpeg", "ffprobe"):
         path = shutil.which(program)
         yield ("ok", program, path) if path else ("FAIL", program, "not on PATH: install ffmpeg")
-    model_dir = Settings().model_dir.resolve()
+    model_dir = get_settings().model_dir.resolve()
     if missing := [*missing_weights("cpu"), *missing_weights("gpu")]:
         yield "note", "models", f"{model_dir} lacks {', '.join(missing)}: run `matchreel models pull`"
     else:

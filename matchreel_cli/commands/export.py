@@ -34,7 +34,7 @@ def command(
     from matchreel.errors import InvalidInput
     from matchreel.exports import EDIT_LISTS, FORMATS, export
     from matchreel.exports.recording import parse_rate
-    from matchreel.result_folders import recording_path
+    from matchreel.exports.result_folders import recording_path
     from matchreel.results import Analysis
     from matchreel.transcripts.reading import is_transcript
     from matchreel_cli.stored_cuts import read_cuts

@@ -18,8 +18,8 @@ def command() -> None:
 def pull(options: "Options") -> None:
     """Download the weights that jobs with these options need."""
     from matchreel.errors import WeightsUnavailable
-    from matchreel.signals.whisper_model import whisper_device
-    from matchreel.weights.catalog import weights_for
+    from matchreel.models.catalog import weights_for
+    from matchreel.signals.speech.whisper_model import whisper_device
 
     missing = []
     for name, fetch in weights_for(options, whisper_device()).items():

@@ -27,9 +27,9 @@ def command(
 ) -> None:
     """Make a reel from the result that `detect` left in FOLDER, without analysing again."""
     from matchreel.errors import InvalidInput
+    from matchreel.exports.result_folders import recording_path
     from matchreel.media.source import Source
     from matchreel.render.options import ReelOptions, Style
-    from matchreel.result_folders import recording_path
     from matchreel.results import Analysis
     from matchreel_cli.publishing import write_clips, write_reel
 
@@ -50,9 +50,9 @@ def command(
 
 def _note_other_length(recording: "Source", analysed_s: float) -> None:
     """No error, since headers can be wrong."""
+    from matchreel.core.text import clock
     from matchreel.media.probe import probe
     from matchreel.render.footage import require_recording
-    from matchreel.text import clock
 
     require_recording(recording.name)
     claimed_s = probe(recording).claimed_duration_s

@@ -18,7 +18,7 @@ _PORT = click.IntRange(1, 65535)
 @click.option("--flower-port", type=_PORT, help="Default: 5555, or else a free one.")
 def command(data_dir: Path | None, host: str, port: int | None, flower_port: int | None) -> None:
     """Run the whole service on this machine: Postgres, Redis, the API, both workers and Flower."""
-    from matchreel.settings import Settings
+    from matchreel.settings import get_settings
     from matchreel_local.process import LOOPBACK, free_port
     from matchreel_local.stack import running_stack
 
@@ -26,7 +26,7 @@ def command(data_dir: Path | None, host: str, port: int | None, flower_port: int
     for asked, free in zip((port, flower_port), ports, strict=True):
         if asked not in (None, free):
             raise click.ClickException(f"port {asked} is in use")
-    folder = (data_dir or Settings().data_dir).resolve()
+    folder = (data_dir or get_settings().data_dir).resolve()
     stop_signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
     def interrupt(*_: object) -> None:

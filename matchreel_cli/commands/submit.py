@@ -56,7 +56,7 @@ def command(
     """
     import json
 
-    from matchreel.result_folders import claim_folder
+    from matchreel.exports.result_folders import claim_folder
     from matchreel_cli.client import connect
     from matchreel_cli.display import console, print_result
     from matchreel_cli.uploading import upload_file

@@ -54,7 +54,7 @@ def command(data: Path, out: Path, options: "Options", **choices: Any) -> None:
     DATA is SoccerNet's layout, recordings each beside a CSV of the same name, or clips in folders
     named `highlight` and `other`. Use the model with `matchreel detect --model MODEL`.
     """
-    from matchreel.training.datasets import load_dataset
+    from matchreel.datasets.layouts import load_dataset
     from matchreel.training.plan import Plan
     from matchreel.training.train import train
     from matchreel_cli.display import console

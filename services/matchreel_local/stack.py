@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 from matchreel_local.process import (
     LOOPBACK,
     Process,
@@ -120,7 +120,7 @@ def _worker(queue: str, concurrency: int, logs: Path, env: dict[str, str]) -> Pr
 
 def _workers(logs: Path) -> list[Process]:
     """Transcription is most of a job, so the gpu queue gets most of the cores."""
-    cores = Settings().threads
+    cores = get_settings().threads
     shares = {"cpu": (2, max(1, cores // 4)), "gpu": (1, cores - cores // 4)}
     return [
         _worker(queue, concurrency, logs, os.environ | {"MATCHREEL_THREADS": str(threads)})

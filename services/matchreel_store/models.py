@@ -3,7 +3,7 @@
 from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
-from matchreel.bundles import Card
+from matchreel.models.files import Card
 from matchreel_store.deletion import discard
 from matchreel_store.errors import Conflict
 from matchreel_store.objects import objects

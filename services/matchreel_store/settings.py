@@ -10,7 +10,7 @@ from pydantic import Field, IPvAnyNetwork, NonNegativeFloat, PositiveFloat, Posi
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from matchreel.errors import InvalidInput
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 
 _HttpAddress = Annotated[str, Field(pattern=r"^https?://")]
 
@@ -59,4 +59,4 @@ def service_settings() -> ServiceSettings:
     """From the environment or, where that names no database, from a running `matchreel serve`."""
     if os.environ.get("MATCHREEL_DATABASE_URL"):
         return ServiceSettings()
-    return ServiceSettings(_env_file=Settings().data_dir / "service.env")
+    return ServiceSettings(_env_file=get_settings().data_dir / "service.env")

@@ -5,11 +5,11 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from matchreel.bundles import Models
-from matchreel.detecting import detect
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.evaluate import evaluate
+from matchreel.models.files import Models
 from matchreel.options import Options
+from matchreel.pipeline.detect import detect
 from matchreel_cli.main import main
 from tests.football.staging import CARD, GOAL, commentary, write_game, write_transcript
 from tests.training.staging import write_sound

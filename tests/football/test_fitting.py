@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from matchreel.bundles import Bundle, Models
-from matchreel.commentary.corpus import Corpus
-from matchreel.commentary.curves import ANY_HIGHLIGHT, NEAR
-from matchreel.commentary.ensemble import Ensemble
-from matchreel.commentary.fitting import fit_commentary
-from matchreel.commentary.model import CommentaryModel
-from matchreel.commentary.network import BIN_S
-from matchreel.commentary.network_training import train_network
+from matchreel.datasets.soccernet import read_soccernet
 from matchreel.errors import InvalidInput
-from matchreel.training.soccernet import read_soccernet
+from matchreel.models.commentary.curves import ANY_HIGHLIGHT, NEAR
+from matchreel.models.commentary.ensemble import Ensemble
+from matchreel.models.commentary.model import CommentaryModel
+from matchreel.models.commentary.network import BIN_S
+from matchreel.models.files import Bundle, Models
+from matchreel.training.commentary.corpus import Corpus
+from matchreel.training.commentary.fitting import fit_commentary
+from matchreel.training.commentary.network_training import train_network
 from tests.football.staging import GOAL, commentary, write_game
 
 

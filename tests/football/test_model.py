@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import load, save
 
-from matchreel.bundles import Bundle, Models
-from matchreel.commentary.model import CommentaryModel
-from matchreel.commentary.words import tokenize
-from matchreel.detection.clips import MAX_CLIP_S, choose_clips
+from matchreel.datasets.soccernet import read_soccernet
+from matchreel.detectors.clips import MAX_CLIP_S, choose_clips
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.scoring import figures, keeps_length_rule, tally
-from matchreel.training.soccernet import read_soccernet
+from matchreel.models.commentary.model import CommentaryModel
+from matchreel.models.commentary.words import tokenize
+from matchreel.models.files import Bundle, Models
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import read_transcript
 from tests.football.staging import CARD, GOAL, RECAP, SAVED_PENALTY, SENDING_OFF, commentary

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matchreel.commentary.editor import learn_spans
-from matchreel.detection.evidence import Moment
+from matchreel.datasets.labelled import Label, Recording
 from matchreel.evaluation.details import detail_sums
 from matchreel.evaluation.scoring import figures, held_by, holds, keeps_length_rule, shared_seconds, tally
-from matchreel.training.labelled import Label, Recording
+from matchreel.evidence import Moment
+from matchreel.training.commentary.editor import learn_spans
 from matchreel.transcripts.cues import Cue
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from matchreel.datasets.soccernet import read_soccernet
 from matchreel.errors import InvalidInput
-from matchreel.training.soccernet import read_soccernet
 from tests.football.staging import commentary, write_game
 
 

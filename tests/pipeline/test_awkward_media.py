@@ -5,13 +5,13 @@ import subprocess
 import numpy as np
 import pytest
 
-from matchreel.detecting import analyse
 from matchreel.errors import InvalidInput, LimitExceeded, UnreadableMedia
 from matchreel.media.audio import levels_db, stream_audio
 from matchreel.media.frames import stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
 from matchreel.options import Options
+from matchreel.pipeline.detect import analyse
 
 EVENT_S, LENGTH_S = 31, 40
 LOUDNESS = Options(signals=("loudness",))

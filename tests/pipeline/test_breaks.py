@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 import matchreel
 from benchmarks.whisper_sizes import write_wav
-from matchreel.detection.breaks import find_breaks
-from matchreel.detection.series import runs
+from matchreel.core.series import runs
 from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
 from matchreel.media.source import Source
 from matchreel.render.options import ReelOptions
 from matchreel.render.selection import plan_reel
 from matchreel.sample.sound import speak
+from matchreel.signals.sound.breaks import find_breaks
 
 # Logits of a crowd, music and speech, as YAMNet gives them.
 SCENES = {

@@ -9,10 +9,10 @@ import pytest
 from click.testing import CliRunner
 
 import matchreel
-from matchreel.bundles import Bundle
 from matchreel.errors import InvalidInput, StageFailed, WeightsUnavailable
+from matchreel.models.files import Bundle
 from matchreel.sample.script import GOAL_S, SAVE_S
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 from matchreel_cli.main import main
 
 CHEAP = ("loudness", "keywords")
@@ -165,7 +165,7 @@ def test_a_signal_that_fails_fails_the_job_by_name(sample, tmp_path, monkeypatch
 
 def test_a_new_threshold_reuses_every_stage(sample):
     def stored():
-        return {file: file.stat().st_mtime_ns for file in Settings().cache_dir.glob("*/*/*/*")}
+        return {file: file.stat().st_mtime_ns for file in get_settings().cache_dir.glob("*/*/*/*")}
 
     first, before = matchreel.detect(sample, signals=["loudness"]), stored()
     second = matchreel.detect(sample, signals=["loudness"], threshold=0.9999)

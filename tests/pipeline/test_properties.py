@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matchreel.batching import in_batches
-from matchreel.detection.clips import MAX_CLIP_S, choose_clips
-from matchreel.detection.evidence import Moment
-from matchreel.result_folders import claim_folder
-from matchreel.signals.speech_windows import FRAME_S, WINDOW_S, pack_windows, place_words, spoken_s
+from matchreel.core.batching import in_batches
+from matchreel.detectors.clips import MAX_CLIP_S, choose_clips
+from matchreel.evidence import Moment
+from matchreel.exports.result_folders import claim_folder
+from matchreel.signals.speech.speech_windows import FRAME_S, WINDOW_S, pack_windows, place_words, spoken_s
 
 moments = st.builds(
     lambda peak, lead, tail, score: Moment(peak, peak - lead, peak + tail, score),

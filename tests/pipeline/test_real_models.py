@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import matchreel
-from matchreel.detecting import analyse
 from matchreel.options import Options
+from matchreel.pipeline.detect import analyse
 from matchreel.sample.script import COMMENTARY, GOAL_S
 from matchreel.sample.sound import speak
 

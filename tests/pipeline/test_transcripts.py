@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from matchreel.core.text import tidied
 from matchreel.errors import InvalidInput, LimitExceeded
 from matchreel.transcripts.cleaning import is_invented, without_loops
 from matchreel.transcripts.cues import Cue, words_between
 from matchreel.transcripts.reading import parse_transcript
 from matchreel.transcripts.webvtt import to_webvtt
-from matchreel.typed_text import tidied
 
 CUES = [Cue(start_s=1.5, end_s=4, text="He shoots & scores"), Cue(start_s=61, end_s=62, text="Goal!")]
 SRT = "1\n00:00:01,500 --> 00:00:04,000\nHe shoots & scores\n\n2\n00:01:01,000 --> 00:01:02,000\nGoal!\n"

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from matchreel.errors import WeightsUnavailable
-from matchreel.weights import catalog
+from matchreel.models import catalog
 
 WEIGHTS = b"weights" * 100_000
 
@@ -36,7 +36,7 @@ def hub(tmp_path, monkeypatch):
 
 def test_processes_at_once_download_once(hub):
     script = (
-        "from matchreel.weights import catalog;"
+        "from matchreel.models import catalog;"
         f"catalog.YAMNET_URL, catalog.YAMNET_SHA256 = {catalog.YAMNET_URL!r}, {catalog.YAMNET_SHA256!r};"
         "print(catalog.yamnet_file().stat().st_size)"
     )

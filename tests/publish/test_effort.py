@@ -6,8 +6,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from matchreel.core.progress import ignore_progress
 from matchreel.errors import UnreadableMedia
-from matchreel.progress import unwatched
 from matchreel.render.options import ReelOptions
 from matchreel.render.reel import make_reel
 from matchreel.render.side_by_side import run_side_by_side
@@ -50,7 +50,7 @@ def test_an_encoder_that_fails_stops_the_one_beside_it(monkeypatch):
         raise UnreadableMedia("no picture")
 
     with pytest.raises(UnreadableMedia, match="no picture"):
-        run_side_by_side([(1, endless), (1, failing)], unwatched)
+        run_side_by_side([(1, endless), (1, failing)], ignore_progress)
 
 
 def test_a_stopped_reel_leaves_the_earlier_one_and_nothing_else(recordings, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy.orm import Session
 
 from benchmarks.service.caller import CHEAP, eventually, listening_receiver, storage
-from matchreel.bundles import Bundle, Card
+from matchreel.models.files import Bundle, Card
 from matchreel_store.tables.publishing import Training
 from matchreel_store.tables.steps import Step
 

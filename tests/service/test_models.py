@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.service.caller import CHEAP, storage
-from matchreel.bundles import Bundle, Card
+from matchreel.models.files import Bundle, Card
 
 
 def bundle(version, **settings):

@@ -5,9 +5,9 @@ import wave
 
 import numpy as np
 
-from matchreel.detection.evidence import Evidence
+from matchreel.datasets.labelled import Label, Labelled
+from matchreel.evidence import Evidence
 from matchreel.media.audio import SAMPLE_RATE
-from matchreel.training.labelled import Label, Labelled
 
 BLAST_S = 10
 

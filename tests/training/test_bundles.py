@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from matchreel.bundles import BUILT_IN, MAX_BUNDLE_BYTES, Bundle, Models
-from matchreel.detection.trees import Trees
 from matchreel.errors import InvalidInput, LimitExceeded
+from matchreel.models.files import BUILT_IN, MAX_BUNDLE_BYTES, Bundle, Models
+from matchreel.models.trees import Trees
 
 CARD = {"name": "club", "version": "1", "data": "ours", "terms": "ours"}
 MODEL = Bundle.of({"audio_gb.safetensors": b"own"}, name="club", data="ours", terms="ours")

@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from matchreel.bundles import Bundle
+from matchreel.models.files import Bundle
 from matchreel_cli.main import main
 from tests.training.staging import BLAST_S, write_sound, write_video
 

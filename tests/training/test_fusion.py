@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from matchreel.bundles import Bundle, Models
-from matchreel.detection.clips import choose_clips
-from matchreel.detection.deciding import decide, signals_wanted
-from matchreel.detection.evidence import Evidence
+from matchreel.detectors.clips import choose_clips
+from matchreel.detectors.deciding import decide, signals_wanted
 from matchreel.errors import InvalidInput
+from matchreel.evidence import Evidence
+from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
 from matchreel.sports import named_sport
 from matchreel.training.fusion import fit_model

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from matchreel.core.text import clock
+from matchreel.datasets.label_files import parse_label_file
+from matchreel.datasets.labelled import Label
+from matchreel.datasets.layouts import label_key, load_dataset
+from matchreel.datasets.times import parse_time
 from matchreel.errors import InvalidInput
-from matchreel.text import clock
-from matchreel.training.datasets import label_key, load_dataset
 from matchreel.training.event_names import event_names
 from matchreel.training.held_out import split
-from matchreel.training.label_files import parse_label_file
-from matchreel.training.labelled import Label
-from matchreel.training.times import parse_time
 
 
 def labels(text):

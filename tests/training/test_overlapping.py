@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from matchreel.training.overlapping import overlapped
+from matchreel.core.threads import overlapped
 
 
 def test_results_keep_their_order_though_a_later_one_ends_first():

@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matchreel.bundles import Bundle, Models
-from matchreel.detection.deciding import decide, signals_wanted
-from matchreel.detection.evidence import Evidence
+from matchreel.datasets.labelled import Label, Labelled
+from matchreel.detectors.costa import highlight_rows, row_labels, rows_of
+from matchreel.detectors.deciding import decide, signals_wanted
+from matchreel.detectors.thresholds import RULES
 from matchreel.errors import InvalidInput
+from matchreel.evidence import Evidence
+from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
-from matchreel.recipes.costa import highlight_rows, row_labels, rows_of
-from matchreel.recipes.thresholds import RULES
 from matchreel.training.costa import fit_costa
 from matchreel.training.held_out import score_model
-from matchreel.training.labelled import Label, Labelled
 from matchreel.training.plan import Plan
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matchreel.detecting import analyse, gather_evidence
 from matchreel.options import Options
+from matchreel.pipeline.detect import analyse, gather_evidence
 from matchreel.signals.windows import window_starts
 from tests.training.staging import write_video
 
@@ -34,7 +34,7 @@ def test_windows_hold_every_second(duration_s, hop_s):
 def test_equation_3_keeps_what_the_first_layer_made_of_a_grey_picture():
     import torch
 
-    from matchreel.signals.video_cnn import for_grey_stack
+    from matchreel.signals.picture.video_cnn import for_grey_stack
 
     kernels, grey = torch.randn(4, 3, 7, 7), torch.randn(1, 1, 20, 20)
     as_colour = torch.conv2d(grey.repeat(1, 3, 1, 1), kernels)

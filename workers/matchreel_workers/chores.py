@@ -11,7 +11,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from matchreel.errors import MatchreelError
-from matchreel.weights.catalog import missing_weights
+from matchreel.models.catalog import missing_weights
 from matchreel_store.database import transaction
 from matchreel_store.deletion import apply_retention, empty_trash
 from matchreel_store.errors import DatabaseUnavailable

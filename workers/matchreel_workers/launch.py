@@ -7,7 +7,7 @@ from celery import signals
 
 from matchreel.errors import InvalidInput
 from matchreel.pipeline.child_settings import child_settings
-from matchreel.settings import Settings
+from matchreel.settings import get_settings
 from matchreel_store.logs import log_as_json
 from matchreel_store.objects import objects
 from matchreel_store.settings import service_settings
@@ -21,7 +21,7 @@ def run_worker(queue: str, concurrency: int | None) -> None:
     log_as_json()
     service_settings().required("database_url")
     objects()
-    cores = Settings().threads
+    cores = get_settings().threads
     concurrency = concurrency or (1 if queue == "gpu" else max(2, cores // 2))
     os.environ.setdefault("MATCHREEL_THREADS", str(max(1, cores // concurrency)))
     os.environ.update(child_settings(queue) | dict(os.environ))

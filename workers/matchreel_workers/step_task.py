@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from celery import Task, shared_task
 from structlog.contextvars import bound_contextvars
 
+from matchreel.core.progress import OnProgress
 from matchreel.errors import MatchreelError, StageFailed
-from matchreel.progress import OnProgress
 from matchreel_store import leases
 from matchreel_store.errors import DatabaseUnavailable, Failure, StorageUnavailable
 from matchreel_store.logs import log, redact

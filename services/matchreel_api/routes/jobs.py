@@ -4,8 +4,8 @@ from flask import Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import bindparam, select
 
-from matchreel.bundles import Bundle, Card, Models
-from matchreel.detection.deciding import with_models_sport
+from matchreel.detectors.deciding import with_models_sport
+from matchreel.models.files import Bundle, Card, Models
 from matchreel.options import Options
 from matchreel_api.job_requests import BUILT_IN_MODEL, JobPath, JobQuery, NewJob, Rerun
 from matchreel_api.openapi import problem_response

@@ -3,7 +3,7 @@ from datetime import datetime
 from flask import Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from matchreel.bundles import MAX_BUNDLE_BYTES, Bundle, Card
+from matchreel.models.files import MAX_BUNDLE_BYTES, Bundle, Card
 from matchreel_api.routing import (
     Body,
     Id,

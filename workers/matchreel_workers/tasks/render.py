@@ -7,10 +7,10 @@ from pathlib import Path, PurePath
 
 from sqlalchemy.orm import Session
 
+from matchreel.core.progress import OnProgress
 from matchreel.exports import FORMATS, export
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
-from matchreel.progress import OnProgress
 from matchreel.render.encoding import part_of
 from matchreel.render.footage import open_footage
 from matchreel.render.options import ReelOptions, Style

@@ -6,14 +6,14 @@ from dataclasses import replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from matchreel.bundles import Bundle, Models
-from matchreel.detection.evidence import Evidence
+from matchreel.datasets.labelled import Label, Labelled
 from matchreel.errors import InvalidInput
+from matchreel.evidence import Evidence
+from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
 from matchreel.pipeline.first_release import first_release_evidence
 from matchreel.pipeline.stored_evidence import evidence_from_bytes
 from matchreel.render.candidates import reviewed_cuts
-from matchreel.training.labelled import Label, Labelled
 from matchreel_store import models
 from matchreel_store.database import transaction
 from matchreel_store.errors import NotFound

@@ -1,0 +1,83 @@
+"""The pretrained models that the signals use, and where each comes from."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from matchreel.errors import WeightsUnavailable
+from matchreel.models import hub
+from matchreel.options import Options, Speed, WhisperSize
+from matchreel.settings import get_settings
+
+YAMNET_FILE = "yamnet.tflite"
+YAMNET_URL = "https://tfhub.dev/google/lite-model/yamnet/classification/tflite/1?lite-format=tflite"
+YAMNET_SHA256 = "10c95ea3eb9a7bb4cb8bddf6feb023250381008177ac162ce169694d05c317de"
+BACKBONE = "timm/resnet18.a1_in1k"
+
+_CPU_WHISPER: dict[Speed, WhisperSize] = {"fast": "tiny", "balanced": "base", "accurate": "small"}
+_CUDA_WHISPER: dict[Speed, WhisperSize] = {"fast": "small", "balanced": "large-v3", "accurate": "large-v3"}
+
+
+def whisper_size(options: Options, device: str) -> WhisperSize:
+    return options.whisper or (_CUDA_WHISPER if device == "cuda" else _CPU_WHISPER)[options.speed]
+
+
+def zero_shot_repository(options: Options) -> str:
+    """The large model is the published method's. It finds no more highlights than the base one."""
+    return f"MoritzLaurer/deberta-v3-{'large' if options.recipe == 'costa' else 'base'}-zeroshot-v2.0"
+
+
+def yamnet_file() -> Path:
+    def download(path: Path) -> None:
+        hub.download_url(YAMNET_URL, path)
+        hub.verify(path, YAMNET_SHA256)
+
+    path = hub.obtain(YAMNET_FILE, download, YAMNET_URL)
+    try:
+        hub.verify(path, YAMNET_SHA256)  # Users may have put it there themselves.
+    except OSError as error:
+        raise WeightsUnavailable(f"{error}: replace it with the file at {YAMNET_URL}") from error
+    return path
+
+
+def whisper_folder(size: WhisperSize) -> Path:
+    def convert(path: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=path.parent) as original:
+            hub.download_repository(f"openai/whisper-{size}", Path(original))
+            from ctranslate2.converters import TransformersConverter
+
+            # Without these two, faster-whisper fetches another size's tokenizer and assumes 80 mel bins.
+            companions = ["tokenizer.json", "preprocessor_config.json"]
+            TransformersConverter(original, copy_files=companions).convert(str(path), quantization="float16")
+
+    return hub.obtain(f"whisper-{size}", convert, "Hugging Face")
+
+
+def weights_for(options: Options, device: str) -> dict[str, Callable[[], Path]]:
+    """Each name in the model folder that such jobs can need, with the call that fetches it."""
+    size = whisper_size(options, device)
+    return {
+        YAMNET_FILE: yamnet_file,
+        f"whisper-{size}": partial(whisper_folder, size),
+        **{
+            hub.folder_name(repository): partial(hub.hub_folder, repository)
+            for repository in (zero_shot_repository(options), BACKBONE)
+        },
+    }
+
+
+def missing_weights(queue: str) -> list[str]:
+    """The default weights for a queue that are not in the model folder yet."""
+    settings = get_settings()
+    devices = ("cpu", "cuda") if settings.device == "auto" else (settings.device,)
+    absent = [
+        [
+            name
+            for name in weights_for(Options(), device)
+            if (name == YAMNET_FILE) == (queue == "cpu") and not (settings.model_dir / name).exists()
+        ]
+        for device in devices
+    ]
+    # Asking which device is there would load CUDA, so either device's set will do.
+    return min(absent, key=len)

@@ -1,0 +1,78 @@
+"""The whole commentary model, as it is stored and run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from matchreel.datasets.soccernet import CLASSES
+from matchreel.errors import InvalidInput, describe_invalid
+from matchreel.evidence import Proposals
+from matchreel.models.commentary.curves import AT, EDITOR
+from matchreel.models.commentary.ensemble import Ensemble
+from matchreel.models.commentary.rare_events import name_rare_events
+from matchreel.models.commentary.stacker import Reading, Stacker, score_by_second
+from matchreel.models.commentary.words import Words
+from matchreel.models.files import Models
+from matchreel.models.trees import Trees
+from matchreel.transcripts.cues import Cue
+
+FORMAT = 1
+_MANIFEST, _NETWORKS = "commentary.json", "commentary_networks.safetensors"
+_HIGHLIGHT_TREES, _GOAL_TREES = "commentary_highlight.safetensors", "commentary_goal.safetensors"
+
+
+class _Manifest(BaseModel):
+    format: int = FORMAT
+    threshold: float = Field(gt=0, lt=1)
+    vocabulary: list[str] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class CommentaryModel:
+    vocabulary: dict[str, int]
+    ensemble: Ensemble
+    stacker: Stacker
+    threshold: float
+
+    @classmethod
+    def load(cls, models: Models) -> Self:
+        try:
+            manifest = _Manifest.model_validate_json(models.read(_MANIFEST))
+        except ValidationError as error:
+            raise InvalidInput(f"the model has a damaged part: {describe_invalid(error)[:300]}") from error
+        if manifest.format > FORMAT:
+            raise InvalidInput("the commentary model is from a later release: upgrade matchreel")
+        return cls(
+            {word: place for place, word in enumerate(manifest.vocabulary)},
+            Ensemble.from_bytes(models.read(_NETWORKS), len(manifest.vocabulary)),
+            Stacker(*(Trees.from_bytes(models.read(part)) for part in (_HIGHLIGHT_TREES, _GOAL_TREES))),
+            manifest.threshold,
+        )
+
+    def parts(self) -> dict[str, bytes]:
+        manifest = _Manifest(threshold=self.threshold, vocabulary=list(self.vocabulary))
+        return {
+            _MANIFEST: f"{manifest.model_dump_json()}\n".encode(),
+            _NETWORKS: self.ensemble.to_bytes(),
+            _HIGHLIGHT_TREES: self.stacker.highlight.to_bytes(),
+            _GOAL_TREES: self.stacker.goal.to_bytes(),
+        }
+
+    def propose(self, cues: Sequence[Cue], duration_s: float) -> Proposals:
+        words = Words.from_cues(cues, self.vocabulary)
+        curves = self.ensemble.curves(words, duration_s).astype(float)
+        reading = Reading.of(curves, words)
+        moments = name_rare_events(self.stacker.moments(reading), cues)
+        return Proposals(
+            score=np.round(score_by_second(reading, moments), 4).tolist(),
+            moments=[
+                replace(it, peak_s=min(it.peak_s, duration_s), end_s=min(it.end_s, duration_s))
+                for it in moments
+            ],
+            threshold=self.threshold,
+            curves={name: curves[:, AT[name]].round(4).tolist() for name in CLASSES},
+            editor=curves[:, EDITOR].round(3).tolist(),
+        )

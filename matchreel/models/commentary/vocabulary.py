@@ -1,0 +1,93 @@
+"""The words that the networks know, and the vectors that stand for them."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+from tokenizers import Tokenizer
+
+from matchreel.core.series import Floats
+from matchreel.models.commentary.words import PUNCTUATION, Ints, entry, tokenize
+from matchreel.models.hub import hub_folder
+from matchreel.training.commentary.asr_noise import Mishearing
+
+PRETRAINED = "sentence-transformers/all-MiniLM-L6-v2"
+_LEAST_MATCHES = 4
+_MOST_WORDS = 12_000
+_NEIGHBOURS = 5
+_MID_SENTENCE = re.compile(r"(?<=[a-z,] )\w\w+")
+
+
+def choose_words(said: Mapping[str, str]) -> list[str]:
+    """From each match's text. The first word stands for all the others."""
+    matches = Counter(word for text in said.values() for word in sorted(set(map(entry, tokenize(text)))))
+    common = [word for word, count in matches.most_common(_MOST_WORDS) if count >= _LEAST_MATCHES]
+    return ["[UNK]", *sorted(common)]
+
+
+def find_names(words: Sequence[str], said: Mapping[str, str]) -> NDArray[np.bool_]:
+    """Those that are mostly written with a capital in the middle of a sentence."""
+    capitals = Counter[str]()
+    for spelling, count in Counter(_MID_SENTENCE.findall("\n".join(said.values()))).items():
+        capitals.update(dict.fromkeys(tokenize(spelling), count if spelling[0].isupper() else -count))
+    return np.array([capitals[word] > 0 for word in words])
+
+
+def word_vectors(words: Sequence[str], spoken: Ints, is_name: NDArray[np.bool_], width: int) -> Floats:
+    """What a word means in general and how commentators use it, on their main axes."""
+    both = np.hstack(
+        [_centred_directions(_usage(spoken, len(words))), 1.3 * _centred_directions(_meaning(words))]
+    )
+    # The axes are spent on the words that are said often, and not on telling names apart.
+    weights = np.sqrt(np.bincount(spoken, minlength=len(words)).clip(1, 2000)) * np.where(is_name, 0.1, 1)
+    both -= np.average(both, axis=0, weights=weights)
+    _, axes = np.linalg.eigh(both.T * weights @ both)
+    vectors = both @ axes[:, -width:]
+    return (0.5 * vectors / vectors.std()).astype(np.float16).astype(np.float32)  # As they will be stored.
+
+
+def mishearing_of(
+    words: Sequence[str], spoken: Ints, is_name: NDArray[np.bool_], vectors: Floats
+) -> Mishearing:
+    shares = np.cumsum(np.bincount(spoken, minlength=len(words)) ** 0.75)
+    directions = _centred_directions(vectors)
+    count = min(_NEIGHBOURS, len(words) - 1)
+    similar = [
+        np.argpartition(-directions[first : first + 1000] @ directions.T, count)[:, : count + 1].copy()
+        for first in range(0, len(words), 1000)
+    ]
+    return Mishearing(shares / shares[-1], np.concatenate(similar), is_name, np.isin(words, PUNCTUATION))
+
+
+def _meaning(words: Sequence[str]) -> Floats:
+    folder = hub_folder(PRETRAINED)
+    pieces = load_file(folder / "model.safetensors")["embeddings.word_embeddings.weight"]
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    return np.stack(
+        [pieces[tokenizer.encode(word, add_special_tokens=False).ids or [0]].mean(axis=0) for word in words]
+    )
+
+
+def _usage(spoken: Ints, size: int) -> Floats:
+    """The main axes of each word's positive mutual information with the words around it."""
+    after = sparse.csr_matrix((size, size))
+    for gap in range(1, 6):
+        later = spoken[gap:]
+        after += sparse.csr_matrix((np.full(len(later), gap**-0.5), (later, spoken[:-gap])), (size, size))
+    pairs = (after + after.T).tocoo()
+    totals = np.ravel(pairs.sum(axis=1))
+    contexts = totals**0.75 / (totals**0.75).sum()
+    pairs.data = np.log(pairs.data / totals[pairs.row] / contexts[pairs.col]).clip(min=0).astype(np.float32)
+    axes, strengths, _ = randomized_svd(pairs.tocsr(), 128, n_iter=3, random_state=0)
+    return axes * np.sqrt(strengths)
+
+
+def _centred_directions(vectors: Floats) -> Floats:
+    centred = vectors - vectors.mean(axis=0)
+    return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)

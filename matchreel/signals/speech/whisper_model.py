@@ -1,0 +1,114 @@
+"""faster-whisper's model, loaded once a process and called on a batch of windows.
+
+Its BatchedInferencePipeline is not used: it drops a window's last words when no timestamp closes them.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import ctranslate2
+import numpy as np
+from faster_whisper import WhisperModel
+from faster_whisper.tokenizer import Tokenizer
+from threadpoolctl import threadpool_limits
+
+from matchreel.core.series import Floats
+from matchreel.media.audio import SAMPLE_RATE
+from matchreel.models.catalog import whisper_folder, whisper_size
+from matchreel.models.devices import choose_device
+from matchreel.options import Options, WhisperSize
+from matchreel.settings import get_settings
+from matchreel.transcripts.cleaning import is_invented
+
+
+class Phrase(NamedTuple):
+    start_s: float
+    end_s: float
+    text: str
+
+
+class Sound(NamedTuple):
+    """Up to 30 s."""
+
+    samples: Floats
+    spectrogram: Floats
+
+
+def whisper_device() -> str:
+    return choose_device(ctranslate2.get_cuda_device_count() > 0)
+
+
+def load_whisper(options: Options) -> WhisperModel:
+    device = whisper_device()
+    return _load(whisper_size(options, device), device)
+
+
+@lru_cache(maxsize=2)
+def _load(size: WhisperSize, device: str) -> WhisperModel:
+    folder = str(whisper_folder(size))
+    # The mel product rounds differently on more threads, and that is enough to change the words.
+    threadpool_limits(1, user_api="blas")
+    if device == "cuda":
+        return WhisperModel(folder, device, compute_type="float16")
+    # Decoding is many small products, which do not spread well: a batch for each core is faster.
+    return WhisperModel(
+        folder, device, compute_type="int8", cpu_threads=1, num_workers=get_settings().threads
+    )
+
+
+def _encode(model: WhisperModel, features: list[Floats]) -> ctranslate2.StorageView:
+    if model.model.device == "cuda":
+        return model.encode(np.stack(features))
+    # On a CPU, a batch only multiplies the memory.
+    return ctranslate2.StorageView.from_array(
+        np.concatenate([np.array(model.encode(one)) for one in features])
+    )
+
+
+def listeners(model: WhisperModel) -> int:
+    """How many threads may usefully call it at once."""
+    return model.model.num_workers
+
+
+def ready_to_hear(model: WhisperModel, samples: Floats) -> Sound:
+    mel = model.feature_extractor
+    # Padded with true silence, which tells Whisper that the last sentence is over.
+    return Sound(samples, mel(np.pad(samples, (0, mel.n_samples - len(samples))))[:, : mel.nb_max_frames])
+
+
+def language_of(model: WhisperModel, samples: Floats) -> tuple[str, float]:
+    """Its code and probability."""
+    return model.detect_language(features=ready_to_hear(model, samples).spectrogram)[:2]
+
+
+def hear(model: WhisperModel, language: str | None, sounds: list[Sound]) -> Iterator[list[Phrase]]:
+    """The phrases in each sound."""
+    task = "transcribe" if language == "en" else "translate"
+    tokenizer = Tokenizer(model.hf_tokenizer, True, task, language)
+    results = model.model.generate(
+        _encode(model, [sound.spectrogram for sound in sounds]),
+        [tokenizer.sot_sequence] * len(sounds),
+        beam_size=1,
+        # A loop would use up the window's tokens, and lose all that is said after it.
+        no_repeat_ngram_size=6,
+        return_scores=True,
+        return_no_speech_prob=True,
+    )
+    for sound, result in zip(sounds, results, strict=True):
+        phrases = _phrases(
+            result.sequences_ids[0], tokenizer, model.time_precision, len(sound.samples) / SAMPLE_RATE
+        )
+        yield [one for one in phrases if not is_invented(one.text, result.scores[0], result.no_speech_prob)]
+
+
+def _phrases(tokens: list[int], tokenizer: Tokenizer, tick_s: float, length_s: float) -> Iterator[Phrase]:
+    start_s, words = 0.0, list[int]()
+    for token in [*tokens, tokenizer.timestamp_begin + round(length_s / tick_s)]:
+        if token < tokenizer.timestamp_begin:
+            words.append(token)
+            continue
+        end_s = (token - tokenizer.timestamp_begin) * tick_s
+        if words and start_s < length_s:
+            yield Phrase(start_s, end_s, tokenizer.decode(words))
+        start_s, words = end_s, []

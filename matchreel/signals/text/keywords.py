@@ -1,0 +1,39 @@
+"""How thickly the words of a highlight fall: the sport's own, and those of any excited commentator."""
+
+import re
+
+import numpy as np
+
+from matchreel.core.series import Series, sigmoid
+from matchreel.pipeline.context import Context
+
+_EXCITED = (
+    *("what a", "what an", "oh", "wow", "unbelievable", "incredible", "amazing", "brilliant", "fantastic"),
+    *("magnificent", "sensational", "spectacular", "superb", "stunning", "wonderful", "so close", "almost"),
+)
+_EXCLAMATION_WORTH = 0.3
+_SPREAD_S = 5
+_EVEN_ODDS_WORDS = 1.5
+
+
+def run(context: Context) -> Series:
+    phrases = sorted(
+        {_plain(phrase) for phrase in (*_EXCITED, *context.job.sport.keywords)}, key=len, reverse=True
+    )
+    pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, phrases))})(?:s|es|d|ed)?\b|!")
+    hits = np.zeros(context.end_s)
+    for cue in context.cues():
+        text = _plain(cue.text)
+        for hit in pattern.finditer(text):
+            second = int(cue.start_s + (cue.end_s - cue.start_s) * hit.start() / len(text))
+            if second < len(hits):
+                hits[second] += _EXCLAMATION_WORTH if hit[0] == "!" else 1
+    reach = 3 * _SPREAD_S
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / _SPREAD_S) ** 2)
+    nearby = np.convolve(hits, bell)[reach:-reach]
+    return {"score": sigmoid(2.5 * (np.log1p(nearby) - np.log1p(_EVEN_ODDS_WORDS)))}
+
+
+def _plain(text: str) -> str:
+    """Lower case, with no hyphens, and `goooal` as `goal`."""
+    return re.sub(r"([^\W\d])\1{2,}", r"\1", text.casefold().replace("-", " "))

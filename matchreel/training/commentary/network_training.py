@@ -1,0 +1,103 @@
+"""Trains one network on random excerpts of misheard commentary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from matchreel.core.progress import OnProgress
+from matchreel.core.series import Floats, log_odds
+from matchreel.models.commentary.network import BIN_S, Network
+from matchreel.models.commentary.words import Words
+from matchreel.training.commentary.asr_noise import Mishearing
+
+_BATCH_S = 3072
+# Mostly long enough to reach the kick-off after a goal; sometimes as short as a user's clip.
+_EXCERPTS_S = (384, 384, 384, 384, 384, 384, 384, 48)
+_MOST_ERRORS = 0.45
+_RATE, _DECAY = 5e-3, 0.1
+_WARM_UP_STEPS = 60
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One recording, ready to learn from."""
+
+    words: Words
+    targets: Floats
+    """[bin, curve]"""
+    weights: Floats
+    """[curve]"""
+
+
+def train_network(
+    lessons: Sequence[Lesson],
+    vectors: Floats,
+    mishear: Mishearing,
+    *,
+    passes: float,
+    seed: int,
+    on_progress: OnProgress,
+) -> dict[str, torch.Tensor]:
+    """Returns its weights."""
+    random = np.random.default_rng(seed)
+    torch.manual_seed(seed)
+    # Twice as fast where the processor has it, and many times slower where it has not.
+    in_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    network = Network(torch.from_numpy(vectors).to(torch.bfloat16 if in_bfloat16 else torch.float32))
+    bins = sum(len(lesson.targets) for lesson in lessons)
+    with torch.no_grad():
+        usual = sum(lesson.targets.sum(axis=0) for lesson in lessons) / bins
+        network.curves.bias.copy_(torch.from_numpy(log_odds(usual)))
+        network.curves.weight.mul_(0.3)
+    steps = max(1, round(passes * bins * BIN_S / _BATCH_S))
+    optimizers = _optimizers(network)
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: min((step + 1) / _WARM_UP_STEPS, 1, (1 - step / steps) / 0.7)
+        )
+        for optimizer in optimizers
+    ]
+    for step in range(steps):
+        length_s = _EXCERPTS_S[step % len(_EXCERPTS_S)]
+        chosen = random.integers(len(lessons), size=_BATCH_S // length_s)
+        batch = [_excerpt(lessons[place], length_s, mishear, random) for place in chosen]
+        with torch.autocast("cpu", torch.bfloat16, enabled=in_bfloat16):
+            predicted = network([lesson.words for lesson in batch], length_s)
+        wanted = torch.from_numpy(np.stack([lesson.targets for lesson in batch]))
+        weights = torch.from_numpy(np.stack([lesson.weights for lesson in batch]))
+        losses = functional.binary_cross_entropy_with_logits(predicted, wanted, reduction="none")
+        network.zero_grad()
+        (losses.mean(dim=1) * weights).sum(dim=1).mean().backward()
+        for stepper in (*optimizers, *schedules):
+            stepper.step()
+        if step % 20 == 0:
+            on_progress(step / steps)
+    return network.state_dict()
+
+
+def _optimizers(network: Network) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden matrices: it gets as far as Adam does in a fraction of the passes."""
+    hidden: list[torch.Tensor] = []
+    others: list[torch.Tensor] = []
+    for name, weights in network.named_parameters():
+        is_hidden = weights.ndim == 2 and not name.startswith(("manner", "curves"))
+        (hidden if is_hidden else others).append(weights)
+    return [
+        torch.optim.Muon(hidden, _RATE, _DECAY, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, _RATE, betas=(0.9, 0.99), weight_decay=_DECAY, fused=True),
+    ]
+
+
+def _excerpt(lesson: Lesson, length_s: int, mishear: Mishearing, random: np.random.Generator) -> Lesson:
+    bins, available = length_s // BIN_S, len(lesson.targets)
+    # Drawn past both ends and pulled back, so that the first and last minutes are seen as often as the rest.
+    first = max(0, min(int(random.integers(-bins // 2, max(available - bins // 2, 1))), available - bins))
+    words = lesson.words.excerpt(first * BIN_S, first * BIN_S + length_s)
+    if length_s == min(_EXCERPTS_S) or random.random() < 0.15:
+        words = words.without_past()
+    words = mishear(words, random.uniform(0, _MOST_ERRORS), random).excerpt(0, length_s)
+    targets = lesson.targets[first : first + bins]
+    return replace(lesson, words=words, targets=np.pad(targets, ((0, bins - len(targets)), (0, 0))))
