@@ -1,0 +1,1 @@
+"""What is known of the match itself: its scoreboard, line-ups, feeds and clock."""
