@@ -33,9 +33,8 @@ def plain(match: str) -> None:
     from faster_whisper import WhisperModel, decode_audio
     from transformers import pipeline
 
-    from matchreel.signals.picture import video_cnn
-    from matchreel.signals.sound import audio_cnn
-    from matchreel.signals.sound.yamnet_model import FRAME_HOP, FRAME_LENGTH
+    from matchreel.models import audio_cnn, video_cnn
+    from matchreel.models.yamnet import FRAME_HOP, FRAME_LENGTH
 
     sound, block = decode_audio(match), int(COSTA_BLOCK_S * SAMPLE_RATE)
     whisper = WhisperModel(_whisper_folder(), "cpu", compute_type="int8", cpu_threads=get_settings().threads)

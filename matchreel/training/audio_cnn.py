@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE
+from matchreel.models.audio_cnn import FRAMES_PER_S, MEL_BANDS, AudioCnn, mel_power, score_sounds
 from matchreel.models.files import Models
-from matchreel.signals.sound.audio_cnn import FRAMES_PER_S, MEL_BANDS, AudioCnn, mel_power, score_sounds
 from matchreel.signals.windows import WINDOW_S, window_starts
 from matchreel.training.descent import descend
 from matchreel.training.examples import Example, validation_mask

@@ -8,10 +8,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats, Series
 from matchreel.media.audio import levelled
+from matchreel.models.audio_gb import CLASS_GROUPS, features, score_features
 from matchreel.models.files import Models
 from matchreel.models.trees import Trees
-from matchreel.signals.sound.audio_gb import CLASS_GROUPS, features, score_features
-from matchreel.signals.sound.yamnet_model import load_yamnet
+from matchreel.models.yamnet import load_yamnet
 from matchreel.training.examples import Example, balancing_weights, labels_of
 from matchreel.training.feature_cache import digest_of, remembered
 from matchreel.training.negatives import hard_negatives

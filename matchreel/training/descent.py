@@ -12,7 +12,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats
 from matchreel.models.devices import torch_device
-from matchreel.signals.networks import forward, weights_of
+from matchreel.models.networks import forward, weights_of
 from matchreel.training.examples import Example, balancing_weights, labels_of
 
 MOST_EPOCHS = 60

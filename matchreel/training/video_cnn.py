@@ -10,7 +10,7 @@ from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.core.series import Floats
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
 from matchreel.models.files import Models
-from matchreel.signals.picture.video_cnn import embed, new_head, score_embeddings
+from matchreel.models.video_cnn import embed, new_head, score_embeddings
 from matchreel.signals.windows import WINDOW_S, window_starts
 from matchreel.training.descent import descend
 from matchreel.training.examples import Example, validation_mask

@@ -19,7 +19,7 @@ def pull(options: "Options") -> None:
     """Download the weights that jobs with these options need."""
     from matchreel.errors import WeightsUnavailable
     from matchreel.models.catalog import weights_for
-    from matchreel.signals.speech.whisper_model import whisper_device
+    from matchreel.models.whisper import whisper_device
 
     missing = []
     for name, fetch in weights_for(options, whisper_device()).items():

@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from matchreel.media.source import Source
+from matchreel.models.networks import forward
 from matchreel.options import Options
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.reading_ahead import chunk_input
 from matchreel.pipeline.steps import FIRST_STEP, run_step
 from matchreel.pipeline.store import FolderStore
-from matchreel.signals.networks import forward
 
 
 def test_a_network_that_runs_out_of_memory_gets_smaller_batches():

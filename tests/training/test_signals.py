@@ -34,7 +34,7 @@ def test_windows_hold_every_second(duration_s, hop_s):
 def test_equation_3_keeps_what_the_first_layer_made_of_a_grey_picture():
     import torch
 
-    from matchreel.signals.picture.video_cnn import for_grey_stack
+    from matchreel.models.video_cnn import for_grey_stack
 
     kernels, grey = torch.randn(4, 3, 7, 7), torch.randn(1, 1, 20, 20)
     as_colour = torch.conv2d(grey.repeat(1, 3, 1, 1), kernels)

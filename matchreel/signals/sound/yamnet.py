@@ -7,9 +7,9 @@ import numpy as np
 from matchreel.core.series import Floats, Series, sigmoid
 from matchreel.detectors.recipes import COSTA_CLASSES
 from matchreel.media.audio import SAMPLE_RATE, levels_db
+from matchreel.models.audio_gb import CONTEXT_S, CROWD, MUSIC, score_seconds
+from matchreel.models.yamnet import FRAME_HOP, import_tensorflow, load_yamnet
 from matchreel.pipeline.context import Context
-from matchreel.signals.sound.audio_gb import CONTEXT_S, CROWD, MUSIC, score_seconds
-from matchreel.signals.sound.yamnet_model import FRAME_HOP, import_tensorflow, load_yamnet
 from matchreel.signals.windows import QUIET_DB
 
 _SPEECH = [0]

@@ -4,12 +4,12 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from matchreel.models.whisper import language_of, listeners, load_whisper
 from matchreel.pipeline.choice import breaks_can_sway_language, why_missing
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.outputs import Language, Speech
 from matchreel.signals.sound.breaks import find_breaks
 from matchreel.signals.speech.voice import window_audio
-from matchreel.signals.speech.whisper_model import language_of, listeners, load_whisper
 
 _MOST_VOTES = 9
 

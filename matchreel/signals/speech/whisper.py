@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from matchreel.core.batching import in_batches
 from matchreel.media.audio import SAMPLE_RATE
+from matchreel.models.whisper import Phrase, Sound, hear, listeners, load_whisper, ready_to_hear
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.outputs import Language, Speech
 from matchreel.pipeline.reading_ahead import chunk_input
 from matchreel.signals.speech.speech_windows import Window, place_words
 from matchreel.signals.speech.voice import window_audio
-from matchreel.signals.speech.whisper_model import Phrase, Sound, hear, listeners, load_whisper, ready_to_hear
 from matchreel.transcripts.cleaning import without_loops
 from matchreel.transcripts.cues import Transcript
 

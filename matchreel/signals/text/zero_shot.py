@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from matchreel.core.series import Floats, Series, sigmoid
 from matchreel.models.catalog import zero_shot_repository
+from matchreel.models.entailment import entailment
 from matchreel.pipeline.context import Context
-from matchreel.signals.text.entailment import entailment
 from matchreel.transcripts.cues import words_between
 
 _NOTHING_SAID = -4.0

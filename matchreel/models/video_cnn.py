@@ -14,9 +14,9 @@ from matchreel.models.catalog import BACKBONE
 from matchreel.models.devices import cpu_has_bfloat16, torch_device
 from matchreel.models.files import Models
 from matchreel.models.hub import hub_file
+from matchreel.models.networks import forward, with_weights
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.reading_ahead import chunk_input
-from matchreel.signals.networks import forward, with_weights
 from matchreel.signals.windows import WINDOW_S, slide, span_s
 
 PART = "video_cnn.safetensors"

@@ -10,9 +10,9 @@ from matchreel.core.series import Floats, Series, sigmoid
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.models.devices import torch_device
 from matchreel.models.files import Models
+from matchreel.models.networks import forward, with_weights
 from matchreel.pipeline.context import Context
 from matchreel.pipeline.reading_ahead import chunk_input
-from matchreel.signals.networks import forward, with_weights
 from matchreel.signals.windows import QUIET_DB, slide, span_s
 
 PART = "audio_cnn.safetensors"

@@ -10,7 +10,7 @@ from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE, levels_db
 from matchreel.models.files import Models
 from matchreel.models.trees import Trees
-from matchreel.signals.sound.yamnet_model import FRAME_HOP, FRAME_LENGTH
+from matchreel.models.yamnet import FRAME_HOP, FRAME_LENGTH
 from matchreel.signals.windows import QUIET_DB, WINDOW_S
 
 PART = "audio_gb.safetensors"
