@@ -1,12 +1,17 @@
 """Failures that a person can act on. `code` is stable, so programs may match on it."""
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
 
 from pydantic import ValidationError
 
-_MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""A full disk, a used-up quota, and a limit on a file's size."""
+_MACHINE_FAULTS = (errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ESTALE)
 
 
 class MatchreelError(Exception):
@@ -25,6 +30,14 @@ class UnreadableMedia(InvalidInput):
 
 class LimitExceeded(InvalidInput):
     code = "limit_exceeded"
+
+
+class UnusablePath(InvalidInput):
+    """The fault of whoever chose the path. In the service that is never the tenant."""
+
+
+class NothingToShow(InvalidInput):
+    code = "nothing_to_show"
 
 
 class MissingProgram(MatchreelError):
@@ -46,6 +59,12 @@ class DiskFull(MatchreelError):
     code = "disk_full"
     retryable = True
 
+    @classmethod
+    def at(cls, path: str | Path) -> Self:
+        path = Path(path).resolve()
+        disk = next((place for place in (path, *path.parents) if os.path.ismount(place)), path.anchor)
+        return cls(f"no room to write in {path}: the disk at {disk} is full, or a quota on it is used up")
+
 
 class StageFailed(MatchreelError):
     code = "stage_failed"
@@ -58,9 +77,11 @@ def explaining_files() -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if error.errno in NO_ROOM:
+            raise (DiskFull.at(error.filename) if error.filename else DiskFull("a disk is full")) from error
         if error.filename is None or error.errno in _MACHINE_FAULTS:
             raise StageFailed(str(error)) from error
-        raise InvalidInput(f"cannot use {error.filename}: {error.strerror}") from error
+        raise UnusablePath(f"cannot use {error.filename}: {error.strerror}") from error
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from matchreel.errors import InvalidInput
+from matchreel.errors import InvalidInput, NothingToShow
 from matchreel.render.candidates import Candidate, find_candidates
 from matchreel.render.cuts import Cut
 from matchreel.render.extras import find_extras
@@ -30,10 +30,6 @@ _GOAL_VALUE, _SHORTFALL_COST, _ACCEPTED_VALUE = 1e9, 1e7, 1e3
 
 Stretch = tuple[float, float, float]
 """Start, end and value."""
-
-
-class NothingToShow(InvalidInput):
-    code = "nothing_to_show"
 
 
 def check_reel(result: Result, options: ReelOptions, verdicts: Sequence[Verdict]) -> None:

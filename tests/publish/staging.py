@@ -2,7 +2,9 @@
 
 import json
 import re
+import resource
 import subprocess
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -88,3 +90,19 @@ def loudness(path):
     """Integrated loudness and true peak, by ffmpeg's own EBU R128 meter."""
     summary = ffmpeg("-i", path, "-vn", "-af", "ebur128=peak=true", "-f", "null", "-", level="info")
     return tuple(float(re.findall(rf"{name}:\s+(-?[\d.]+)", summary)[-1]) for name in (" I", "Peak"))
+
+
+@contextmanager
+def files_limited_to(size_bytes):
+    """The kernel refuses longer files, from ffmpeg too, as it does any on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def contents(folder):
+    """Everything under a folder, hidden or not."""
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
