@@ -3,16 +3,24 @@
 import re
 import unicodedata
 
+from bs4.dammit import UnicodeDammit
+
 from matchreel.errors import InvalidInput
 
 _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f]")
+_MOST_NUL_SHARE = 0.1
 
 
 def decode_text(content: bytes, name: str) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"{name} is not UTF-8 text: save it as UTF-8") from error
+    """UTF-8, Windows-1252, or UTF-16 with its byte order mark."""
+    # Detectors that go by statistics misread short files, such as a line-up with one accent in it.
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    known = (decoded.original_encoding or "").startswith(("utf-", "windows-1252"))
+    binary = decoded.contains_replacement_characters or text.count("\0") > len(text) * _MOST_NUL_SHARE
+    if content and (binary or not known):
+        raise InvalidInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
+    return text
 
 
 def clock(time_s: float) -> str:

@@ -93,7 +93,7 @@ def test_a_line_that_is_said_twice_stays():
         (SRT.replace("00:01:01,000", "1 min").encode(), "line 6"),
         (SRT.replace("--> 00:01", "- 00:01").encode(), "line 6"),
         (b'{"segments": [{"start": 1, "text": "x"}]}', r"transcript: segments.list.0.end: Field required$"),
-        ("Müller".encode("cp1252"), "save it as UTF-8"),
+        (SRT.encode("utf-16-le"), "save it as UTF-8"),
     ],
     ids=lambda value: str(value)[:20],
 )
