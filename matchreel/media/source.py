@@ -1,10 +1,12 @@
 import hashlib
 import os
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from matchreel.errors import InvalidInput
+from matchreel.media.remote import RemoteFile
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,8 @@ class Source:
     """An absolute path, or a presigned URL that the service made. Never a URL that a user gave."""
     name: str
     """The file's name as its owner knows it. Its ending tells a transcript from media."""
+    renew: Callable[[], str] | None = field(default=None, compare=False, repr=False)
+    """Signs the URL afresh. It is called, from any thread, for each request, so work can outlast a URL."""
 
     @classmethod
     def from_path(cls, path: str | Path) -> Self:
@@ -32,10 +36,10 @@ class Source:
         if not self.is_remote:
             with Path(self.location).open("rb") as file:
                 return file.read(limit)
-        from urllib.request import urlopen
+        return self.remote_file().read(limit)
 
-        with urlopen(self.location, timeout=60) as response:
-            return response.read(limit)
+    def remote_file(self) -> RemoteFile:
+        return RemoteFile(self.renew or (lambda: self.location), self.name)
 
 
 def as_text(name: str) -> str:
