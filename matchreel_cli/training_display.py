@@ -51,11 +51,11 @@ def print_card(bundle: Bundle, path: Path) -> None:
         stdout.print("Nothing was held out, so there are no figures.")
     for warning in _warnings(card.figures):
         console.print(warning, style="yellow", soft_wrap=True)
-    usual = {"sport": "general", "recipe": "default"}
+    defaults = {"sport": "general", "recipe": "default"}
     flags = [
         f" --{name} {shlex.quote(card.settings[name])}"
-        for name in usual
-        if card.settings[name] != usual[name]
+        for name in defaults
+        if card.settings[name] != defaults[name]
     ]
     stdout.print(
         f"Use it: matchreel detect INPUT --out DIR --model {shlex.quote(str(path))}{''.join(flags)}",

@@ -25,7 +25,7 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Recording:
+class LabelledRecording:
     """One unbroken recording with every highlight in it labelled. It has media, a transcript or both."""
 
     match: str
@@ -61,7 +61,7 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledEvidence:
     """A recording's signals with its labels. Whatever has no label is ordinary play."""
 
     match: str
@@ -85,7 +85,7 @@ class Dataset:
     """Whole recordings or clips, never both."""
 
     path: Path
-    recordings: tuple[Recording, ...] = ()
+    recordings: tuple[LabelledRecording, ...] = ()
     clips: tuple[Clip, ...] = ()
     notes: tuple[str, ...] = ()
     """Files that were left out, and why. Show them to the user."""

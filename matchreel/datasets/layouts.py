@@ -8,7 +8,7 @@ from pathlib import Path
 
 from matchreel.core.text import tidied
 from matchreel.datasets.label_files import read_label_file
-from matchreel.datasets.labelled import Clip, Dataset, Recording
+from matchreel.datasets.labelled import Clip, Dataset, LabelledRecording
 from matchreel.datasets.soccernet import read_soccernet
 from matchreel.errors import InvalidInput
 from matchreel.transcripts.reading import is_transcript
@@ -90,12 +90,12 @@ def _only(files: Iterable[Path]) -> Path | None:
     return first
 
 
-def _recording(labels: Path, media: Path | None, transcript: Path | None, root: Path) -> Recording:
+def _recording(labels: Path, media: Path | None, transcript: Path | None, root: Path) -> LabelledRecording:
     name = labels.relative_to(root).with_suffix("")
     folders = [part for part in name.parent.parts if part.lower() not in _SPLITS]
     stem = "" if folders and name.name in ("1", "2") else _PART_OF_MATCH.sub("", name.name)
     found = read_label_file(labels)
-    return Recording(
+    return LabelledRecording(
         match="/".join(filter(None, [*folders, stem])) or root.resolve().name,
         name=name.as_posix(),
         media=media,
@@ -107,7 +107,7 @@ def _recording(labels: Path, media: Path | None, transcript: Path | None, root: 
     )
 
 
-def _relabelled(recordings: Sequence[Recording], wanted: set[str]) -> tuple[Recording, ...]:
+def _relabelled(recordings: Sequence[LabelledRecording], wanted: set[str]) -> tuple[LabelledRecording, ...]:
     _check_known(wanted, {label.name for one in recordings for label in one.labels if label.name}, "label")
     return tuple(
         replace(

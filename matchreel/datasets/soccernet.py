@@ -8,33 +8,11 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from matchreel.core.text import decode_text
-from matchreel.datasets.labelled import Label, Recording
+from matchreel.datasets.labelled import Label, LabelledRecording
 from matchreel.errors import InvalidInput, describe_invalid
+from matchreel.models.commentary.curves import HIGHLIGHT_CLASSES
 
 HALF_S = 2700
-HIGHLIGHT_CLASSES = {
-    "Goal": "goal",
-    "Penalty": "penalty",
-    "Red card": "red_card",
-    "Yellow->red card": "red_card",
-    "Yellow card": "yellow_card",
-    "Direct free-kick": "free_kick",
-    "Shots on target": "shot",
-}
-"""The classes that count as highlights, and the event that each is called in a result."""
-CLASSES = (
-    *HIGHLIGHT_CLASSES,
-    "Shots off target",
-    "Corner",
-    "Kick-off",
-    "Foul",
-    "Offside",
-    "Indirect free-kick",
-    "Substitution",
-    "Clearance",
-    "Throw-in",
-    "Ball out of play",
-)
 
 _VIDEOS = ("{}_224p.mkv", "{}_720p.mkv", "{}.mkv")
 _TRANSCRIPTS = ("{}_asr.json", "{}_asr.vtt", "{}_asr.srt")
@@ -62,7 +40,7 @@ class _Interval(BaseModel):
 _LABEL_FILE, _EDITOR_CUT = TypeAdapter(_LabelFile), TypeAdapter(list[_Interval])
 
 
-def read_soccernet(path: Path) -> list[Recording]:
+def read_soccernet(path: Path) -> list[LabelledRecording]:
     """One recording for each half under `path` that has a video or a transcript."""
     root = path.resolve()
     games = sorted(file.parent for file in root.rglob("Labels-v2.json"))
@@ -77,14 +55,14 @@ def read_soccernet(path: Path) -> list[Recording]:
     return recordings
 
 
-def _halves(game: Path, languages: dict[tuple[str, str], str]) -> Iterator[Recording]:
+def _halves(game: Path, languages: dict[tuple[str, str], str]) -> Iterator[LabelledRecording]:
     annotations = _parse(game / "Labels-v2.json", _LABEL_FILE).annotations
     for half in "12":
         media, transcript = (_first_present(game, half, names) for names in (_VIDEOS, _TRANSCRIPTS))
         if not media and not transcript:
             continue
         cut = game / f"{half}_editor_cut.json"
-        yield Recording(
+        yield LabelledRecording(
             # The folder's name has the date and the teams, and is the same wherever the data is kept.
             match=game.name,
             name=f"{game.name}/{half}",

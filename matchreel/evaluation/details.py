@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from matchreel.datasets.labelled import Label, Recording
+from matchreel.datasets.labelled import Label, LabelledRecording
 from matchreel.datasets.layouts import label_key
-from matchreel.datasets.soccernet import HIGHLIGHT_CLASSES
-from matchreel.evaluation.scoring import Figures, Interval, Tally, held_by, is_goal, share, shared_seconds
+from matchreel.evaluation.scoring import Counts, Figures, Interval, held_by, is_goal, share, shared_seconds
 from matchreel.evidence import Moment
+from matchreel.models.commentary.curves import HIGHLIGHT_CLASSES
 from matchreel.transcripts.cues import Cue
 
 ON_TIME_S = 5
@@ -16,7 +16,7 @@ REPLAY_WITHIN_S = 180
 _GOAL_TALK = re.compile(r"\b(goal|scores|scored)\b", re.IGNORECASE)
 _FAR_FROM_GOALS_S = 60
 
-# Each figure's part and whole, as they are called in a tally's sums.
+# Each figure's part and whole, as they are called in `Counts.sums`.
 _SHARES = {
     "named_right": ("named_right", "named"),
     "on_time": ("on_time", "holding"),
@@ -28,7 +28,7 @@ _SHARES = {
 
 
 def detail_sums(
-    clips: Sequence[Moment], reel: Sequence[Interval], recording: Recording, cues: Sequence[Cue]
+    clips: Sequence[Moment], reel: Sequence[Interval], recording: LabelledRecording, cues: Sequence[Cue]
 ) -> dict[str, float]:
     events = recording.highlights
     sums: dict[str, float] = {**_naming(clips, events), **_false_goals(clips, events, cues)}
@@ -43,7 +43,7 @@ def detail_sums(
     return sums
 
 
-def detail_figures(total: Tally) -> Figures:
+def detail_figures(total: Counts) -> Figures:
     return {name: share(total.sums[part], total.sums[whole]) for name, (part, whole) in _SHARES.items()}
 
 

@@ -7,16 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from matchreel.core.progress import OnTask
-from matchreel.datasets.labelled import Dataset, Recording
+from matchreel.datasets.gathering import gather
+from matchreel.datasets.labelled import Dataset, LabelledRecording
 from matchreel.datasets.layouts import load_dataset
 from matchreel.detectors.deciding import signals_wanted, with_models_sport
 from matchreel.errors import InvalidInput, WeightsUnavailable, explaining_files
+from matchreel.evaluation.clip_scores import evaluate_clips
 from matchreel.evaluation.outcomes import Outcome, judge
 from matchreel.evaluation.report import Report
 from matchreel.evaluation.summary import summarise
 from matchreel.models.files import Card, Models
 from matchreel.options import Options
-from matchreel.training.gathering import gather
 
 
 @explaining_files()
@@ -62,34 +63,34 @@ def evaluate(
     if not any(one.highlights for one in recordings):
         raise InvalidInput(f"the matches to score in {dataset.path} have no highlight among their labels")
     report.matches = sorted({one.match for one in recordings})
-    trial = _Trial(report, options, on_task)
-    found = trial.score_detector(recordings, models)
-    trial.score_loudness(recordings)
+    evaluation = _Evaluation(report, options, on_task)
+    found = evaluation.score_detector(recordings, models)
+    evaluation.score_loudness(recordings)
     if zero_shot_sample is None:
         zero_shot_sample = len(recordings) if "zero_shot" in signals else 1
-    trial.score_zero_shot(_sampled(recordings, zero_shot_sample, seed), found)
+    evaluation.score_zero_shot(_sampled(recordings, zero_shot_sample, seed), found)
     return report
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Evaluation:
     report: Report
     options: Options
     on_task: OnTask
 
-    def score_detector(self, recordings: Sequence[Recording], models: Models) -> list[Outcome]:
+    def score_detector(self, recordings: Sequence[LabelledRecording], models: Models) -> list[Outcome]:
         found, by_chance = self._run("the detector", recordings, self.options, models)
         self.report.detector = summarise(found, self.report.seed)
         self.report.baselines["random clips"] = summarise(by_chance, self.report.seed)
         return found
 
-    def score_loudness(self, recordings: Sequence[Recording]) -> None:
+    def score_loudness(self, recordings: Sequence[LabelledRecording]) -> None:
         if with_media := [one for one in recordings if one.media]:
             self._score_alone("loudness", with_media)
         else:
             self.report.notes.append("No loudness baseline: the data has transcripts but no sound.")
 
-    def score_zero_shot(self, recordings: Sequence[Recording], found: Sequence[Outcome]) -> None:
+    def score_zero_shot(self, recordings: Sequence[LabelledRecording], found: Sequence[Outcome]) -> None:
         if not recordings:
             return
         try:
@@ -102,7 +103,7 @@ class _Trial:
             same = [outcome for outcome in found if outcome.recording.name in names]
             self.report.baselines["detector, same sample"] = summarise(same, self.report.seed)
 
-    def _score_alone(self, signal: str, recordings: Sequence[Recording]) -> None:
+    def _score_alone(self, signal: str, recordings: Sequence[LabelledRecording]) -> None:
         name = f"{signal.replace('_', '-')} alone"
         alone = self.options.model_copy(update={"signals": (signal,), "recipe": "default", "threshold": None})
         self.report.baselines[name] = summarise(
@@ -110,7 +111,7 @@ class _Trial:
         )
 
     def _run(
-        self, name: str, recordings: Sequence[Recording], options: Options, models: Models
+        self, name: str, recordings: Sequence[LabelledRecording], options: Options, models: Models
     ) -> tuple[list[Outcome], list[Outcome]]:
         gathered = gather(recordings, options, models.own, partial(self.on_task, f"Scoring {name}"))
         pairs = [
@@ -120,7 +121,9 @@ class _Trial:
         return [found for found, _ in pairs], [by_chance for _, by_chance in pairs]
 
 
-def _unseen(report: Report, recordings: Sequence[Recording], cards: Sequence[Card]) -> Sequence[Recording]:
+def _unseen(
+    report: Report, recordings: Sequence[LabelledRecording], cards: Sequence[Card]
+) -> Sequence[LabelledRecording]:
     seen = {match for card in cards for match in card.matches} & {one.match for one in recordings}
     unseen = [one for one in recordings if one.match not in seen]
     if not unseen:
@@ -133,7 +136,9 @@ def _unseen(report: Report, recordings: Sequence[Recording], cards: Sequence[Car
     return unseen or recordings
 
 
-def _sampled(recordings: Sequence[Recording], count: int | None, seed: int) -> list[Recording]:
+def _sampled(
+    recordings: Sequence[LabelledRecording], count: int | None, seed: int
+) -> list[LabelledRecording]:
     """With one seed, a larger sample holds a smaller one."""
     matches = sorted(
         {one.match for one in recordings}, key=lambda match: random.Random(f"{seed} {match}").random()
@@ -145,8 +150,6 @@ def _sampled(recordings: Sequence[Recording], count: int | None, seed: int) -> l
 def _score_clips(
     report: Report, dataset: Dataset, model: Path | None, sample: int | None, on_task: OnTask
 ) -> None:
-    from matchreel.training.clip_scores import evaluate_clips
-
     if sample:
         raise InvalidInput(f"a sample is of matches, but {dataset.path} holds folders of clips")
     report.clips = evaluate_clips(dataset, model, partial(on_task, "Scoring the clips"))

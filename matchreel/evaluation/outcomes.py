@@ -2,21 +2,20 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from matchreel.datasets.labelled import Recording
+from matchreel.datasets.labelled import LabelledEvidence, LabelledRecording
 from matchreel.detectors.clips import choose_clips
 from matchreel.detectors.deciding import decide, editor_curve
 from matchreel.evaluation.details import detail_sums
-from matchreel.evaluation.scoring import Interval, Tally, shared_seconds, tally
+from matchreel.evaluation.scoring import Counts, Interval, count_hits, pooled, shared_seconds
 from matchreel.evidence import Evidence, Moment
 from matchreel.models.files import Models
 from matchreel.options import Options
 from matchreel.render.options import ReelOptions
-from matchreel.render.selection import select_cuts
-from matchreel.render.spans import learned_spans
-from matchreel.results import Highlight, Timeline
+from matchreel.render.selection import NothingToShow, plan_reel
+from matchreel.results import Analysis, Break, Highlight, Result, Timeline
 
 _RANDOM_CUT_S = 15
 _LONGEST_REEL_S = 3600
@@ -24,12 +23,12 @@ _LONGEST_REEL_S = 3600
 
 @dataclass(frozen=True)
 class Outcome:
-    recording: Recording
-    tally: Tally
+    recording: LabelledRecording
+    counts: Counts
 
 
 def judge(
-    recording: Recording, evidence: Evidence, options: Options, models: Models, seed: int
+    recording: LabelledRecording, evidence: Evidence, options: Options, models: Models, seed: int
 ) -> tuple[Outcome, Outcome]:
     """For the clips that `matchreel detect` gives, and for the same clips dropped at random."""
     detection = decide(evidence, options, models)
@@ -41,7 +40,7 @@ def judge(
     random_reel = _scattered([editor_s / pieces for _ in range(pieces)], evidence.duration_s, chance)
 
     def outcome(clips: Sequence[Moment], reel: Sequence[Interval]) -> Outcome:
-        counted = tally(clips, recording.labels, max(evidence.duration_s, recording.least_duration_s))
+        counted = count_hits(clips, recording.labels, max(evidence.duration_s, recording.least_duration_s))
         counted.sums.update(detail_sums(clips, reel, recording, evidence.cues))
         return Outcome(recording, counted)
 
@@ -51,25 +50,28 @@ def judge(
         signals={},
         editor=editor_curve(evidence, options, models),
     )
+    result = Result(
+        duration_s=evidence.duration_s,
+        sport=options.resolved_sport().name,
+        model=models.label,
+        signals={},
+        breaks=[Break(start_s=start_s, end_s=end_s) for start_s, end_s in evidence.breaks],
+        highlights=[Highlight.model_validate(clip, from_attributes=True) for clip in clips],
+    )
     return (
-        outcome(clips, _reel(clips, timeline, evidence.duration_s, editor_s, options)),
+        outcome(clips, _reel(Analysis(result=result, timeline=timeline, transcript=[]), editor_s)),
         outcome(_at_random(clips, evidence.duration_s, chance), random_reel),
     )
 
 
-def _reel(
-    clips: Sequence[Moment], timeline: Timeline, duration_s: float, seconds: float, options: Options
-) -> list[Interval]:
+def _reel(analysis: Analysis, seconds: float) -> list[Interval]:
+    """As `matchreel reel` would plan it."""
     if seconds < 1:
         return []
-    cuts = select_cuts(
-        [Highlight.model_validate(clip, from_attributes=True) for clip in clips],
-        duration_s,
-        ReelOptions(seconds=seconds),
-        timeline=timeline,
-        spans=learned_spans(options.resolved_sport().name),
-    )
-    return [(cut.start_s, cut.end_s) for cut in cuts]
+    try:
+        return [(cut.start_s, cut.end_s) for cut in plan_reel(analysis, ReelOptions(seconds=seconds))]
+    except NothingToShow:
+        return []
 
 
 def _at_random(clips: Sequence[Moment], duration_s: float, chance: random.Random) -> list[Moment]:
@@ -91,3 +93,13 @@ def _scattered(lengths_s: Sequence[float], duration_s: float, chance: random.Ran
         intervals.append((gaps_s + used_s, gaps_s + used_s + length_s))
         used_s += length_s
     return intervals
+
+
+def count_model_hits(labelled: Iterable[LabelledEvidence], options: Options, models: Models) -> Counts:
+    """Counts the very clips that `matchreel detect` would give."""
+    counts = []
+    for one in labelled:
+        detection, duration_s = decide(one.evidence, options, models), one.evidence.duration_s
+        clips = choose_clips(detection.moments, duration_s, detection.threshold)
+        counts.append(count_hits(clips, one.labels, max(duration_s, one.least_duration_s)))
+    return pooled(counts)

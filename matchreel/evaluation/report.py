@@ -1,9 +1,16 @@
-"""What an evaluation finds. It is saved as report.json."""
+"""What an evaluation finds. It is saved as report.json and recall.png."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
+
+from matchreel.core.files import replacing, require_writable, write_file
+from matchreel.errors import InvalidInput, explaining_files
+from matchreel.evaluation.scoring import COVERAGE_BUDGET
+
+_FIGURES, _PLOT = "report.json", "recall.png"
 
 
 class Estimate(BaseModel):
@@ -59,10 +66,41 @@ class Report(BaseModel):
         description="For folders of clips, in place of the rest: each signal's AUC and accuracy.",
     )
 
+    @explaining_files()
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "report.json").write_text(self.model_dump_json(indent=2), encoding="utf-8")
+        check_report_folder(folder)
+        write_file(folder / _FIGURES, self.model_dump_json(indent=2))
         if self.detector:
-            from matchreel.evaluation.plot import plot_recall
+            with replacing(folder / _PLOT) as draft:
+                _plot_recall({"detector": self.detector, **self.baselines}, draft)
 
-            plot_recall({"detector": self.detector, **self.baselines}, folder / "recall.png")
+
+def check_report_folder(folder: Path) -> None:
+    """Only an earlier report may be replaced: a transcript or a still could have one of these names."""
+    require_writable(folder)
+    if taken := [name for name in (_FIGURES, _PLOT) if (folder / name).exists()]:
+        try:
+            Report.model_validate_json((folder / _FIGURES).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            raise InvalidInput(
+                f"{folder / taken[0]} exists and is no part of a report, so it was left as it is: "
+                "choose another folder"
+            ) from None
+
+
+def _plot_recall(systems: Mapping[str, Scores], path: Path) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
+
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for name, scores in systems.items():
+        label = f"{name} ({scores.matches} match{'es' * (scores.matches != 1)})"
+        axes.plot(*zip(*scores.curve, strict=True), label=label, marker="o", markevery=[-1])
+    axes.axvline(COVERAGE_BUDGET, color="grey", ls=":", label=f"{COVERAGE_BUDGET:.1%} coverage")
+    axes.set(xlabel="Coverage, taking clips best first", ylabel="Recall", xlim=(0, None), ylim=(0, 1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    figure.savefig(path, dpi=110)

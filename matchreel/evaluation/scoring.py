@@ -37,7 +37,7 @@ _CLIP = np.dtype(
 
 
 @dataclass(frozen=True)
-class Tally:
+class Counts:
     """How the clips of one recording, or of several, met their labels."""
 
     duration_s: float
@@ -48,6 +48,10 @@ class Tally:
     goals: int
     sums: Counter[str] = field(default_factory=Counter)
     """Further counts and seconds, for the figures that only some data allows."""
+
+    @property
+    def goals_found(self) -> int:
+        return int(self.clips["goals_found"].sum())
 
 
 def is_goal(name: str | None) -> bool:
@@ -91,7 +95,7 @@ def merged(intervals: Iterable[Interval]) -> list[Interval]:
     return joined
 
 
-def tally(clips: Sequence[Moment | Highlight], labels: Iterable[Label], duration_s: float) -> Tally:
+def count_hits(clips: Sequence[Moment | Highlight], labels: Iterable[Label], duration_s: float) -> Counts:
     """Only labels that are highlights count. One that lies in two clips is found by the better."""
     events = [label for label in labels if label.highlight]
     unfound = set(range(len(events)))
@@ -113,7 +117,7 @@ def tally(clips: Sequence[Moment | Highlight], labels: Iterable[Label], duration
         )
         unfound -= held
     names = [label.name or "highlight" for label in events]
-    return Tally(
+    return Counts(
         duration_s,
         np.array(rows, _CLIP),
         events=Counter(names),
@@ -122,27 +126,27 @@ def tally(clips: Sequence[Moment | Highlight], labels: Iterable[Label], duration
     )
 
 
-def pooled(tallies: Sequence[Tally]) -> Tally:
+def pooled(counts: Sequence[Counts]) -> Counts:
     events, found, sums = Counter[str](), Counter[str](), Counter[str]()
-    for one in tallies:
+    for one in counts:
         events.update(one.events)
         found.update(one.found)
         sums.update(one.sums)
     # Joined as bytes: NumPy compares structured types field by field for each array, which is slow.
-    clips = np.frombuffer(b"".join(one.clips.tobytes() for one in tallies), _CLIP)
-    duration_s, goals = sum(one.duration_s for one in tallies), sum(one.goals for one in tallies)
-    return Tally(duration_s, clips, events, found, goals, sums)
+    clips = np.frombuffer(b"".join(one.clips.tobytes() for one in counts), _CLIP)
+    duration_s, goals = sum(one.duration_s for one in counts), sum(one.goals for one in counts)
+    return Counts(duration_s, clips, events, found, goals, sums)
 
 
-def recall_curve(total: Tally) -> tuple[Floats, Floats]:
+def recall_curve(total: Counts) -> tuple[Floats, Floats]:
     """Coverage and recall as the clips are taken best first, from none to all."""
     ranked = total.clips[np.argsort(-total.clips["score"], kind="stable")]
     coverage = np.cumsum(np.r_[0, ranked["length_s"]]) / (total.duration_s or 1)
     return coverage, np.cumsum(np.r_[0, ranked["events_found"]]) / max(total.events.total(), 1)
 
 
-def figures(tallies: Sequence[Tally]) -> Figures:
-    total = pooled(tallies)
+def figures(counts: Sequence[Counts]) -> Figures:
+    total = pooled(counts)
     clips, events = total.clips, total.events.total()
     goal_clips = clips[clips["named_goal"]]
     precision, recall = share(clips["holds_event"].sum(), len(clips)), share(total.found.total(), events)
@@ -153,7 +157,7 @@ def figures(tallies: Sequence[Tally]) -> Figures:
         "f1": _f1(precision, recall),
         "coverage": share(clips["length_s"].sum(), total.duration_s),
         "recall_at_budget": float(recalls[coverages <= COVERAGE_BUDGET][-1]) if events else None,
-        "goal_recall": share(clips["goals_found"].sum(), total.goals),
+        "goal_recall": share(total.goals_found, total.goals),
         "goal_f1": _f1(
             share(goal_clips["holds_goal"].sum(), len(goal_clips)),
             share(goal_clips["goals_found"].sum(), total.goals),

@@ -10,8 +10,8 @@ from matchreel.evaluation.details import detail_figures
 from matchreel.evaluation.outcomes import Outcome
 from matchreel.evaluation.report import Estimate, Group, ScoreBand, Scores
 from matchreel.evaluation.scoring import (
+    Counts,
     Figures,
-    Tally,
     figures,
     keeps_length_rule,
     pooled,
@@ -25,7 +25,7 @@ _CURVE_POINTS = 100
 
 
 def summarise(outcomes: Sequence[Outcome], seed: int) -> Scores:
-    total = pooled([outcome.tally for outcome in outcomes])
+    total = pooled([outcome.counts for outcome in outcomes])
     found = _estimates(outcomes, _all_figures, seed)
     by_event = {
         name: Group(events=count, recall=found.pop(f"of {name}")) for name, count in total.events.items()
@@ -46,23 +46,23 @@ def summarise(outcomes: Sequence[Outcome], seed: int) -> Scores:
     )
 
 
-def _all_figures(total: Tally) -> Figures:
+def _all_figures(total: Counts) -> Figures:
     by_event = {f"of {name}": total.found[name] / count for name, count in total.events.items()}
     return figures([total]) | detail_figures(total) | by_event
 
 
-def _recall(total: Tally) -> Figures:
+def _recall(total: Counts) -> Figures:
     return {"recall": share(total.found.total(), total.events.total())}
 
 
 def _estimates(
-    outcomes: Sequence[Outcome], measure: Callable[[Tally], Figures], seed: int
+    outcomes: Sequence[Outcome], measure: Callable[[Counts], Figures], seed: int
 ) -> dict[str, Estimate]:
     """A match's halves share teams and commentators, so it is whole matches that are drawn."""
     halves = defaultdict(list)
     for outcome in outcomes:
-        halves[outcome.recording.match].append(outcome.tally)
-    matches = [pooled(tallies) for tallies in halves.values()]
+        halves[outcome.recording.match].append(outcome.counts)
+    matches = [pooled(counts) for counts in halves.values()]
     draws = np.random.default_rng(seed).integers(
         len(matches), size=(_RESAMPLES * (len(matches) > 1), len(matches))
     )
@@ -84,7 +84,7 @@ def _by_language(outcomes: Sequence[Outcome], seed: int) -> dict[str, Group]:
     return {
         language: Group(events=events, recall=_estimates(group, _recall, seed)["recall"])
         for language, group in spoken.items()
-        if (events := sum(outcome.tally.events.total() for outcome in group))
+        if (events := sum(outcome.counts.events.total() for outcome in group))
     }
 
 
@@ -92,7 +92,7 @@ def _commonest_first(groups: dict[str, Group]) -> dict[str, Group]:
     return dict(sorted(groups.items(), key=lambda pair: (-pair[1].events, pair[0])))
 
 
-def _calibration(total: Tally) -> list[ScoreBand]:
+def _calibration(total: Counts) -> list[ScoreBand]:
     bands = np.digitize(total.clips["score"], _BANDS[1:-1])
     return [
         ScoreBand(

@@ -16,6 +16,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from matchreel.core.files import write_file
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
 
 BUILT_IN = Path(__file__).parent
@@ -72,6 +73,11 @@ class Bundle:
         """A new model, whose version follows from its parts."""
         return cls(Card(version=parts_digest(parts)[:12], **card), parts)
 
+    @classmethod
+    def unnamed(cls, parts: dict[str, bytes]) -> Self:
+        """Parts to try out, which will not be saved as they are."""
+        return cls.of(parts, name="unnamed", data="", terms="")
+
     @cached_property
     def part_digests(self) -> dict[str, bytes]:
         return {name: hashlib.sha256(content).digest() for name, content in self.parts.items()}
@@ -108,10 +114,7 @@ class Bundle:
         return packed.getvalue()
 
     def save(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"{path.name}.draft")
-        draft.write_bytes(self.to_bytes())
-        draft.replace(path)
+        write_file(path, self.to_bytes())
 
     def _files(self) -> dict[str, bytes]:
         return {

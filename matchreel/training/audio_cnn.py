@@ -8,13 +8,11 @@ from numpy.typing import NDArray
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats
-from matchreel.media.audio import SAMPLE_RATE
-from matchreel.models.audio_cnn import FRAMES_PER_S, MEL_BANDS, AudioCnn, mel_power, score_sounds
-from matchreel.models.files import Models
-from matchreel.signals.windows import WINDOW_S, window_starts
-from matchreel.training.descent import descend
-from matchreel.training.examples import Example, validation_mask
+from matchreel.datasets.examples import Example
+from matchreel.models.audio_cnn import FRAMES_PER_S, MEL_BANDS, AudioCnn, mel_power
+from matchreel.signals.windows import WINDOW_S
 from matchreel.training.negatives import hard_negatives
+from matchreel.training.train_loop import VALIDATE_ONE_IN, train_loop, validation_mask
 
 _FRAMES = WINDOW_S * FRAMES_PER_S
 _BANDS = np.linspace(0, np.pi, MEL_BANDS)
@@ -26,7 +24,9 @@ def fit(
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
     negatives = hard_negatives(background, len(examples), seed)
-    validating = np.r_[validation_mask(examples), np.arange(len(negatives)) % 6 == 5]
+    validating = np.r_[
+        validation_mask(examples), np.arange(len(negatives)) % VALIDATE_ONE_IN == VALIDATE_ONE_IN - 1
+    ]
     examples = [*examples, *negatives]
     spectrograms = [mel_power(np.asarray(example.sound)).numpy() for example in examples]
     beds = [mel_power(sound).numpy() for sound in background]
@@ -45,17 +45,6 @@ def fit(
     def draw(places: NDArray[np.intp]) -> torch.Tensor:
         return torch.tensor(np.stack([varied(window(spectrograms[place])) for place in places])).float()
 
-    return descend(
+    return train_loop(
         AudioCnn(), examples, validating, draw, learning_rate=2e-3, random=random, on_progress=on_progress
     )
-
-
-def score(examples: Sequence[Example], models: Models) -> Floats:
-    return np.array(
-        [score_sounds(_windows(np.asarray(one.sound, np.float32)), models).mean() for one in examples]
-    )
-
-
-def _windows(sound: Floats) -> Floats:
-    starts = window_starts(len(sound) // SAMPLE_RATE, hop_s=2)
-    return np.stack([sound[start * SAMPLE_RATE :][: WINDOW_S * SAMPLE_RATE] for start in starts])

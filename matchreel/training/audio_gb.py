@@ -7,15 +7,13 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats, Series
+from matchreel.datasets.examples import Example, balancing_weights, labels_of
+from matchreel.datasets.feature_cache import cached, digest_of
+from matchreel.evaluation.clip_models import sound_features, yamnet_features
 from matchreel.media.audio import levelled
-from matchreel.models.audio_gb import CLASS_GROUPS, features, score_features
-from matchreel.models.files import Models
 from matchreel.models.trees import Trees
-from matchreel.models.yamnet import load_yamnet
-from matchreel.training.examples import Example, balancing_weights, labels_of
-from matchreel.training.feature_cache import digest_of, remembered
-from matchreel.training.negatives import hard_negatives
-from matchreel.training.synthetic_sounds import tilted
+from matchreel.models.audio_gb import CLASS_GROUPS
+from matchreel.training.negatives import hard_negatives, tilted
 
 
 def fit(
@@ -26,7 +24,9 @@ def fit(
     rows = []
     for done, example in enumerate(examples):
         on_progress(done / len(examples))
-        seconds = np.concatenate([_features(example), _varied_features(example, background, conditions)])
+        seconds = np.concatenate(
+            [yamnet_features(example), _varied_features(example, background, conditions)]
+        )
         rows.append(seconds[~np.isnan(seconds[:, 0])])
     counts = np.array([len(seconds) for seconds in rows])
     weights = np.repeat(balancing_weights(examples) / np.maximum(counts, 1), counts)
@@ -46,19 +46,6 @@ def fit(
     return Trees.from_fitted(model).to_bytes()
 
 
-def score(examples: Sequence[Example], models: Models) -> Floats:
-    return np.array([score_features(_features(example), models).mean() for example in examples])
-
-
-def _hear(samples: Floats) -> Floats:
-    return features(load_yamnet()(samples)[0], samples)
-
-
-def _features(example: Example) -> Floats:
-    sound = np.asarray(example.sound, np.float32)
-    return remembered("audio_gb", digest_of(sound), lambda: {"rows": _hear(sound)})["rows"]
-
-
 def _varied_features(example: Example, background: Sequence[Floats], conditions: str) -> Floats:
     """Louder through another microphone, and quieter over background sound."""
     sound = np.asarray(example.sound, np.float32)
@@ -72,6 +59,6 @@ def _varied_features(example: Example, background: Sequence[Floats], conditions:
             random.uniform(-18, -8) / 20
         )
         quieter = levelled(sound + bed) * 10 ** (random.uniform(-8, 0) / 20)
-        return {"rows": np.concatenate([_hear(louder), _hear(quieter)])}
+        return {"rows": np.concatenate([sound_features(louder), sound_features(quieter)])}
 
-    return remembered("audio_gb_varied", digest, compute)["rows"]
+    return cached("audio_gb_varied", digest, compute)["rows"]

@@ -12,14 +12,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from matchreel.core.series import Floats
-from matchreel.datasets.labelled import Labelled
+from matchreel.datasets.labelled import LabelledEvidence
 from matchreel.detectors.costa import SCALES, CostaSettings, Variant, row_labels, rows_of
 from matchreel.errors import InvalidInput
 from matchreel.models.trees import Trees
 from matchreel.training.plan import Plan
 
 
-def fit_costa(labelled: Iterable[Labelled], variants: list[Variant], plan: Plan) -> dict[str, bytes]:
+def fit_costa(labelled: Iterable[LabelledEvidence], variants: list[Variant], plan: Plan) -> dict[str, bytes]:
     tables, marks = defaultdict(list), []
     for one in labelled:
         for variant in variants:

@@ -1,7 +1,8 @@
-"""The rows that the fusion learns from: seconds by a highlight, and seconds of ordinary play."""
+"""The rows that the fusion learns from: seconds by a named highlight, and seconds of ordinary play."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,16 +10,23 @@ from numpy.typing import NDArray
 
 from matchreel.core.series import Floats
 from matchreel.datasets.labelled import Label
+from matchreel.datasets.layouts import label_key
 from matchreel.detectors.learned import Curves, Fusion, features, flat
+from matchreel.models.commentary.curves import HIGHLIGHT_CLASSES
 
 NEAR_S = 3
 # Seconds this near a highlight are neither it nor ordinary play.
 _UNSURE_S = 10
 _MOST_ORDINARY_ROWS = 60_000
 
+MOST_EVENTS = 20
+
+# Reels and exports know these events by their standard names.
+_STANDARD = {label_key(name): event for label, event in HIGHLIGHT_CLASSES.items() for name in (label, event)}
+
 
 @dataclass(frozen=True)
-class Marked:
+class LabelledCurves:
     """A recording's curves, with its highlights."""
 
     match: str
@@ -39,7 +47,7 @@ class Marked:
 
 
 def fusion_table(
-    recordings: Sequence[Marked],
+    recordings: Sequence[LabelledCurves],
     settings: Fusion,
     names: dict[str | None, str | None],
     random: np.random.Generator,
@@ -79,3 +87,16 @@ def _with_gaps(table: Floats, settings: Fusion, random: np.random.Generator) -> 
     lost[np.arange(len(table)), random.integers(len(settings.signals), size=len(table))] = False
     signal_of_column = [settings.signals.index(signal) for signal, _ in settings.columns]
     return np.where(lost[:, signal_of_column, None], np.nan, table)
+
+
+def event_names(labels: Iterable[str | None]) -> dict[str | None, str | None]:
+    """Each spelling's event: the commonest spelling of the same label. The rarest of too many get none."""
+    spellings = Counter(labels)
+    names: dict[str, str] = dict(_STANDARD)
+    events = {
+        spelling: names.setdefault(label_key(spelling), spelling) if spelling else None
+        for spelling, _ in spellings.most_common()
+    }
+    counts = Counter(events[spelling] for spelling in spellings.elements())
+    kept = dict(counts.most_common(MOST_EVENTS))
+    return {spelling: event if event in kept else None for spelling, event in events.items()}

@@ -1,7 +1,8 @@
 """What a user chooses for one training run, beside the options of a job."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -26,8 +27,11 @@ class Plan(BaseModel):
     terms: str = Field(default=OWN_TERMS, max_length=5000)
 
 
-class Fitted(NamedTuple):
+@dataclass(frozen=True)
+class Fitted:
+    """A model's parts, with what its card will say of them."""
+
     parts: dict[str, bytes]
-    data: str
-    figures: dict[str, Any]
-    matches: list[str]
+    data: str = ""
+    figures: dict[str, Any] = field(default_factory=dict)
+    matches: list[str] = field(default_factory=list)

@@ -12,7 +12,7 @@ from matchreel.errors import InvalidInput, explaining_files
 from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
 from matchreel.training.from_clips import fit_to_clips
-from matchreel.training.from_recordings import fit_to_recordings
+from matchreel.training.from_recordings import TRAINERS, fit_to_recordings
 from matchreel.training.fusion import signal_parts
 from matchreel.training.plan import Plan
 
@@ -27,7 +27,7 @@ def train(
 ) -> Bundle:
     """Writes the model to `out` and returns it. Its card has the held-out figures."""
     options, plan, out = options or Options(), plan or Plan(), Path(out)
-    _check_out(out)
+    _check_out(out, plan)
     _check_settings(options, plan)
     base = Models(plan.model)
     dataset = data if isinstance(data, Dataset) else load_dataset(Path(data), plan.highlights)
@@ -56,18 +56,21 @@ def train(
     return bundle
 
 
-def _check_out(out: Path) -> None:
+def _check_out(out: Path, plan: Plan) -> None:
     """Before the work, which can take hours."""
     if out.is_dir():
         raise InvalidInput(f"{out} is a folder: a model is one file, such as {out / 'model.zip'}")
     if out.exists() and not (zipfile.is_zipfile(out) and zipfile.Path(out, "card.json").exists()):
         raise InvalidInput(f"{out} exists and is not a model, so it was left as it is")
+    if plan.model and out.exists() and out.samefile(plan.model):
+        raise InvalidInput(f"{out} is the model to build on: give the new one another name")
     require_writable(out.parent)
 
 
 def _check_settings(options: Options, plan: Plan) -> None:
     if options.look_for or options.threshold:
         raise InvalidInput("--look-for and --threshold are for detection: in training the labels decide")
-    costa_only = plan.model_dump(exclude_defaults=True, include={"classifier", "rule", "scale"})
-    if costa_only and not options.recipe.startswith("costa"):
-        raise InvalidInput(f"--{next(iter(costa_only))} goes with --recipe costa or costa-audio")
+    for name in plan.model_dump(exclude_defaults=True):
+        recipes = [recipe for recipe, trainer in TRAINERS.items() if name in trainer.plan_fields]
+        if recipes and options.recipe not in recipes:
+            raise InvalidInput(f"--{name} goes with --recipe {' or '.join(recipes)}")

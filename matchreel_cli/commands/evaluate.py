@@ -41,10 +41,12 @@ def command(data: Path, out: Path, options: "Options", **choices: Any) -> None:
     DATA has any layout that `matchreel train` takes. SoccerNet's implies --sport football.
     """
     from matchreel.evaluation.evaluate import evaluate
+    from matchreel.evaluation.report import check_report_folder
     from matchreel_cli.display import console
     from matchreel_cli.evaluation_display import print_report
     from matchreel_cli.training_display import task_bars
 
+    check_report_folder(out)
     with task_bars() as on_task:
         report = evaluate(data, options, on_task=on_task, **choices)
     print_report(report)

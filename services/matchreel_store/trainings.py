@@ -24,12 +24,14 @@ class NotEnoughFeedback(Conflict):
 
 
 class Scores(BaseModel):
-    """On the matches held out, against the highlights that editors kept or added."""
+    """On the jobs in `held_out`, against the highlights that editors kept or added."""
 
     precision: float | None
     recall: float | None
     f1: float | None
     coverage: float | None
+    goals: int | None = Field(default=None, description="Those that editors kept or added.")
+    goals_found: int | None = Field(default=None, description="Those of them that lie in a clip.")
 
 
 class TrainingReport(BaseModel):
@@ -41,9 +43,13 @@ class TrainingReport(BaseModel):
     promoted: bool
     reason: str
     trained_on: list[str] = Field(description="Jobs.")
-    held_out: list[str]
+    held_out: list[str] = Field(
+        description="The jobs that both are scored on, the new one by cross-validation."
+    )
+    skipped: dict[str, str] = Field(default={}, description="Jobs that could not be learned from, and why.")
     new: Scores
     current: Scores
+    p_value: float | None = Field(default=None, description="The chance of such a gain in F1 by luck alone.")
 
 
 def reviewed_jobs(session: Session, tenant_id: str, sport: str | None) -> list[Job]:

@@ -11,7 +11,7 @@ from matchreel.models.commentary.network import BIN_S
 from matchreel.models.files import Bundle, Models
 from matchreel.training.commentary.corpus import Corpus
 from matchreel.training.commentary.fitting import fit_commentary
-from matchreel.training.commentary.network_training import train_network
+from matchreel.training.commentary.network import train_network
 from tests.football.staging import GOAL, commentary, write_game
 
 
@@ -36,10 +36,10 @@ def test_a_short_fit_gives_a_model_that_loads(halves):
 
 def test_a_network_learns_what_carries_over_to_other_matches(corpus):
     weights = train_network(
-        corpus.lessons[3:], corpus.vectors, corpus.mishear, passes=16, seed=0, on_progress=id
+        corpus.transcripts[3:], corpus.vectors, corpus.add_noise, passes=16, seed=0, on_progress=id
     )
     network = Ensemble.of(corpus.vectors, [weights])
-    unseen = corpus.lessons[:3]
+    unseen = corpus.transcripts[:3]
     found = np.concatenate([network.curves(it.words, len(it.targets) * BIN_S)[::BIN_S] for it in unseen])
     wanted = np.concatenate([it.targets for it in unseen])
     columns = [NEAR[kind] for kind in (ANY_HIGHLIGHT, "Corner", "Foul")]
@@ -48,7 +48,9 @@ def test_a_network_learns_what_carries_over_to_other_matches(corpus):
 
 def test_training_follows_the_seed(corpus):
     first, again, other = (
-        train_network(corpus.lessons, corpus.vectors, corpus.mishear, passes=0.3, seed=seed, on_progress=id)
+        train_network(
+            corpus.transcripts, corpus.vectors, corpus.add_noise, passes=0.3, seed=seed, on_progress=id
+        )
         for seed in (0, 0, 1)
     )
     assert all(np.array_equal(first[name], again[name]) for name in first)

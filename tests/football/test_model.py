@@ -11,7 +11,7 @@ from safetensors.numpy import load, save
 from matchreel.datasets.soccernet import read_soccernet
 from matchreel.detectors.clips import MAX_CLIP_S, choose_clips
 from matchreel.errors import InvalidInput
-from matchreel.evaluation.scoring import figures, keeps_length_rule, tally
+from matchreel.evaluation.scoring import count_hits, figures, keeps_length_rule
 from matchreel.models.commentary.model import CommentaryModel
 from matchreel.models.commentary.words import tokenize
 from matchreel.models.files import Bundle, Models
@@ -127,7 +127,9 @@ def test_a_faulty_part_is_refused(part, damage, message):
 def test_it_holds_its_accuracy_on_real_matches(model, data):
     halves = read_soccernet(data / "soccernet" / "valid")[::6]
     assert {one.match for one in halves}.isdisjoint(Models().cards("commentary")[0].matches)
-    found = figures([tally(clips_of(model, read_transcript(one.input)), one.labels, 2700) for one in halves])
+    found = figures(
+        [count_hits(clips_of(model, read_transcript(one.input)), one.labels, 2700) for one in halves]
+    )
     assert keeps_length_rule(found)
     assert found["f1"] > 0.53
     assert found["goal_f1"] > 0.7

@@ -2,11 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matchreel.datasets.labelled import Label, Recording
+from matchreel.datasets.labelled import Label, LabelledRecording
 from matchreel.evaluation.details import detail_sums
-from matchreel.evaluation.scoring import figures, held_by, holds, keeps_length_rule, shared_seconds, tally
+from matchreel.evaluation.scoring import (
+    count_hits,
+    figures,
+    held_by,
+    holds,
+    keeps_length_rule,
+    shared_seconds,
+)
 from matchreel.evidence import Moment
-from matchreel.training.commentary.editor import learn_spans
+from matchreel.training.commentary.reel_spans import learn_spans
 from matchreel.transcripts.cues import Cue
 
 
@@ -19,12 +26,12 @@ def at(time_s, name="Shots on target", highlight=True):
 
 
 def test_figures_worked_out_on_paper():
-    first = tally(
+    first = count_hits(
         [clip(0, 30, 0.9, "goal"), clip(100, 130, 0.8, "goal"), clip(200, 220, 0.3)],
         [at(10, "Goal"), at(10), at(110, "Corner", highlight=False), at(210), at(300, "Goal")],
         600,
     )
-    second = tally([clip(0, 20, 0.4)], [at(20, "Goal")], 400)
+    second = count_hits([clip(0, 20, 0.4)], [at(20, "Goal")], 400)
     assert figures([first, second]) == pytest.approx(
         {
             "precision": 3 / 4,
@@ -41,21 +48,21 @@ def test_figures_worked_out_on_paper():
 
 
 def test_no_clips_score_nothing_and_no_labels_leave_recall_undefined():
-    assert figures([tally([], [at(5)], 60)])["f1"] == 0
-    assert figures([tally([clip(0, 10)], [], 60)])["recall"] is None
+    assert figures([count_hits([], [at(5)], 60)])["f1"] == 0
+    assert figures([count_hits([clip(0, 10)], [], 60)])["recall"] is None
 
 
 def test_an_interval_is_found_once_and_not_by_a_graze():
     rally = Label(None, 100, 160)
-    assert figures([tally([clip(80, 105)], [rally], 600)])["recall"] == 0
-    both = figures([tally([clip(100, 125), clip(130, 155)], [rally], 6000)])
+    assert figures([count_hits([clip(80, 105)], [rally], 600)])["recall"] == 0
+    both = figures([count_hits([clip(100, 125), clip(130, 155)], [rally], 6000)])
     assert (both["precision"], both["recall"], both["recall_at_budget"]) == (1, 1, 1)
 
 
 @pytest.mark.parametrize(("lengths_s", "kept"), [([60, 20], True), ([61, 5], False), ([41, 41], False)])
 def test_length_rule(lengths_s, kept):
     clips = [clip(100 * place, 100 * place + length_s) for place, length_s in enumerate(lengths_s)]
-    assert keeps_length_rule(figures([tally(clips, [], 600)])) == kept
+    assert keeps_length_rule(figures([count_hits(clips, [], 600)])) == kept
 
 
 INTERVALS = st.lists(st.tuples(st.integers(0, 99), st.integers(1, 30)).map(lambda it: (it[0], sum(it))))
@@ -71,7 +78,7 @@ def test_shared_seconds_agree_with_counting_them(these, those):
 
 @given(INTERVALS.filter(bool), st.lists(st.integers(0, 130), min_size=1))
 def test_precision_and_recall_agree_with_their_definitions(intervals, times_s):
-    found = figures([tally([clip(*it) for it in intervals], map(at, times_s), 130)])
+    found = figures([count_hits([clip(*it) for it in intervals], map(at, times_s), 130)])
     inside = [[start <= time_s <= end for time_s in times_s] for start, end in intervals]
     assert found["precision"] == sum(map(any, inside)) / len(intervals)
     assert found["recall"] == sum(map(any, zip(*inside, strict=True))) / len(times_s)
@@ -79,7 +86,7 @@ def test_precision_and_recall_agree_with_their_definitions(intervals, times_s):
 
 
 def test_replays_and_recaps_taken_for_goals_are_counted():
-    recording = Recording("match", "match", None, None, (at(100, "Goal"), at(1000, "Goal")))
+    recording = LabelledRecording("match", "match", None, None, (at(100, "Goal"), at(1000, "Goal")))
     clips = [clip(90, 110, event="goal"), clip(140, 160, event="goal"), clip(500, 520, event="goal")]
     cues = [Cue(start_s=time_s, end_s=time_s + 2, text="He scored.") for time_s in (101, 505, 700)]
     sums = detail_sums(clips, [], recording, cues)

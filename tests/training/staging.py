@@ -5,7 +5,9 @@ import wave
 
 import numpy as np
 
-from matchreel.datasets.labelled import Label, Labelled
+from matchreel.datasets.labelled import Label, LabelledEvidence
+from matchreel.evaluation.outcomes import count_model_hits
+from matchreel.evaluation.scoring import figures
 from matchreel.evidence import Evidence
 from matchreel.media.audio import SAMPLE_RATE
 
@@ -52,4 +54,8 @@ def staged_match(number, signals=("loudness", "yamnet"), duration_s=900):
         if name:
             labels.append(Label(name, float(second), float(second)))
     series = {signal: {"score": curves[signal]} for signal in signals}
-    return Labelled(f"match {number}", Evidence(duration_s, series, []), labels)
+    return LabelledEvidence(f"match {number}", Evidence(duration_s, series, []), labels)
+
+
+def score_model(labelled, options, models):
+    return figures([count_model_hits(labelled, options, models)])

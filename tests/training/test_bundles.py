@@ -74,7 +74,7 @@ def test_a_damaged_byte_is_refused_or_changes_no_content(place, byte):
 
 def test_built_in_models_have_cards_and_fit_the_package():
     cards = Models().cards()
-    assert len(cards) == sum(folder.is_dir() for folder in BUILT_IN.iterdir())
+    assert len(cards) == len({weights.parent for weights in BUILT_IN.rglob("*.safetensors")})
     assert all(card.data and card.terms for card in cards)
     assert "proxy" in Models().cards("video_cnn")[0].data
     assert sum(file.stat().st_size for file in BUILT_IN.rglob("*")) < 25e6

@@ -11,8 +11,7 @@ from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
 from matchreel.sports import named_sport
 from matchreel.training.fusion import fit_model
-from matchreel.training.held_out import score_model
-from tests.training.staging import staged_match
+from tests.training.staging import score_model, staged_match
 
 MATCHES = [staged_match(number) for number in range(4)]
 

@@ -8,8 +8,8 @@ from matchreel.datasets.labelled import Label
 from matchreel.datasets.layouts import label_key, load_dataset
 from matchreel.datasets.times import parse_time
 from matchreel.errors import InvalidInput
-from matchreel.training.event_names import event_names
-from matchreel.training.held_out import split
+from matchreel.evaluation.folds import split
+from matchreel.training.fusion_table import event_names
 
 
 def labels(text):

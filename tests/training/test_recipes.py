@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matchreel.datasets.labelled import Label, Labelled
+from matchreel.datasets.labelled import Label, LabelledEvidence
 from matchreel.detectors.costa import highlight_rows, row_labels, rows_of
 from matchreel.detectors.deciding import decide, signals_wanted
 from matchreel.detectors.thresholds import RULES
@@ -14,8 +14,8 @@ from matchreel.evidence import Evidence
 from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
 from matchreel.training.costa import fit_costa
-from matchreel.training.held_out import score_model
 from matchreel.training.plan import Plan
+from tests.training.staging import score_model
 
 
 def costa_match(seed, duration_s=1200):
@@ -30,7 +30,7 @@ def costa_match(seed, duration_s=1200):
         text[np.isin(blocks, blocks[second - 5 : second + 13])] = 0.9
     series = {"yamnet": {"score": np.zeros(duration_s), "classes": classes}, "zero_shot": {"score": text}}
     labels = [Label("Goal", float(second), float(second)) for second in stirs[::2]]
-    return Labelled(str(seed), Evidence(duration_s, series, []), labels)
+    return LabelledEvidence(str(seed), Evidence(duration_s, series, []), labels)
 
 
 def test_costas_rows_are_scaled_bins_with_their_blocks_text_score():

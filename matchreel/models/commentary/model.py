@@ -7,13 +7,12 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
-from matchreel.datasets.soccernet import CLASSES
 from matchreel.errors import InvalidInput, describe_invalid
 from matchreel.evidence import Proposals
-from matchreel.models.commentary.curves import AT, EDITOR
+from matchreel.models.commentary.curves import AT, CLASSES, EDITOR
 from matchreel.models.commentary.ensemble import Ensemble
 from matchreel.models.commentary.rare_events import name_rare_events
-from matchreel.models.commentary.stacker import Reading, Stacker, score_by_second
+from matchreel.models.commentary.stacker import Prediction, Stacker, score_by_second
 from matchreel.models.commentary.words import Words
 from matchreel.models.files import Models
 from matchreel.models.trees import Trees
@@ -64,10 +63,10 @@ class CommentaryModel:
     def propose(self, cues: Sequence[Cue], duration_s: float) -> Proposals:
         words = Words.from_cues(cues, self.vocabulary)
         curves = self.ensemble.curves(words, duration_s).astype(float)
-        reading = Reading.of(curves, words)
-        moments = name_rare_events(self.stacker.moments(reading), cues)
+        prediction = Prediction.of(curves, words)
+        moments = name_rare_events(self.stacker.moments(prediction), cues)
         return Proposals(
-            score=np.round(score_by_second(reading, moments), 4).tolist(),
+            score=np.round(score_by_second(prediction, moments), 4).tolist(),
             moments=[
                 replace(it, peak_s=min(it.peak_s, duration_s), end_s=min(it.end_s, duration_s))
                 for it in moments

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from matchreel.core.series import Floats, running_mean
-from matchreel.datasets.soccernet import HIGHLIGHT_CLASSES
 from matchreel.evidence import Moment
-from matchreel.models.commentary.candidates import GOAL_EXTRA, Candidate, find_candidates
-from matchreel.models.commentary.curves import ANY_HIGHLIGHT, AT, EVENT_AREA_S, NEAR
-from matchreel.models.commentary.features import GOAL_MASS, HIGHLIGHT_MASS, describe
+from matchreel.models.commentary.candidates import (
+    GOAL_EXTRA,
+    GOAL_MASS,
+    HIGHLIGHT_MASS,
+    Candidate,
+    describe,
+    find_candidates,
+)
+from matchreel.models.commentary.curves import ANY_HIGHLIGHT, AT, EVENT_AREA_S, HIGHLIGHT_CLASSES, NEAR
 from matchreel.models.commentary.words import Words
 from matchreel.models.trees import Trees
 
@@ -30,7 +35,7 @@ _COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class Prediction:
     """What the networks made of one recording."""
 
     curves: Floats
@@ -38,7 +43,7 @@ class Reading:
     features: Floats
 
     @classmethod
-    def of(cls, curves: Floats, words: Words) -> "Reading":
+    def of(cls, curves: Floats, words: Words) -> "Prediction":
         # Where nothing is said, the curves hold only how common events are.
         said_s = np.sort(words.time_s)
         candidates = [it for it in find_candidates(curves) if np.ptp(said_s.searchsorted([it.start, it.end]))]
@@ -51,15 +56,15 @@ class Stacker:
     """The chance that a candidate holds a highlight."""
     goal: Trees
 
-    def moments(self, reading: Reading) -> list[Moment]:
+    def moments(self, prediction: Prediction) -> list[Moment]:
         # Averaged with the networks' own count of events, the trees rank better than they do alone.
-        expected = reading.features[:, [HIGHLIGHT_MASS, GOAL_MASS]] @ (1, GOAL_EXTRA) / EVENT_AREA_S
-        chances = (self.highlight.probability(reading.features) + 1 - np.exp(-expected)) / 2
-        goal_chances = self.goal.probability(reading.features)
-        goals = _goals(reading.candidates, goal_chances)
+        expected = prediction.features[:, [HIGHLIGHT_MASS, GOAL_MASS]] @ (1, GOAL_EXTRA) / EVENT_AREA_S
+        chances = (self.highlight.probability(prediction.features) + 1 - np.exp(-expected)) / 2
+        goal_chances = self.goal.probability(prediction.features)
+        goals = _goals(prediction.candidates, goal_chances)
         moments = []
-        for place, candidate in enumerate(reading.candidates):
-            inside = reading.curves[candidate.start : candidate.end]
+        for place, candidate in enumerate(prediction.candidates):
+            inside = prediction.curves[candidate.start : candidate.end]
             if place in goals:
                 event, score = "goal", GOAL_FLOOR + (1 - GOAL_FLOOR) * goal_chances[place]
             else:
@@ -69,9 +74,9 @@ class Stacker:
         return moments
 
 
-def score_by_second(reading: Reading, moments: Sequence[Moment]) -> Floats:
+def score_by_second(prediction: Prediction, moments: Sequence[Moment]) -> Floats:
     """The networks' own curve, scaled in each moment to meet that moment's score."""
-    score = reading.curves[:, NEAR[ANY_HIGHLIGHT]].copy()
+    score = prediction.curves[:, NEAR[ANY_HIGHLIGHT]].copy()
     for moment in moments:
         inside = score[int(moment.start_s) : int(moment.end_s)]
         inside *= moment.score / max(inside.max(), 1e-9)

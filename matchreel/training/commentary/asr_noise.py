@@ -10,7 +10,7 @@ from matchreel.models.commentary.words import UNKNOWN, Ints, Words
 
 
 @dataclass(frozen=True)
-class Mishearing:
+class AsrNoise:
     """Each array has a row for every word in the vocabulary."""
 
     cumulative_share: Floats
@@ -30,7 +30,7 @@ class Mishearing:
             lost |= self.is_punctuation[words.ids]
         copies = np.where(lost, 0, 1 + (random.random(len(lost)) < 0.1 * error_rate))
         sources = np.repeat(np.arange(len(lost)), copies)
-        heard = self._misread(words.take(sources), np.diff(sources, prepend=-1) == 0, error_rate, random)
+        heard = self._substituted(words.take(sources), np.diff(sources, prepend=-1) == 0, error_rate, random)
         if random.random() < error_rate:
             heard = _in_longer_cues(heard, random)
         return replace(
@@ -39,7 +39,7 @@ class Mishearing:
             pace_s=heard.pace_s * np.exp(random.normal(0, error_rate)),
         )
 
-    def _misread(
+    def _substituted(
         self, words: Words, inserted: NDArray[np.bool_], error_rate: float, random: np.random.Generator
     ) -> Words:
         ids, luck = words.ids.copy(), random.random(len(words.ids))

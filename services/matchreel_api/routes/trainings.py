@@ -45,7 +45,7 @@ def _view(training: Training) -> TrainingView:
 @api.post("/trainings", responses={202: TrainingView})
 def create_training(body: NewTraining) -> Response:
     """Train a model from the tenant's feedback
-    It becomes the default only if it beats the current one on matches that neither has learned from."""
+    It becomes the default only if it beats the current one by more than chance, and finds no fewer goals."""
     training = order_training(db(), tenant_id(), body.sport)
     return reply(_view(training), 202, location=f"/v1/trainings/{training.id}")
 

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Series
-from matchreel.datasets.labelled import Label, Recording
+from matchreel.datasets.examples import Example
+from matchreel.datasets.feature_cache import cached, digest_of
+from matchreel.datasets.labelled import Label, LabelledRecording
 from matchreel.media.audio import SAMPLE_RATE, levels_db, standard_gain, stream_audio
 from matchreel.media.frames import stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, content_digest
 from matchreel.signals.windows import WINDOW_S
-from matchreel.training.examples import Example
-from matchreel.training.feature_cache import digest_of, remembered
 
 MOST_EXAMPLES = 4000
 # An instant stands for the action just before it and the reaction after it.
@@ -27,7 +27,7 @@ _BLOCK_S = 12 * WINDOW_S
 
 
 def recording_examples(
-    recordings: Sequence[Recording], audio_track: int | None, seed: int, on_progress: OnProgress
+    recordings: Sequence[LabelledRecording], audio_track: int | None, seed: int, on_progress: OnProgress
 ) -> list[Example]:
     filmed = [(one, one.media) for one in recordings if one.media]
     examples = []
@@ -35,7 +35,7 @@ def recording_examples(
         on_progress(done / len(filmed))
         settings = (recording.highlights, audio_track, math.ceil(MOST_EXAMPLES / 2 / len(filmed)), seed)
         digest = digest_of(content_digest(media), *settings)
-        cut = remembered("windows", digest, partial(_cut, Source.from_path(media), *settings))
+        cut = cached("windows", digest, partial(_cut, Source.from_path(media), *settings))
         for window, highlight in zip(cut["windows"], cut["highlight"], strict=True):
             sound, frames = cut.get(f"sound{window}"), cut.get(f"frames{window}")
             examples.append(Example(bool(highlight), recording.match, sound, frames))

@@ -9,7 +9,7 @@ from pathlib import Path
 from matchreel.core.progress import OnProgress, OnTask
 from matchreel.core.text import clock
 from matchreel.core.threads import overlapped
-from matchreel.datasets.labelled import Labelled, Recording
+from matchreel.datasets.labelled import LabelledEvidence, LabelledRecording
 from matchreel.errors import InvalidInput, MatchreelError
 from matchreel.models.files import Bundle
 from matchreel.options import Options
@@ -23,8 +23,8 @@ _TRANSCRIPT_SLACK_S = 600
 
 
 def gather(
-    recordings: Sequence[Recording], options: Options, model: Bundle | None, on_progress: OnProgress
-) -> Iterator[Labelled]:
+    recordings: Sequence[LabelledRecording], options: Options, model: Bundle | None, on_progress: OnProgress
+) -> Iterator[LabelledEvidence]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.zip"
         if model:
@@ -37,7 +37,9 @@ def gather(
                 yield labelled
 
 
-def _labelled(options: Options, model: Path | None, one: Recording, on_task: OnTask) -> Labelled:
+def _labelled(
+    options: Options, model: Path | None, one: LabelledRecording, on_task: OnTask
+) -> LabelledEvidence:
     captions = one.transcript if one.media else None
     try:
         evidence = gather_evidence(one.input, options, captions=captions, model=model, on_progress=on_task)
@@ -45,10 +47,10 @@ def _labelled(options: Options, model: Path | None, one: Recording, on_task: OnT
         error.args = (f"{one.name}: {error}",)
         raise
     _check_times(one, evidence.duration_s)
-    return Labelled(one.match, evidence, one.labels, one.least_duration_s)
+    return LabelledEvidence(one.match, evidence, one.labels, one.least_duration_s)
 
 
-def _check_times(recording: Recording, duration_s: float) -> None:
+def _check_times(recording: LabelledRecording, duration_s: float) -> None:
     """A spreadsheet turns 12:30 into 12:30:00, and a label so far out would otherwise be lost unseen."""
     if not recording.typed:
         return

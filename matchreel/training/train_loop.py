@@ -1,5 +1,6 @@
 """How both CNNs are trained: balanced sampling, and early stopping on examples kept back."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,19 +12,21 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats
+from matchreel.datasets.examples import Example, balancing_weights, labels_of
+from matchreel.evaluation.folds import fold_masks
 from matchreel.models.devices import torch_device
 from matchreel.models.networks import forward, weights_of
-from matchreel.training.examples import Example, balancing_weights, labels_of
 
 MOST_EPOCHS = 60
 PATIENCE = 10
+VALIDATE_ONE_IN = 6
 _BATCH = 32
 
 Draw = Callable[[NDArray[np.intp]], torch.Tensor]
 """From examples' positions to a batch of inputs, varied at random."""
 
 
-def descend(
+def train_loop(
     network: nn.Module,
     examples: Sequence[Example],
     validating: NDArray[np.bool_],
@@ -68,3 +71,20 @@ def descend(
         elif epoch - best_epoch >= PATIENCE:
             break
     return best
+
+
+def validation_mask(examples: Sequence[Example]) -> NDArray[np.bool_]:
+    """Those that decide when to stop: whole groups if there are enough, or else the last of each."""
+    labels = labels_of(examples)
+    folds = fold_masks([example.group for example in examples], VALIDATE_ONE_IN)
+    if len(folds) == VALIDATE_ONE_IN and len(set(labels[folds[-1]])) == len(set(labels[~folds[-1]])) == 2:
+        return folds[-1]
+    runs = defaultdict(list)
+    for place, example in enumerate(examples):
+        runs[example.group, example.highlight].append(place)
+    mask = np.zeros(len(examples), bool)
+    for places in runs.values():
+        mask[places[len(places) - len(places) // VALIDATE_ONE_IN :]] = True
+    for label in {True, False} - set(labels[mask]):
+        mask[np.flatnonzero(labels == label)[-1]] = True
+    return mask

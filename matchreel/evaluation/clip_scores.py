@@ -11,11 +11,12 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.core.series import Floats
+from matchreel.datasets.clip_examples import clip_examples
+from matchreel.datasets.examples import Example, balancing_weights, groups_of, labels_of
 from matchreel.datasets.labelled import Dataset
+from matchreel.evaluation.clip_models import CLIP_MODELS
+from matchreel.evaluation.folds import fold_masks
 from matchreel.models.files import Models
-from matchreel.training.clip_examples import clip_examples
-from matchreel.training.examples import Example, balancing_weights, groups_of, labels_of
-from matchreel.training.learners import LEARNERS
 
 ClipFigures = dict[str, dict[str, Any]]
 """For each signal: `auc` and `balanced_accuracy` as means over the groups, and `groups` with each one's."""
@@ -26,7 +27,7 @@ def evaluate_clips(
 ) -> ClipFigures:
     """A model as it stands. The built-in ones were trained on the clips that their cards name."""
     examples, own = clip_examples(dataset.clips, on_progress), Models(model).own
-    scores = {learner.name: learner.score(examples, own, ignore_progress) for learner in LEARNERS}
+    scores = {it.name: it.score(examples, own, ignore_progress) for it in CLIP_MODELS}
     return _tables(examples, _evidence(examples, scores))
 
 
@@ -38,10 +39,10 @@ def held_out_figures(examples: Sequence[Example], scores: dict[str, Floats]) -> 
     columns = np.nan_to_num(np.stack(list(evidence.values()), axis=1))
     labels, groups, weights = labels_of(examples), groups_of(examples), balancing_weights(examples)
     together = np.full(len(examples), np.nan)
-    for group in np.unique(groups):
-        if len(set(labels[others := groups != group])) == 2:
+    for fold in fold_masks(groups.tolist(), len(set(groups))):
+        if len(set(labels[others := ~fold])) == 2:
             parts, offset = _weigh(columns[others], labels[others], weights[others])
-            together[~others] = columns[~others] @ parts + offset
+            together[fold] = columns[fold] @ parts + offset
     tables = _tables(examples, evidence | {"together": together})
     if "together" in tables:
         parts, offset = _weigh(columns, labels, weights)

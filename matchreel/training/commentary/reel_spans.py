@@ -28,9 +28,9 @@ def learn_spans(cut_recordings: Iterable[tuple[Sequence[Moment], Sequence[Interv
             weights[clip.event or "other"] += clip.score
     if not kept:
         return {}
-    usual = np.sum(list(kept.values()), axis=0) / sum(weights.values())
+    overall = np.sum(list(kept.values()), axis=0) / sum(weights.values())
     return {
-        event: _fitted((kept[event] + _PRIOR_CLIPS * usual) / (weights[event] + _PRIOR_CLIPS))
+        event: _fitted((kept[event] + _PRIOR_CLIPS * overall) / (weights[event] + _PRIOR_CLIPS))
         for event in sorted(kept)
     }
 

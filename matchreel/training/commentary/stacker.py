@@ -7,22 +7,22 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from matchreel.core.series import Floats
 from matchreel.datasets.labelled import Label
-from matchreel.datasets.soccernet import HIGHLIGHT_CLASSES
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.scoring import is_goal
-from matchreel.models.commentary.features import GOAL_MASS, GOAL_NEAR, HIGHLIGHT_MASS, HIGHLIGHT_NEAR
-from matchreel.models.commentary.stacker import Reading, Stacker
+from matchreel.models.commentary.candidates import GOAL_MASS, GOAL_NEAR, HIGHLIGHT_MASS, HIGHLIGHT_NEAR
+from matchreel.models.commentary.curves import HIGHLIGHT_CLASSES
+from matchreel.models.commentary.stacker import Prediction, Stacker
 from matchreel.models.trees import Trees
 
-Example = tuple[Reading, Sequence[Label]]
+Example = tuple[Prediction, Sequence[Label]]
 
 
 def fit_stacker(examples: Sequence[Example], seed: int) -> Stacker:
-    features = np.concatenate([reading.features for reading, _ in examples])
+    features = np.concatenate([prediction.features for prediction, _ in examples])
     held = [
         [label.name for label in labels if candidate.start <= label.time_s <= candidate.end]
-        for reading, labels in examples
-        for candidate in reading.candidates
+        for prediction, labels in examples
+        for candidate in prediction.candidates
     ]
     highlight = [any(name in HIGHLIGHT_CLASSES for name in names) for names in held]
     goal = [any(map(is_goal, names)) for names in held]

@@ -1,6 +1,5 @@
 """Short pieces of sound and picture with one label each, which the audio and video models learn from."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchreel.core.series import Floats
-
-_VALIDATION_SHARE = 1 / 6
 
 
 @dataclass(frozen=True)
@@ -43,21 +40,3 @@ def balancing_weights(examples: Sequence[Example]) -> Floats:
             alike = members & (labels == label)
             weights[alike] = np.sqrt(members.sum()) / alike.sum()
     return weights / weights.mean()
-
-
-def validation_mask(examples: Sequence[Example]) -> NDArray[np.bool_]:
-    """Those that decide when to stop: whole groups if there are enough, or else the last of each."""
-    labels, groups = labels_of(examples), groups_of(examples)
-    every = round(1 / _VALIDATION_SHARE)
-    mask = np.isin(groups, np.unique(groups)[every - 1 :: every])
-    if len(set(labels[mask])) == len(set(labels[~mask])) == 2:
-        return mask
-    runs = defaultdict(list)
-    for place, example in enumerate(examples):
-        runs[example.group, example.highlight].append(place)
-    mask[:] = False
-    for places in runs.values():
-        mask[places[len(places) - int(len(places) * _VALIDATION_SHARE) :]] = True
-    for label in {True, False} - set(labels[mask]):
-        mask[np.flatnonzero(labels == label)[-1]] = True
-    return mask

@@ -1,4 +1,4 @@
-"""Trains one network on random excerpts of misheard commentary."""
+"""Trains one network on random excerpts of commentary, with a transcriber's errors added."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats, log_odds
 from matchreel.models.commentary.network import BIN_S, Network
 from matchreel.models.commentary.words import Words
-from matchreel.training.commentary.asr_noise import Mishearing
+from matchreel.training.commentary.asr_noise import AsrNoise
 
 _BATCH_S = 3072
 # Mostly long enough to reach the kick-off after a goal; sometimes as short as a user's clip.
@@ -22,7 +22,7 @@ _WARM_UP_STEPS = 60
 
 
 @dataclass(frozen=True)
-class Lesson:
+class EncodedTranscript:
     """One recording, ready to learn from."""
 
     words: Words
@@ -33,9 +33,9 @@ class Lesson:
 
 
 def train_network(
-    lessons: Sequence[Lesson],
+    transcripts: Sequence[EncodedTranscript],
     vectors: Floats,
-    mishear: Mishearing,
+    add_noise: AsrNoise,
     *,
     passes: float,
     seed: int,
@@ -47,10 +47,10 @@ def train_network(
     # Twice as fast where the processor has it, and many times slower where it has not.
     in_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     network = Network(torch.from_numpy(vectors).to(torch.bfloat16 if in_bfloat16 else torch.float32))
-    bins = sum(len(lesson.targets) for lesson in lessons)
+    bins = sum(len(transcript.targets) for transcript in transcripts)
     with torch.no_grad():
-        usual = sum(lesson.targets.sum(axis=0) for lesson in lessons) / bins
-        network.curves.bias.copy_(torch.from_numpy(log_odds(usual)))
+        base_rates = sum(transcript.targets.sum(axis=0) for transcript in transcripts) / bins
+        network.curves.bias.copy_(torch.from_numpy(log_odds(base_rates)))
         network.curves.weight.mul_(0.3)
     steps = max(1, round(passes * bins * BIN_S / _BATCH_S))
     optimizers = _optimizers(network)
@@ -62,12 +62,12 @@ def train_network(
     ]
     for step in range(steps):
         length_s = _EXCERPTS_S[step % len(_EXCERPTS_S)]
-        chosen = random.integers(len(lessons), size=_BATCH_S // length_s)
-        batch = [_excerpt(lessons[place], length_s, mishear, random) for place in chosen]
+        chosen = random.integers(len(transcripts), size=_BATCH_S // length_s)
+        batch = [_excerpt(transcripts[place], length_s, add_noise, random) for place in chosen]
         with torch.autocast("cpu", torch.bfloat16, enabled=in_bfloat16):
-            predicted = network([lesson.words for lesson in batch], length_s)
-        wanted = torch.from_numpy(np.stack([lesson.targets for lesson in batch]))
-        weights = torch.from_numpy(np.stack([lesson.weights for lesson in batch]))
+            predicted = network([transcript.words for transcript in batch], length_s)
+        wanted = torch.from_numpy(np.stack([transcript.targets for transcript in batch]))
+        weights = torch.from_numpy(np.stack([transcript.weights for transcript in batch]))
         losses = functional.binary_cross_entropy_with_logits(predicted, wanted, reduction="none")
         network.zero_grad()
         (losses.mean(dim=1) * weights).sum(dim=1).mean().backward()
@@ -91,13 +91,15 @@ def _optimizers(network: Network) -> list[torch.optim.Optimizer]:
     ]
 
 
-def _excerpt(lesson: Lesson, length_s: int, mishear: Mishearing, random: np.random.Generator) -> Lesson:
-    bins, available = length_s // BIN_S, len(lesson.targets)
+def _excerpt(
+    transcript: EncodedTranscript, length_s: int, add_noise: AsrNoise, random: np.random.Generator
+) -> EncodedTranscript:
+    bins, available = length_s // BIN_S, len(transcript.targets)
     # Drawn past both ends and pulled back, so that the first and last minutes are seen as often as the rest.
     first = max(0, min(int(random.integers(-bins // 2, max(available - bins // 2, 1))), available - bins))
-    words = lesson.words.excerpt(first * BIN_S, first * BIN_S + length_s)
+    words = transcript.words.excerpt(first * BIN_S, first * BIN_S + length_s)
     if length_s == min(_EXCERPTS_S) or random.random() < 0.15:
         words = words.without_past()
-    words = mishear(words, random.uniform(0, _MOST_ERRORS), random).excerpt(0, length_s)
-    targets = lesson.targets[first : first + bins]
-    return replace(lesson, words=words, targets=np.pad(targets, ((0, bins - len(targets)), (0, 0))))
+    words = add_noise(words, random.uniform(0, _MOST_ERRORS), random).excerpt(0, length_s)
+    targets = transcript.targets[first : first + bins]
+    return replace(transcript, words=words, targets=np.pad(targets, ((0, bins - len(targets)), (0, 0))))

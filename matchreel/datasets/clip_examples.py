@@ -13,6 +13,8 @@ from PIL import Image
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats, Series, running_mean
 from matchreel.core.threads import overlapped
+from matchreel.datasets.examples import Example
+from matchreel.datasets.feature_cache import cached, digest_of
 from matchreel.datasets.labelled import Clip
 from matchreel.datasets.layouts import STILL_SUFFIXES
 from matchreel.errors import LimitExceeded, UnreadableMedia
@@ -23,8 +25,6 @@ from matchreel.media.source import Source, content_digest
 from matchreel.settings import get_settings
 from matchreel.signals.sound.loudness import band_levels_db
 from matchreel.signals.windows import WINDOW_S
-from matchreel.training.examples import Example
-from matchreel.training.feature_cache import digest_of, remembered
 
 MAX_CLIP_S = 600
 MAX_TOTAL_HOURS = 10
@@ -77,7 +77,7 @@ def _grouped(clips: list[Clip]) -> list[Clip]:
 def _decoded(path: Path) -> Series:
     if path.suffix.lower() in STILL_SUFFIXES:
         return _decode_still(path)
-    return remembered("decoded", digest_of(content_digest(path)), partial(_decode_media, path))
+    return cached("decoded", digest_of(content_digest(path)), partial(_decode_media, path))
 
 
 def _decode_still(path: Path) -> Series:

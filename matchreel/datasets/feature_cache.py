@@ -23,7 +23,7 @@ def digest_of(*inputs: Any) -> str:
     return digest.hexdigest()
 
 
-def remembered(name: str, digest: str, compute: Callable[[], Series]) -> Series:
+def cached(name: str, digest: str, compute: Callable[[], Series]) -> Series:
     store = FolderStore(get_settings().cache_dir / digest)
     with suppress(FileNotFoundError):
         return unpack_series(store.get(name))

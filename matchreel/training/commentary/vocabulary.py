@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 from matchreel.core.series import Floats
 from matchreel.models.commentary.words import PUNCTUATION, Ints, entry, tokenize
 from matchreel.models.hub import hub_folder
-from matchreel.training.commentary.asr_noise import Mishearing
+from matchreel.training.commentary.asr_noise import AsrNoise
 
 PRETRAINED = "sentence-transformers/all-MiniLM-L6-v2"
 _LEAST_MATCHES = 4
@@ -51,9 +51,7 @@ def word_vectors(words: Sequence[str], spoken: Ints, is_name: NDArray[np.bool_],
     return (0.5 * vectors / vectors.std()).astype(np.float16).astype(np.float32)  # As they will be stored.
 
 
-def mishearing_of(
-    words: Sequence[str], spoken: Ints, is_name: NDArray[np.bool_], vectors: Floats
-) -> Mishearing:
+def asr_noise(words: Sequence[str], spoken: Ints, is_name: NDArray[np.bool_], vectors: Floats) -> AsrNoise:
     shares = np.cumsum(np.bincount(spoken, minlength=len(words)) ** 0.75)
     directions = _centred_directions(vectors)
     count = min(_NEIGHBOURS, len(words) - 1)
@@ -61,7 +59,7 @@ def mishearing_of(
         np.argpartition(-directions[first : first + 1000] @ directions.T, count)[:, : count + 1].copy()
         for first in range(0, len(words), 1000)
     ]
-    return Mishearing(shares / shares[-1], np.concatenate(similar), is_name, np.isin(words, PUNCTUATION))
+    return AsrNoise(shares / shares[-1], np.concatenate(similar), is_name, np.isin(words, PUNCTUATION))
 
 
 def _meaning(words: Sequence[str]) -> Floats:
