@@ -1,7 +1,6 @@
 """A recording's labels, from a CSV as a person types it or a spreadsheet saves it."""
 
 import csv
-import io
 import itertools
 import re
 import unicodedata
@@ -10,22 +9,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from matchreel.core.tables import DELIMITERS, LINES_BEFORE_HEADER, Rows, csv_rows
 from matchreel.core.text import decode_text, tidied
+from matchreel.core.times import parse_span
 from matchreel.datasets.labelled import Label
-from matchreel.datasets.times import parse_span
 from matchreel.errors import InvalidInput, LimitExceeded
 
 MAX_LABEL_BYTES = 5_000_000
 MAX_LABEL_LENGTH = 100
 
-_DELIMITERS = ",;\t|"
 # As in a video's description: "4:41 shot" or "4:41-4:50 - shot, saved".
 _CLOCK = r"\d{1,4}(?::\d\d){1,2}"
 _NOTED = re.compile(
     rf"({_CLOCK}(?: ?[-\u2013] ?{_CLOCK})?):? (?:[-\u2013\u2014] )?(?!(?i:[ap]m)\b)([^\W\d].*)"
 )
 _CLOCK_FORMAT = r"(?i)(h+:)?m+:s+"
-_LINES_BEFORE_HEADER = 50
 _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
     **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),
@@ -77,7 +75,7 @@ def read_label_file(path: Path) -> LabelFile:
 def parse_label_file(content: bytes, name: str) -> LabelFile:
     text = decode_text(content, name)
     try:
-        tables = {delimiter: _rows(text, delimiter) for delimiter in _DELIMITERS}
+        tables = {delimiter: csv_rows(text, delimiter) for delimiter in DELIMITERS}
     except csv.Error as error:
         raise InvalidInput(f"{name} is not CSV: {error}") from error
     if not any(tables.values()):
@@ -86,7 +84,7 @@ def parse_label_file(content: bytes, name: str) -> LabelFile:
         )
     layouts = {delimiter: _layout(rows) for delimiter, rows in tables.items()}
     # With decimal commas and no header, a comma splits rows too: the rarer delimiters win ties.
-    delimiter = max(reversed(_DELIMITERS), key=lambda delimiter: layouts[delimiter].fit)
+    delimiter = max(reversed(DELIMITERS), key=lambda delimiter: layouts[delimiter].fit)
     columns, header, first, _ = layouts[delimiter]
     if not columns and (noted := _noted_rows(text)):
         tables[delimiter], columns, first = noted, {"time": _Column(0), "label": _Column(1)}, 0
@@ -116,17 +114,7 @@ def _check_one_clock(times_by_half: dict[str, list[float]], name: str) -> None:
         raise InvalidInput(f"{name} starts its clock again each half: count from the start of the recording")
 
 
-def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = ((reader.line_num, list(map(tidied, cells))) for cells in reader)
-    return [
-        (line, cells)
-        for line, cells in rows
-        if any(cell.strip(_DELIMITERS + " ") for cell in cells) and not cells[0].startswith(("# ", "```"))
-    ]
-
-
-def _noted_rows(text: str) -> list[tuple[int, list[str]]]:
+def _noted_rows(text: str) -> Rows:
     """The rows of a list that has only a space after each time. None, unless it is such a list."""
     lines = [(number, tidied(line)) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
     timed = itertools.dropwhile(lambda line: not line[1][:1].isdigit(), lines)
@@ -135,9 +123,9 @@ def _noted_rows(text: str) -> list[tuple[int, list[str]]]:
     return rows if len(rows) == len(notes) else []
 
 
-def _layout(rows: list[tuple[int, list[str]]]) -> _Layout:
+def _layout(rows: Rows) -> _Layout:
     layout = _Layout({})
-    for index, (_, cells) in enumerate(rows[:_LINES_BEFORE_HEADER]):
+    for index, (_, cells) in enumerate(rows[:LINES_BEFORE_HEADER]):
         times = [place for place, cell in enumerate(cells) if _is_time(cell)]
         if layout.header and (with_units := _with_units_row(layout, rows)) != layout:
             return with_units
@@ -154,7 +142,7 @@ def _layout(rows: list[tuple[int, list[str]]]) -> _Layout:
     return layout
 
 
-def _with_units_row(layout: _Layout, rows: list[tuple[int, list[str]]]) -> _Layout:
+def _with_units_row(layout: _Layout, rows: Rows) -> _Layout:
     """Takes in a row such as `min,-` under the header."""
     units = [cell.lower().strip("()[]") for cell in rows[layout.first][1]]
     if not all(unit in ("", "-", *_UNITS) or re.fullmatch(_CLOCK_FORMAT, unit) for unit in units):
@@ -164,7 +152,7 @@ def _with_units_row(layout: _Layout, rows: list[tuple[int, list[str]]]) -> _Layo
     return layout._replace(columns=columns, first=layout.first + 1)
 
 
-def _follows_header(rows: list[tuple[int, list[str]]], index: int) -> bool:
+def _follows_header(rows: Rows, index: int) -> bool:
     """Under a header that we cannot read, a number may be anything."""
     return any(sum(map(bool, cells)) > 1 for _, cells in rows[:index])
 
@@ -174,7 +162,7 @@ def _named_columns(cells: list[str]) -> dict[str, _Column]:
     for index, cell in enumerate(cells):
         plain = re.sub(_CLOCK_FORMAT, "", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell))
         words = re.findall(r"[a-z]+", plain.lower())
-        if not words or len(words) > 4 or {"id", "no", "number"} & set(words) or set(cell) & set(_DELIMITERS):
+        if not words or len(words) > 4 or {"id", "no", "number"} & set(words) or set(cell) & set(DELIMITERS):
             continue
         unit_s = next((_UNITS[word] for word in words if word in _UNITS), None)
         role = next((role for role, names in _ROLES.items() if names & set(words)), None)

@@ -13,11 +13,11 @@ from matchreel.datasets.examples import Example
 from matchreel.datasets.feature_cache import cached, digest_of
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
+from matchreel.models.audio_gb import features, score_features
 from matchreel.models.files import Bundle, Models
+from matchreel.models.yamnet import load_yamnet
 from matchreel.pipeline.lanes import LANES
 from matchreel.pipeline.stages import STAGES
-from matchreel.models.audio_gb import features, score_features
-from matchreel.models.yamnet import load_yamnet
 from matchreel.signals.windows import WINDOW_S, window_starts
 
 _PAN = (FRAME_HEIGHT // 12, FRAME_WIDTH // 8)

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from matchreel.datasets.labelled import LabelledEvidence, LabelledRecording
 from matchreel.detectors.clips import choose_clips
 from matchreel.detectors.deciding import decide, editor_curve
+from matchreel.errors import NothingToShow
 from matchreel.evaluation.details import detail_sums
 from matchreel.evaluation.scoring import Counts, Interval, count_hits, pooled, shared_seconds
 from matchreel.evidence import Evidence, Moment
 from matchreel.models.files import Models
 from matchreel.options import Options
 from matchreel.render.options import ReelOptions
-from matchreel.render.selection import NothingToShow, plan_reel
+from matchreel.render.selection import plan_reel
 from matchreel.results import Analysis, Break, Highlight, Result, Timeline
 
 _RANDOM_CUT_S = 15

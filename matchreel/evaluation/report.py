@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from matchreel.core.files import replacing, require_writable, write_file
+from matchreel.core.files import replacing_files, require_writable
 from matchreel.errors import InvalidInput, explaining_files
 from matchreel.evaluation.scoring import COVERAGE_BUDGET
 
@@ -69,10 +69,12 @@ class Report(BaseModel):
     @explaining_files()
     def save(self, folder: Path) -> None:
         check_report_folder(folder)
-        write_file(folder / _FIGURES, self.model_dump_json(indent=2))
-        if self.detector:
-            with replacing(folder / _PLOT) as draft:
-                _plot_recall({"detector": self.detector, **self.baselines}, draft)
+        with replacing_files(folder) as drafts:
+            (drafts / _FIGURES).write_text(self.model_dump_json(indent=2), encoding="utf-8")
+            if self.detector:
+                _plot_recall({"detector": self.detector, **self.baselines}, drafts / _PLOT)
+        if not self.detector:
+            (folder / _PLOT).unlink(missing_ok=True)  # It would be an earlier report's.
 
 
 def check_report_folder(folder: Path) -> None:

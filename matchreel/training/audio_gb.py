@@ -11,8 +11,8 @@ from matchreel.datasets.examples import Example, balancing_weights, labels_of
 from matchreel.datasets.feature_cache import cached, digest_of
 from matchreel.evaluation.clip_models import sound_features, yamnet_features
 from matchreel.media.audio import levelled
-from matchreel.models.trees import Trees
 from matchreel.models.audio_gb import CLASS_GROUPS
+from matchreel.models.trees import Trees
 from matchreel.training.negatives import hard_negatives, tilted
 
 

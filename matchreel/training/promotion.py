@@ -59,11 +59,11 @@ class Comparison:
                 f"from, with {LEAST_HIGHLIGHTS} highlights among them, so the default stays: review more."
             )
         if self.gain <= 0:
-            return "Its F1 in cross-validation is no higher, so the default stays."
+            return "It agrees no better with the editors' choices, so the default stays."
         if (lost := max(self.goals_lost, _goals_lost(self.new, self.current))) > 0:
             return f"It finds {lost} fewer of the accepted goals, so the default stays."
         if p_value >= SIGNIFICANCE:
-            return "Its F1 in cross-validation is higher, but chance could explain it: review more matches."
+            return "It does better, but chance could explain that, so the default stays: review more matches."
         return None
 
 

@@ -4,7 +4,7 @@ import re
 import zipfile
 from pathlib import Path
 
-from matchreel.core.files import require_writable
+from matchreel.core.files import require_replaceable, require_writable
 from matchreel.core.progress import OnTask, ignore_progress
 from matchreel.datasets.labelled import Dataset
 from matchreel.datasets.layouts import load_dataset
@@ -62,8 +62,7 @@ def _check_out(out: Path, plan: Plan) -> None:
         raise InvalidInput(f"{out} is a folder: a model is one file, such as {out / 'model.zip'}")
     if out.exists() and not (zipfile.is_zipfile(out) and zipfile.Path(out, "card.json").exists()):
         raise InvalidInput(f"{out} exists and is not a model, so it was left as it is")
-    if plan.model and out.exists() and out.samefile(plan.model):
-        raise InvalidInput(f"{out} is the model to build on: give the new one another name")
+    require_replaceable(out, [plan.model] if plan.model else [])
     require_writable(out.parent)
 
 

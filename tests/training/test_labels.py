@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matchreel.core.text import clock
+from matchreel.core.times import parse_time
 from matchreel.datasets.label_files import parse_label_file
 from matchreel.datasets.labelled import Label
 from matchreel.datasets.layouts import label_key, load_dataset
-from matchreel.datasets.times import parse_time
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.folds import split
 from matchreel.training.fusion_table import event_names

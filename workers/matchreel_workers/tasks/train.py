@@ -27,7 +27,7 @@ from matchreel_workers.step_task import Work, step_task
 
 _READING = 0.2
 _NO_SIGNALS = "Its signals were not stored, as before 0.2.0: rerun it, and review the new job."
-_PROMOTED = "It is now the default: its F1 is higher by more than chance, and it finds no fewer goals."
+_PROMOTED = "It is now the default: it does better by more than chance, and finds no fewer goals."
 _NOT_COMPARED = "It is better, but the default is a model that it was not compared with: choose between them."
 
 
