@@ -170,7 +170,7 @@ class Holdings:
             results.record_success(session, job, result)
             for number in range(len(result.highlights)):
                 feedback.give_feedback(
-                    session, job, number + 1, verdict="accepted" if number % 3 else "rejected"
+                    session, job, number + 1, {"verdict": "accepted" if number % 3 else "rejected"}
                 )
         return job
 

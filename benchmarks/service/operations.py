@@ -78,6 +78,7 @@ OPERATIONS: dict[str, Callable[[Holdings], Arguments]] = {
     "create_preview": _anew("preview", "failed"),
     "delete_render": lambda held: {"render_id": held.render(held.ids["job_id"], "clips")},
     "give_feedback": lambda _: {"body": {"start_s": 30, "end_s": 40}},
+    "edit_highlight": lambda _: {"number": 1, "body": {"title": "A title"}},
     "change_feedback": lambda held: _added_highlight(held) | {"body": {"event": "corner"}},
     "delete_feedback": _added_highlight,
     "create_training": _anew("train", "done"),

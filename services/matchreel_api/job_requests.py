@@ -14,12 +14,15 @@ from pydantic import (
 )
 from pydantic_core import to_json
 
+from matchreel.match.feed import FeedEvent, parse_feed
+from matchreel.match.players import Player, parse_players
 from matchreel.options import Options
+from matchreel.sports import Phrase
 from matchreel_api.routing import Body, Id, PageQuery
 from matchreel_store.grants import ADDRESS
 from matchreel_store.tables.jobs import JobState
 
-BUILT_IN_MODEL = "built-in"
+BUILT_IN_MODEL, DEFAULT_MODEL = "built-in", "default"
 _MAX_METADATA_BYTES = 16_000
 
 
@@ -33,13 +36,32 @@ Metadata = Annotated[dict[str, Any], AfterValidator(_small)]
 # By itself, pydantic would take a bare year for a Unix time.
 Instant = Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)]
 Priority = Annotated[StrictInt, Field(ge=-10, le=10)]
+Rows = str | list[dict[str, Any]]
+"""A CSV or JSON file's text, or its rows."""
 
 
 class JobPath(BaseModel):
     job_id: Id
 
 
-class NewJob(Body):
+class _MatchFacts(Body):
+    players: Rows | None = Field(
+        default=None, description="The line-up: `team`, `name`, and `number` if known."
+    )
+    feed: Rows | None = Field(default=None, description="Its events: `minute`, `event`, `player` and `team`.")
+
+    def line_up(self) -> tuple[Player, ...]:
+        return parse_players(_as_text(self.players), "the line-up") if self.players else ()
+
+    def feed_events(self) -> tuple[FeedEvent, ...]:
+        return parse_feed(_as_text(self.feed), "the feed") if self.feed else ()
+
+
+def _as_text(rows: Rows) -> str:
+    return rows if isinstance(rows, str) else to_json(rows).decode()
+
+
+class NewJob(_MatchFacts):
     upload_id: Id | None = Field(default=None, description="Give this or `source`.")
     source: str | None = Field(
         default=None, pattern=ADDRESS, max_length=1100, description="An s3:// object under a granted prefix."
@@ -59,17 +81,22 @@ class NewJob(Body):
         return self
 
 
-class Rerun(Body):
-    """Whatever is left out stays as in the first job."""
+class Rerun(_MatchFacts):
+    """Whatever is left out stays as in the first job. Null takes captions, a line-up or a feed away."""
 
     options: Options = Field(default_factory=Options)
-    model_id: Id | None = None
+    captions_id: Id | None = None
+    model_id: Id | None = Field(
+        default=None,
+        description=f"A model of yours, `{BUILT_IN_MODEL}`, or `{DEFAULT_MODEL}` for the tenant's.",
+    )
     priority: Priority | None = None
     metadata: Metadata | None = None
 
 
 class JobQuery(PageQuery):
     state: JobState | None = None
+    search: Phrase | None = Field(default=None, description="Words that the file's name has, in any order.")
     upload_id: Id | None = None
     created_after: Instant | None = None
     created_before: Instant | None = None

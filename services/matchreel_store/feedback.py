@@ -1,6 +1,7 @@
 """Editors' verdicts: stored, summed up, and turned into weights for reels."""
 
 from collections import Counter
+from typing import TypedDict
 
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
@@ -9,10 +10,11 @@ from sqlalchemy.orm import Session
 from matchreel.errors import InvalidInput, LimitExceeded
 from matchreel.render.options import event_key
 from matchreel.render.verdicts import Verdict
+from matchreel_store.errors import Conflict
 from matchreel_store.results import require_result
 from matchreel_store.tables.base import new_id
 from matchreel_store.tables.jobs import Job, StoredHighlight
-from matchreel_store.tables.publishing import Feedback
+from matchreel_store.tables.publishing import Feedback, VerdictName
 
 MOST_ADDED = 1000
 SHORTEST_S, LONGEST_S = 0.5, 600
@@ -35,25 +37,66 @@ class FeedbackSummary(BaseModel):
     )
 
 
-def give_feedback(session: Session, job: Job, number: int | None, **fields: object) -> Feedback:
-    """Makes or changes the verdict on a highlight, or adds a missed one. The caller holds the job's lock."""
+class Changes(TypedDict, total=False):
+    verdict: VerdictName | None
+    start_s: float
+    end_s: float
+    event: str | None
+    """As typed."""
+    title: str | None
+
+
+def give_feedback(session: Session, job: Job, number: int, changes: Changes) -> Feedback:
+    """A highlight with no verdict is accepted, unless `changes` has one. The caller holds the job's lock."""
+    row = _feedback_on(session, job, number)
+    row.verdict = row.verdict or "accepted"
+    return change_feedback(session, job, row, changes)
+
+
+def edit_highlight(session: Session, job: Job, number: int, changes: Changes) -> Feedback | None:
+    """Changes those fields alone. None if the highlight is then as it was detected, with no verdict."""
+    row = change_feedback(session, job, _feedback_on(session, job, number), changes)
+    found = _detected(session, job, number)
+    as_detected = (None, found.start_s, found.end_s, found.event, None)
+    if (row.verdict, row.start_s, row.end_s, row.event, row.title) != as_detected:
+        return row
+    session.delete(row)
+    return None
+
+
+def add_highlight(session: Session, job: Job, changes: Changes, row_id: str | None = None) -> Feedback:
     require_result(job)
-    row = session.scalar(select(Feedback).filter_by(job_id=job.id, highlight=number)) if number else None
-    if row is None:
-        row = Feedback(id=new_id("fbk"), tenant_id=job.tenant_id, job_id=job.id, highlight=number)
-        fields = _as_detected(session, job, number) | fields
-    change_feedback(job, row, **fields)
+    if "start_s" not in changes or "end_s" not in changes:
+        raise InvalidInput("give the number of a highlight, or start_s and end_s for one that was missed")
+    added = select(func.count()).where(Feedback.job_id == job.id, Feedback.highlight.is_(None))
+    if session.execute(added).scalar_one() >= MOST_ADDED:
+        raise LimitExceeded(f"a job takes {MOST_ADDED:,} added highlights at most")
+    if row_id and session.get(Feedback, row_id):
+        raise Conflict(f"the id {row_id} is taken")
+    row = Feedback(id=row_id or new_id("fbk"), tenant_id=job.tenant_id, job_id=job.id, verdict="accepted")
+    return change_feedback(session, job, row, changes)
+
+
+def change_feedback(session: Session, job: Job, row: Feedback, changes: Changes) -> Feedback:
+    if "event" in changes:
+        name = changes["event"]
+        detected = _detected(session, job, row.highlight).event if row.highlight else None
+        if name and detected and event_key(name) == event_key(detected):
+            row.event, row.event_name = detected, None
+        else:
+            row.event, row.event_name = name and event_key(name), name
+    row.verdict = changes.get("verdict", row.verdict)
+    row.start_s = changes.get("start_s", row.start_s)
+    row.end_s = changes.get("end_s", row.end_s)
+    row.title = changes.get("title", row.title)
+    _check(job, row)
     session.add(row)
     session.flush()
     return row
 
 
-def change_feedback(job: Job, row: Feedback, **fields: object) -> None:
-    for name, value in fields.items():
-        setattr(row, name, value)
+def _check(job: Job, row: Feedback) -> None:
     duration_s = (job.summary or {})["duration_s"]
-    if row.start_s is None or row.end_s is None:
-        raise InvalidInput("give the number of a highlight, or start_s and end_s for one that was missed")
     if row.highlight is None and row.verdict != "accepted":
         raise InvalidInput("only a detected highlight can be rejected: delete one that was added")
     if row.end_s > duration_s + 0.001:  # A highlight's times are rounded.
@@ -69,7 +112,22 @@ def feedback_of(session: Session, job: Job) -> list[Feedback]:
 
 
 def verdicts_of(session: Session, job: Job) -> list[Verdict]:
-    return [Verdict.model_validate(row, from_attributes=True) for row in feedback_of(session, job)]
+    """A highlight that an editor took the trouble to change counts as accepted."""
+    return [
+        Verdict(
+            highlight=row.highlight,
+            verdict=row.verdict or "accepted",
+            start_s=row.start_s,
+            end_s=row.end_s,
+            event=row.event,
+            title=row.title or (row.event_name and _as_title(row.event_name)),
+        )
+        for row in feedback_of(session, job)
+    ]
+
+
+def _as_title(event_name: str) -> str:
+    return (event_name[0].upper() + event_name[1:]).replace("_", " ")
 
 
 def summarise(session: Session, tenant_id: str, sport: str | None = None) -> FeedbackSummary:
@@ -87,7 +145,7 @@ def summarise(session: Session, tenant_id: str, sport: str | None = None) -> Fee
         Counter[str](),
     )
     groups = sums.select_from(Feedback).outerjoin(StoredHighlight, detected).where(*of_tenant).group_by(*kind)
-    for verdict, event, added, count, clip_s in session.execute(groups):
+    for verdict, event, added, count, clip_s in session.execute(groups.where(Feedback.verdict.is_not(None))):
         counts["added" if added else verdict] += count
         seconds[verdict] += clip_s or 0
         judged[event_key(event)] += count
@@ -119,14 +177,24 @@ def _event_weights(liked: Counter[str], judged: Counter[str]) -> dict[str, float
     }
 
 
-def _as_detected(session: Session, job: Job, number: int | None) -> dict[str, object]:
-    if number is None:
-        added = select(func.count()).where(Feedback.job_id == job.id, Feedback.highlight.is_(None))
-        if session.execute(added).scalar_one() >= MOST_ADDED:
-            raise LimitExceeded(f"a job takes {MOST_ADDED:,} added highlights at most")
-        return {"verdict": "accepted"}
+def _feedback_on(session: Session, job: Job, number: int) -> Feedback:
+    """The stored row, or else a new one that says nothing yet."""
+    found = _detected(session, job, number)
+    return session.scalar(select(Feedback).filter_by(job_id=job.id, highlight=number)) or Feedback(
+        id=new_id("fbk"),
+        tenant_id=job.tenant_id,
+        job_id=job.id,
+        highlight=number,
+        start_s=found.start_s,
+        end_s=found.end_s,
+        event=found.event,
+    )
+
+
+def _detected(session: Session, job: Job, number: int) -> StoredHighlight:
+    require_result(job)
     if (found := session.get(StoredHighlight, (job.id, number - 1))) is None:
         raise InvalidInput(
             f"there is no highlight {number}: the job has {job.highlight_count}, counted from 1"
         )
-    return {"verdict": "accepted", "start_s": found.start_s, "end_s": found.end_s, "event": found.event}
+    return found

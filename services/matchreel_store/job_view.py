@@ -26,6 +26,8 @@ class JobView(BaseModel):
     upload_id: str
     source: str | None = Field(description="The s3:// address, for a job made from one.")
     captions_id: str | None
+    player_count: int = Field(description="In the line-up that it was given.")
+    feed_event_count: int
     options: dict[str, Any]
     model_id: str | None = Field(description="Null for the built-in model.")
     model_version: str | None
@@ -44,6 +46,8 @@ class JobView(BaseModel):
         """From a Job, or a plain row of its table."""
         derived = {
             "metadata": job.user_metadata,
+            "player_count": len(job.players),
+            "feed_event_count": len(job.feed),
             "duration_s": job.summary and job.summary["duration_s"],
             "timings": {
                 "queued_s": _between(job.created_at, job.started_at),

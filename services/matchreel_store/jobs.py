@@ -1,10 +1,13 @@
 """What is done to a job: create, cancel, retry and start over."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
+from matchreel.match.feed import FeedEvent
+from matchreel.match.players import Player
 from matchreel.options import Options
 from matchreel.pipeline.steps import FIRST_STEP
 from matchreel_store import job_state
@@ -25,6 +28,8 @@ def create_job(
     options: Options,
     *,
     captions_id: str | None = None,
+    players: Sequence[Player] = (),
+    feed: Sequence[FeedEvent] = (),
     model: Model | None = None,
     priority: int = 0,
     metadata: dict[str, Any] | None = None,
@@ -38,6 +43,8 @@ def create_job(
         filename=upload.filename,
         source=upload.origin,
         options=options.model_dump(mode="json"),
+        players=[player.model_dump(mode="json") for player in players],
+        feed=[event.model_dump(mode="json") for event in feed],
         model_id=model.id if model else None,
         model_version=model.card["version"] if model else None,
         priority=priority,

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from matchreel.results import Analysis, Highlight, Result, Timeline
+from matchreel.results import Analysis, Result, Timeline
 from matchreel.transcripts.cues import Cue, Transcript
 from matchreel_store import job_state
 from matchreel_store.errors import Conflict
@@ -14,6 +14,7 @@ from matchreel_store.tallies import tally
 # The API sends these as they are stored, so a change of their shape needs other names.
 _TIMELINE, _TRANSCRIPT = "timeline.v1.json", "transcript.v1.json"
 _EVIDENCE = "evidence.v1.npz"
+_COLUMNS = ("start_s", "end_s", "peak_s", "score", "event", "commentary", "evidence")
 
 
 class NoResult(Conflict):
@@ -31,9 +32,10 @@ def evidence_key(job: Job) -> str:
 
 def record_success(session: Session, job: Job, result: Result) -> None:
     for number, highlight in enumerate(result.highlights):
-        commentary = highlight.commentary.replace("\0", "")  # Postgres's text cannot hold it.
-        columns = highlight.model_dump() | {"commentary": commentary}
-        session.add(StoredHighlight(job_id=job.id, number=number, **columns))
+        details = highlight.model_dump(mode="json")
+        columns = {name: details.pop(name) for name in _COLUMNS}
+        columns["commentary"] = highlight.commentary.replace("\0", "")  # Postgres's text cannot hold it.
+        session.add(StoredHighlight(job_id=job.id, number=number, details=details, **columns))
     session.flush()
     with session.no_autoflush:  # The row is whole only once its state has changed too.
         job.summary = result.model_dump(mode="json", exclude={"highlights"})
@@ -50,7 +52,7 @@ def require_result(job: Job) -> None:
 def read_result(session: Session, job: Job) -> Result:
     require_result(job)
     rows = session.scalars(select(StoredHighlight).filter_by(job_id=job.id).order_by(StoredHighlight.number))
-    highlights = [Highlight.model_validate(row, from_attributes=True) for row in rows]
+    highlights = [row.details | {name: getattr(row, name) for name in _COLUMNS} for row in rows]
     return Result.model_validate((job.summary or {}) | {"highlights": highlights})
 
 

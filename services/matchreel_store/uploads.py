@@ -5,10 +5,14 @@ content that a job reads cannot be overwritten, and nothing has to be copied.
 """
 
 import math
+from datetime import timedelta
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from matchreel.errors import InvalidInput, LimitExceeded
+from matchreel_store.database import transaction
+from matchreel_store.deletion import delete_upload
 from matchreel_store.errors import UploadIncomplete
 from matchreel_store.objects import objects
 from matchreel_store.objects.protocol import PartSlot, ReceivedPart
@@ -20,6 +24,8 @@ from matchreel_store.tables.uploads import Upload
 MAX_PARTS = 10_000
 _MAX_PART_BYTES = 5 * 2**30
 _USUAL_PART_BYTES = 16 * 2**20
+_ABANDONED_AFTER = timedelta(days=7)
+_SWEPT_AT_ONCE = 50
 
 
 def check_size(name: str, size_bytes: int) -> None:
@@ -82,6 +88,20 @@ def whole_upload(session: Session, tenant_id: str, upload_id: str) -> Upload:
     upload = Upload.find(session, tenant_id, upload_id, lock=True)
     complete_upload(upload)
     return upload
+
+
+def delete_abandoned_uploads() -> None:
+    """Frees the parts of uploads that stopped long ago. One that lacks nothing is completed, and stays."""
+    is_open = Upload.object_key.is_(None) & Upload.multipart_id.is_not(None)
+    idle = select(Upload).where(is_open, Upload.linked_at < func.now() - _ABANDONED_AFTER)
+    for _ in range(_SWEPT_AT_ONCE):
+        with transaction() as session:
+            if (upload := session.scalar(idle.limit(1).with_for_update(skip_locked=True))) is None:
+                return
+            try:
+                complete_upload(upload)
+            except (UploadIncomplete, InvalidInput):
+                delete_upload(session, upload)
 
 
 def read_small_upload(upload: Upload, limit_bytes: int, what: str) -> bytes:

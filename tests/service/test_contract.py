@@ -8,10 +8,13 @@ from pathlib import Path
 import click
 import pytest
 from alembic.autogenerate import compare_metadata
+from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
 from benchmarks.service.routes import documented_routes
+from matchreel_store.schema import alembic_config
 from matchreel_store.tables.base import Table
 
 _SHAPE = """
@@ -43,8 +46,11 @@ def test_an_esports_job_or_grant_of_the_first_release_gets_no_crowd(idle_service
             old=json.dumps({"sport": sport}),
             id=idle_tenant.tenant_id,
         )
-    idle_service.sql("UPDATE alembic_version SET version_num = '0003'")
-    idle_service.run("migrate")
+    with (
+        idle_service.engine.begin() as connection,
+        Operations.context(MigrationContext.configure(connection)),
+    ):
+        ScriptDirectory.from_config(alembic_config()).get_revision("0004").module.upgrade()
     ((of_grant,),) = idle_service.sql("SELECT options FROM grants WHERE bucket = 'first-release'")
     for options in (of_grant, idle_tenant.ok("GET", f"/jobs/{job['id']}")["options"]):
         assert options["sport"]["crowd"] is False

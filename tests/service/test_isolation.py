@@ -15,6 +15,7 @@ BODIES = {
     "create_reel": {"seconds": 20},
     "create_export": {"format": "csv"},
     "give_feedback": {"start_s": 1, "end_s": 5},
+    "edit_highlight": {"title": "Mine now"},
     "change_feedback": {"verdict": "accepted"},
 }
 
@@ -46,6 +47,7 @@ def owner(service, crowd):
         session.flush()
         session.add(Training(id="trn_own", tenant_id=owner.tenant_id, sport="general", step_id=step.id))
     owner.ids = {
+        "number": "1",
         "training_id": "trn_own",
         "render_id": owner.ok("POST", f"/jobs/{job['id']}/exports", **BODIES["create_export"])["id"],
         "feedback_id": owner.ok("POST", f"/jobs/{job['id']}/feedback", **BODIES["give_feedback"])["id"],
@@ -73,7 +75,7 @@ def test_no_route_reaches_another_tenant_s_rows(operations, owner, tenant):
             assert response.status_code == 404, (method, path, response.text)
         elif method == "GET":
             shown = tenant.get(path).raise_for_status().text
-            assert not [row_id for row_id in owner.ids.values() if row_id in shown], path
+            assert not [row_id for row_id in owner.ids.values() if "_" in row_id and row_id in shown], path
     for method, path, _ in operations:
         if method == "GET":
             assert owner.get(path.format(**owner.ids)).status_code == 200, path
@@ -87,6 +89,7 @@ def test_no_body_or_filter_reaches_another_tenant_s_rows(owner, tenant, crowd):
         ("/jobs", {"upload_id": own, "captions_id": theirs["upload_id"]}),
         ("/jobs", {"upload_id": own, "model_id": theirs["model_id"]}),
         (f"/jobs/{job['id']}/rerun", {"model_id": theirs["model_id"]}),
+        (f"/jobs/{job['id']}/rerun", {"captions_id": theirs["upload_id"]}),
         ("/models", {"upload_id": theirs["upload_id"]}),
     ]:
         assert tenant.post(path, json=body).status_code == 404, body

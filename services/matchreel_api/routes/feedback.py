@@ -1,10 +1,10 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, ClassVar, cast
 
 from flask import Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from matchreel.render.options import EventName, HighlightNumber
+from matchreel.render.options import HighlightNumber
 from matchreel.sports import Phrase
 from matchreel_api.job_requests import JobPath
 from matchreel_api.routing import Body, Id, api_blueprint, db, no_content, own, reply, tenant_id
@@ -25,23 +25,44 @@ class SummaryQuery(Body):
     sport: Phrase | None = Field(default=None, description="Count only this sport's jobs.")
 
 
-class FeedbackChange(Body):
+class HighlightPath(JobPath):
+    number: HighlightNumber = Field(description="From 1, in time order.")
+
+
+class HighlightEdit(Body):
+    """Whatever is left out stays as it is."""
+
+    verdict: VerdictName | None = Field(default=None, description="Null takes the verdict back.")
+    start_s: _Time | None = None
+    end_s: _Time | None = None
+    event: Phrase | None = Field(default=None, description="Null takes the name away.")
+    title: Phrase | None = Field(default=None, description="Null brings the highlight's own title back.")
+
+    nullable: ClassVar[tuple[str, ...]] = ("verdict", "event", "title")
+
+    def changes(self) -> feedback.Changes:
+        given = self.model_dump(include=set(HighlightEdit.model_fields), exclude_unset=True)
+        meant = {name: value for name, value in given.items() if value is not None or name in self.nullable}
+        return cast(feedback.Changes, meant)
+
+
+class FeedbackChange(HighlightEdit):
     """Whatever is left out stays as it is."""
 
     verdict: VerdictName | None = Field(default=None, description="`accepted`, where there is none yet.")
-    start_s: _Time | None = None
-    end_s: _Time | None = None
-    event: EventName | None = Field(default=None, description="Null takes the name away.")
 
-    def given(self) -> dict[str, object]:
-        fields = self.model_dump(include=set(FeedbackChange.model_fields), exclude_unset=True)
-        return {name: value for name, value in fields.items() if value is not None or name == "event"}
+    nullable = ("event", "title")
 
 
 class NewFeedback(FeedbackChange):
     highlight: HighlightNumber | None = Field(
         default=None,
         description="Its number, from 1 in time order. Without one, this adds a missed highlight.",
+    )
+    id: str | None = Field(
+        default=None,
+        pattern=r"^fbk_[0-9a-f]{26,32}$",
+        description="A random id for a missed highlight, if you need to know it before the answer comes.",
     )
 
 
@@ -51,10 +72,12 @@ class FeedbackView(BaseModel):
     id: str
     job_id: str
     highlight: int | None
-    verdict: VerdictName
+    verdict: VerdictName | None = Field(description="Null for a highlight that was changed but not judged.")
     start_s: float
     end_s: float
     event: str | None
+    event_name: str | None = Field(description="The event as it was typed, if it is not the detected one.")
+    title: str | None = Field(description="The editor's own.")
     updated_at: datetime
 
 
@@ -66,8 +89,20 @@ class FeedbackList(BaseModel):
 def give_feedback(path: JobPath, body: NewFeedback) -> Response:
     """Accept, reject, trim or rename a highlight, or add a missed one
     A highlight has one verdict: a later one changes it."""
-    row = feedback.give_feedback(db(), own(Job, path.job_id, lock=True), body.highlight, **body.given())
+    job = own(Job, path.job_id, lock=True)
+    if body.highlight:
+        row = feedback.give_feedback(db(), job, body.highlight, body.changes())
+    else:
+        row = feedback.add_highlight(db(), job, body.changes(), body.id)
     return reply(FeedbackView.model_validate(row))
+
+
+@api.patch("/jobs/<job_id>/highlights/<number>", responses={200: FeedbackView, 204: None})
+def edit_highlight(path: HighlightPath, body: HighlightEdit) -> Response:
+    """Change some fields of the feedback on a highlight, and no others
+    The answer is 204 if the highlight is then as it was detected, with no verdict."""
+    row = feedback.edit_highlight(db(), own(Job, path.job_id, lock=True), path.number, body.changes())
+    return reply(FeedbackView.model_validate(row)) if row else no_content()
 
 
 @api.get("/jobs/<job_id>/feedback", responses={200: FeedbackList})
@@ -82,9 +117,7 @@ def change_feedback(path: FeedbackPath, body: FeedbackChange) -> Response:
     """Change a verdict, or an added highlight"""
     job = own(Job, own(Feedback, path.feedback_id).job_id, lock=True)
     row = own(Feedback, path.feedback_id, lock=True)
-    feedback.change_feedback(job, row, **body.given())
-    db().flush()
-    return reply(FeedbackView.model_validate(row))
+    return reply(FeedbackView.model_validate(feedback.change_feedback(db(), job, row, body.changes())))
 
 
 @api.delete("/feedback/<feedback_id>", responses={204: None})

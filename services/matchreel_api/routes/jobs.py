@@ -5,9 +5,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import bindparam, select
 
 from matchreel.detectors.deciding import with_models_sport
+from matchreel.match.feed import FeedEvent
+from matchreel.match.players import Player
 from matchreel.models.files import Bundle, Card, Models
 from matchreel.options import Options
-from matchreel_api.job_requests import BUILT_IN_MODEL, JobPath, JobQuery, NewJob, Rerun
+from matchreel_api.job_requests import BUILT_IN_MODEL, DEFAULT_MODEL, JobPath, JobQuery, NewJob, Rerun
 from matchreel_api.openapi import problem_response
 from matchreel_api.routing import Page, api_blueprint, db, no_content, own, own_page, reply, tenant_id
 from matchreel_store import deletion, jobs
@@ -55,9 +57,13 @@ def _accepted(job: Job) -> Response:
 
 
 def _model(model_id: str | None, options: Options) -> Model | None:
-    if model_id is None:
+    if model_id is None or model_id == DEFAULT_MODEL:
         return default_model(db(), tenant_id(), options.resolved_sport().name)
     return None if model_id == BUILT_IN_MODEL else own(Model, model_id, lock=True)
+
+
+def _captions(upload_id: str | None) -> str | None:
+    return upload_id and whole_upload(db(), tenant_id(), upload_id).id
 
 
 @api.post("/jobs", responses={202: JobView, 403: problem_response(403)})
@@ -74,7 +80,9 @@ def create_job(body: NewJob) -> Response:
         db(),
         upload,
         with_models_sport(body.options, models),
-        captions_id=body.captions_id and whole_upload(db(), tenant_id(), body.captions_id).id,
+        captions_id=_captions(body.captions_id),
+        players=body.line_up(),
+        feed=body.feed_events(),
         model=model,
         priority=body.priority,
         metadata=body.metadata,
@@ -90,6 +98,7 @@ def list_jobs(query: JobQuery) -> Response:
         query.upload_id and Job.upload_id == query.upload_id,
         query.created_after and Job.created_at > query.created_after,
         query.created_before and Job.created_at < query.created_before,
+        *(Job.filename.icontains(word, autoescape=True) for word in (query.search or "").split()),
     )
     rows, cursor = own_page(Job, query, *(condition for condition in filters if condition is not None))
     return reply(JobPage(data=list(map(JobView.of, rows)), next_cursor=cursor))
@@ -135,14 +144,16 @@ def retry_job(path: JobPath) -> Response:
 def rerun_job(path: JobPath, body: Rerun) -> Response:
     """Create a job on the same input with other settings
     Stored signals are reused wherever the settings allow."""
-    first = own(Job, path.job_id, lock=True)
+    first, given = own(Job, path.job_id, lock=True), body.model_fields_set
     changed = body.options.model_dump(include=body.options.model_fields_set)
     options = Options.model_validate(first.options | changed)
     job = jobs.create_job(
         db(),
         own(Upload, first.upload_id),
         options,
-        captions_id=first.captions_id,
+        captions_id=_captions(body.captions_id) if "captions_id" in given else first.captions_id,
+        players=body.line_up() if "players" in given else list(map(Player.model_validate, first.players)),
+        feed=body.feed_events() if "feed" in given else list(map(FeedEvent.model_validate, first.feed)),
         model=_model(body.model_id or first.model_id or BUILT_IN_MODEL, options),
         priority=first.priority if body.priority is None else body.priority,
         metadata=first.user_metadata if body.metadata is None else body.metadata,

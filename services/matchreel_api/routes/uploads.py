@@ -3,6 +3,7 @@ from typing import Literal
 
 from flask import Response
 from pydantic import BaseModel, Field, StrictBool, StrictInt
+from sqlalchemy import func, update
 
 from matchreel_api.routing import (
     Body,
@@ -94,7 +95,8 @@ def _view(upload: Upload, missing: list[PartSlot]) -> UploadView:
 @api.post("/uploads", responses={201: UploadView})
 def create_upload(body: NewUpload) -> Response:
     """Start an upload
-    The file goes straight to storage, by the URLs in the answer. They last a day."""
+    The file goes straight to storage, by the URLs in the answer. They last a day at most: get the upload
+    again for fresh ones."""
     upload = uploads.create_upload(
         db(), tenant_id(), body.filename, body.size_bytes, multipart=body.multipart
     )
@@ -113,7 +115,10 @@ def get_upload(path: UploadPath) -> Response:
     """Get an upload, with fresh URLs for the parts that it lacks"""
     upload = own(Upload, path.upload_id)
     received = uploads.received_parts(upload) if upload.multipart_id and not upload.object_key else None
-    return reply(_view(upload, [] if received is None else uploads.missing_parts(upload, received)))
+    if received is None:
+        return reply(_view(upload, []))
+    db().execute(update(Upload).filter_by(id=upload.id).values(linked_at=func.now()))
+    return reply(_view(upload, uploads.missing_parts(upload, received)))
 
 
 @api.post("/uploads/<upload_id>/complete", responses={200: UploadView})

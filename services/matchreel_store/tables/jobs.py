@@ -27,6 +27,8 @@ class Job(Owned):
     filename: Mapped[str]
     source: Mapped[str | None]
     options: Mapped[dict[str, Any]]
+    players: Mapped[list[Any]] = mapped_column(default=list, doc="The line-up: each a Player.")
+    feed: Mapped[list[Any]] = mapped_column(default=list, doc="Each a FeedEvent.")
     model_id: Mapped[str | None] = mapped_column(doc="No foreign key: the record outlives the model.")
     model_version: Mapped[str | None]
     priority: Mapped[int]
@@ -34,6 +36,7 @@ class Job(Owned):
 
     state: Mapped[JobState] = mapped_column(Text, default="queued")
     stage: Mapped[str | None]
+    plan_version: Mapped[str | None] = mapped_column(doc="Of the pipeline that planned its steps.")
     percent: Mapped[int] = mapped_column(default=0)
     stage_s: Mapped[dict[str, Any]] = mapped_column(default=dict)
     started_at: Mapped[datetime | None]
@@ -60,3 +63,4 @@ class StoredHighlight(Table):
     event: Mapped[str | None]
     commentary: Mapped[str]
     evidence: Mapped[dict[str, Any]]
+    details: Mapped[dict[str, Any]] = mapped_column(default=dict, doc="A Highlight's other fields.")

@@ -31,7 +31,7 @@ class Render(Owned):
 
 
 class Feedback(Owned):
-    """An editor's verdict on one highlight, or a highlight that the editor added."""
+    """An editor's verdict on one highlight and changes to it, or a highlight that the editor added."""
 
     __tablename__ = "feedback"
     __table_args__ = (
@@ -44,10 +44,12 @@ class Feedback(Owned):
 
     job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
     highlight: Mapped[int | None] = mapped_column(doc="In time order, from 1. None: the editor added it.")
-    verdict: Mapped[VerdictName] = mapped_column(Text)
+    verdict: Mapped[VerdictName | None] = mapped_column(Text, doc="None: changed, but not judged.")
     start_s: Mapped[float]
     end_s: Mapped[float]
     event: Mapped[str | None]
+    event_name: Mapped[str | None] = mapped_column(doc="The event as typed, if it is not the detected one.")
+    title: Mapped[str | None]
     updated_at: Mapped[datetime] = mapped_column(server_default=func.now(), onupdate=func.now())
 
 

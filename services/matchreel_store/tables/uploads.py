@@ -13,6 +13,7 @@ class Upload(Owned):
     __table_args__ = (
         Index(None, "tenant_id", "id"),
         Index(None, "origin", postgresql_using="hash"),
+        Index(None, "linked_at", postgresql_where="object_key IS NULL"),
     )
 
     filename: Mapped[str]
@@ -23,6 +24,9 @@ class Upload(Owned):
     origin_etag: Mapped[str | None]
     origin_version: Mapped[str | None]
     object_key: Mapped[str | None] = mapped_column(doc="Set once the content is whole and fixed.")
+    linked_at: Mapped[datetime] = mapped_column(
+        server_default=func.now(), doc="When URLs for its parts were last given out."
+    )
 
     @property
     def prefix(self) -> str:

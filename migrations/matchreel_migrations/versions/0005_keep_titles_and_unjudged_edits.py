@@ -1,0 +1,25 @@
+"""Keep titles, line-ups, feeds, edits with no verdict, and when an upload was last active"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    op.alter_column("feedback", "verdict", nullable=True)
+    op.add_column("feedback", sa.Column("event_name", sa.Text()))
+    op.add_column("feedback", sa.Column("title", sa.Text()))
+    op.add_column("highlights", sa.Column("details", sa.JSON(), server_default="{}", nullable=False))
+    op.execute("UPDATE highlights SET details = json_build_object('id', 'h' || round(peak_s * 1000)::bigint)")
+    op.add_column("jobs", sa.Column("players", sa.JSON(), server_default="[]", nullable=False))
+    op.add_column("jobs", sa.Column("feed", sa.JSON(), server_default="[]", nullable=False))
+    for table, column in (("highlights", "details"), ("jobs", "players"), ("jobs", "feed")):
+        op.alter_column(table, column, server_default=None)  # It was for the rows that were there.
+    op.add_column("jobs", sa.Column("plan_version", sa.Text()))
+    op.add_column(
+        "uploads",
+        sa.Column("linked_at", sa.DateTime(timezone=True), server_default=sa.func.now(), nullable=False),
+    )
+    op.create_index("uploads_linked_at_idx", "uploads", ["linked_at"], postgresql_where="object_key IS NULL")
