@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def digest_of(*inputs: Any) -> str:
 
 def cached(name: str, digest: str, compute: Callable[[], Series]) -> Series:
     store = FolderStore(get_settings().cache_dir / digest)
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, BadZipFile, EOFError, ValueError):  # A damaged entry is made again.
         return unpack_series(store.get(name))
     arrays = compute()
     store.put(name, pack(arrays))

@@ -106,3 +106,15 @@ def test_a_few_soccernet_matches_move_the_football_model_towards_corners(data, t
     scored = card.figures["held_out"]
     assert card.settings["sport"] == "football"
     assert scored["this model"]["f1"] > scored["before"]["f1"] + 0.2
+
+
+def test_the_model_to_build_on_is_not_overwritten(matches, tmp_path):
+    Bundle.unnamed({}).save(base := tmp_path / "base.zip")
+    assert "one of the inputs" in run("train", matches, "--model", base, "--out", base, succeeds=False)
+
+
+@pytest.mark.parametrize("name", ["report.json", "recall.png"])
+def test_a_report_replaces_only_a_report(matches, tmp_path, name):
+    (tmp_path / name).write_text('{"segments": []}')
+    assert "no part of a report" in run("evaluate", matches, "--out", tmp_path, succeeds=False)
+    assert (tmp_path / name).read_text() == '{"segments": []}'
