@@ -1,7 +1,8 @@
-"""The languages that Whisper knows, listed here so that the API can check one without loading it."""
+"""Language codes, as people type them and as files tag their tracks."""
 
 import re
 
+# Whisper's, listed here so that the API can check one without loading it.
 _CODES = frozenset(
     re.findall(
         r"\w+",
@@ -12,9 +13,25 @@ _CODES = frozenset(
 )
 
 
+_WHISPERS_OWN = {"jv": "jw", "fil": "tl", "nb": "no"}
+_NO_LANGUAGE = ("und", "zxx", "unk", "mis", "mul", "")
+
+
+def tagged_language(tag: str) -> str | None:
+    """`de` for `de`, `deu`, `ger` or `de-AT`. A code that no standard knows stands for itself."""
+    import langcodes  # Its tables take a while to load.
+
+    code = re.split(r"[-_]", tag.strip().lower())[0]
+    if code in _NO_LANGUAGE:
+        return None
+    if langcodes.tag_is_valid(code):
+        code = langcodes.standardize_tag(code).partition("-")[0]
+    return _WHISPERS_OWN.get(code, code)
+
+
 def language_code(typed: str) -> str:
-    """`es` for `es`, `ES` or `es-MX`."""
-    code = re.split(r"[-_]", typed.strip().lower())[0]
+    """`es` for `es`, `ES`, `spa` or `es-MX`."""
+    code = typed if typed in _CODES else tagged_language(typed)
     if code not in _CODES:
         raise ValueError(f"unknown language {typed[:40]!r}: give a two-letter code, such as en, es or de")
     return code

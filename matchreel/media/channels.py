@@ -12,7 +12,9 @@ HALF_POWER = 0.5**0.5
 
 
 def as_stereo(stream: Any, track: dict[str, Any], sample_rate: int) -> Any:
-    if track["channels"] > 2 and track.get("channel_layout", "unknown") == "unknown":
+    if "side" in track:
+        stream = stream.filter("pan", args=f"stereo|c{int(track['side'] == 'right')}=c0")
+    elif track["channels"] > 2 and track.get("channel_layout", "unknown") == "unknown":
         # ffmpeg would guess a layout and drop the channel that it takes for the subwoofer, or give up.
         others = "".join(f"+{HALF_POWER:.4f}*c{place}" for place in range(2, track["channels"]))
         stream = stream.filter("aformat", sample_fmts="fltp").filter(

@@ -20,7 +20,7 @@ def stream_frames(source: Source, info: MediaInfo, block_s: int) -> Iterator[NDA
     assert info.video
     # Deblocking cannot be seen at this size, and no other frame is predicted from these.
     cheaply = {"discard:v": "nokey", "skip_frame:v": "nokey", "skip_loop_filter:v": "all", "threads": 1}
-    media = open_input(source, max_pixels=get_settings().max_pixels, **cheaply)
+    media = open_input(source, max_pixels=get_settings().max_pixels, **cheaply, **info.reading_options)
     small = media[str(info.video["index"])].filter("scale", FRAME_WIDTH, FRAME_HEIGHT, flags="area")
 
     def fill(timed: list[Any]) -> Any:

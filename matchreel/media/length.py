@@ -9,7 +9,7 @@ from matchreel.media.source import Source
 
 def picture_length_s(source: Source, info: MediaInfo) -> float:
     assert info.video
-    media = open_input(source)
+    media = open_input(source, **info.reading_options)
     packets = media[str(info.video["index"])].output("pipe:", c="copy", format="framecrc", copyinkf=None)
     tick_s, end = Fraction(0), 0
     with running(command(packets), source) as run:

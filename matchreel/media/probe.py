@@ -1,6 +1,8 @@
 """What a file's header says that it holds."""
 
 import json
+import re
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -8,15 +10,24 @@ from pydantic import BaseModel
 from matchreel.errors import InvalidInput, LimitExceeded, UnreadableMedia
 from matchreel.media.ffmpeg import guards, running
 from matchreel.media.source import Source
+from matchreel.media.streams import (
+    Stream,
+    choose_pictures,
+    choose_tracks,
+    has_decoder,
+    has_sound,
+    start_s,
+    tag,
+)
+from matchreel.media.transport import MERGING, ends_unread, merged_report
 from matchreel.settings import get_settings
 
 _PROBE_TIMEOUT_S = 120
-_SIDE_TRACKS = ("visual_impaired", "hearing_impaired", "descriptions")
-_NO_LANGUAGE = ("und", "zxx", "unk", "")
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 # Programs that write to a pipe put a size of 2 or 4 GB, or just under, for one that they do not know.
 _UNKNOWN_RIFF_BYTES = 0x7FFF0000
 _MOST_TAG_BYTES = 65_536
+_TIMECODE = re.compile(r"\d\d:\d\d:\d\d[:;.]\d{2,3}")
 
 
 class MediaInfo(BaseModel):
@@ -25,6 +36,14 @@ class MediaInfo(BaseModel):
     container: dict[str, Any]
     video: dict[str, Any] | None
     audio: list[dict[str, Any]]
+    other_pictures: list[Stream] = []
+    """Shown before or after `video`, in another codec or another programme."""
+    timecode: str | None = None
+    """The label of the first frame."""
+    merges_streams: bool = False
+    """Whether a transport stream's picture or sound moves to new packet ids."""
+    ends_unread: bool = False
+    """Whether it goes on, to its end, in another codec, which cannot be read together with its first."""
     riff_bytes: int | None = None
     """The size that a WAV or AVI file gives for itself, which ffprobe does not report."""
 
@@ -33,17 +52,20 @@ class MediaInfo(BaseModel):
         """Headers lie: only decoding gives the true length."""
         if "duration" not in self.container:
             return None
-        duration_s, start_s = float(self.container["duration"]), float(self.container.get("start_time", 0))
+        duration_s, origin_s = float(self.container["duration"]), float(self.container.get("start_time", 0))
         if self.riff_bytes and 0 < self._bytes < self.riff_bytes < _UNKNOWN_RIFF_BYTES:
             return duration_s * self.riff_bytes / self._bytes  # ffprobe has shortened it to fit the file.
         # These count from zero, even in a piece of a stream that starts later.
-        if self.container["format_name"].startswith(("mov", "matroska")) and 1 < start_s < duration_s:
-            return duration_s - start_s
+        if self.container["format_name"].startswith(("mov", "matroska")) and 1 < origin_s < duration_s:
+            return duration_s - origin_s
         return duration_s
 
     @property
     def reading_options(self) -> dict[str, Any]:
-        """A recorder that dies leaves a WAV file's last written size, and ffmpeg would stop there."""
+        """What ffmpeg must be told, or it would stop before the end."""
+        if self.merges_streams:
+            return dict(MERGING)
+        # A recorder that dies leaves a WAV file's last written size.
         understated = self.riff_bytes and self._bytes > self.riff_bytes + _MOST_TAG_BYTES
         return {"ignore_length": 1} if understated and self.container["format_name"] == "wav" else {}
 
@@ -68,33 +90,26 @@ class MediaInfo(BaseModel):
             return 0
         return max(0, min(starts) - float(self.container["start_time"]))
 
-    def tracks_to_hear(self, audio_track: int | None) -> list[dict[str, Any]]:
-        """The track asked for, or else the main one with any others in its language or in none.
+    def picture_at(self, time_s: float) -> Stream:
+        """The stream that a player shows then."""
+        assert self.video
+        pictures = sorted([self.video, *self.other_pictures], key=start_s)
+        begun = [picture for picture in pictures if start_s(picture) <= start_s(self.container) + time_s]
+        return (begun or pictures[:1])[-1]
 
-        Screen recorders put game sound and microphone on separate tracks, which belong together;
-        broadcasters put languages on separate tracks, which do not.
-        """
+    def tracks_to_hear(self, audio_track: int | None) -> list[Stream]:
+        """The track asked for, or else the main one with those that belong with it."""
         if audio_track is not None and audio_track >= len(self.audio):
             raise InvalidInput(
                 f"no audio track {audio_track}: the file has {len(self.audio)}, counted from 0"
             )
-        wanted = self.audio if audio_track is None else [self.audio[audio_track]]
-        playable = list(filter(_is_playable, wanted))
-        if not playable:
-            return []
-        main = max(playable, key=lambda track: track["disposition"]["default"])
-        mixable = [t for t in playable if t is main or not any(map(t["disposition"].get, _SIDE_TRACKS))]
-        language = next(filter(None, map(_language, [main, *mixable])), None)
-        return [track for track in mixable if _language(track) in (language, None)]
-
-
-def _is_playable(track: dict[str, Any]) -> bool:
-    return bool(track.get("channels") and int(track.get("sample_rate", 0)))
-
-
-def _language(track: dict[str, Any]) -> str | None:
-    language = track.get("tags", {}).get("language", "").lower()
-    return None if language in _NO_LANGUAGE else language
+        wanted = list(filter(has_sound, self.audio if audio_track is None else [self.audio[audio_track]]))
+        if playable := list(filter(has_decoder, wanted)):
+            return choose_tracks(playable, self.video, self.container["format_name"])
+        if wanted:
+            codec = wanted[0].get("codec_name") or wanted[0].get("codec_tag_string")
+            raise UnreadableMedia(f"this ffmpeg has no decoder for the recording's sound, which is {codec}")
+        return []
 
 
 def _riff_bytes(source: Source, format_name: str) -> int | None:
@@ -117,21 +132,49 @@ def run_ffprobe(source: Source, *arguments: str) -> dict[str, Any]:
     return json.loads(report.decode(errors="replace"))
 
 
-def probe(source: Source) -> MediaInfo:
-    report = run_ffprobe(source, "-show_format", "-show_streams")
+def _report(source: Source, options: dict[str, Any]) -> dict[str, Any]:
+    shown = ("-show_format", "-show_streams", "-show_entries", "program=program_id:program_stream=index")
+    report = run_ffprobe(source, *as_arguments(options), *shown)
+    report["format"].pop("filename")  # It may be the relay's address.
+    for programme in report.get("programs", []):
+        for member in programme.get("streams", []):
+            report["streams"][member["index"]].setdefault("programmes", []).append(programme["program_id"])
+    return report
+
+
+def _timecode(report: dict[str, Any], video: Stream | None) -> str | None:
+    """Cameras keep it with the picture, in the header, or on a data track of their own."""
+    labels = (tag(record, "timecode") for record in (video or {}, report["format"], *report["streams"]))
+    return next(filter(_TIMECODE.fullmatch, labels), None)
+
+
+def _glance(source: Source, options: dict[str, Any]) -> dict[str, Any]:
+    """A stretch inside a file may be damaged, or too short to hold a stream's tables."""
+    try:
+        return _report(source, options)
+    except UnreadableMedia:
+        return {}
+
+
+def probe(source: Source, audio_track: int | None = None) -> MediaInfo:
+    """Of several programmes, the one with `audio_track` gives the picture."""
+    report = _report(source, {})
+    is_transport = report["format"]["format_name"] == "mpegts"
+    merged = merged_report(report, partial(_glance, source)) if is_transport else None
+    report = merged or report
     streams = report["streams"]
-    pictures = [
-        stream
-        for stream in streams
-        if stream.get("codec_type") == "video"
-        and stream.get("width")
-        and not stream["disposition"]["attached_pic"]
-    ]
-    report["format"].pop("filename")  # It may be a presigned URL.
+    audio = [stream for stream in streams if stream.get("codec_type") == "audio"]
+    asked = next((track for place, track in enumerate(audio) if place == audio_track), None)
+    pictures = choose_pictures(streams, asked)
+    video = pictures[0] if pictures else None
     info = MediaInfo(
         container=report["format"],
-        video=max(pictures, key=lambda stream: stream["width"] * stream["height"], default=None),
-        audio=[stream for stream in streams if stream.get("codec_type") == "audio"],
+        video=video,
+        audio=audio,
+        other_pictures=pictures[1:],
+        timecode=_timecode(report, video),
+        merges_streams=merged is not None,
+        ends_unread=is_transport and not merged and ends_unread(report, partial(_glance, source)),
         riff_bytes=_riff_bytes(source, report["format"]["format_name"]),
     )
     if info.video is None and not info.tracks_to_hear(None):
