@@ -31,7 +31,7 @@ programs:
 	@scripts/install-programs ffmpeg postgres redis
 
 test-programs:
-	@scripts/install-programs chromium conda-tools
+	@scripts/install-programs chromium firefox-esr pgbouncer conda-tools
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
