@@ -27,7 +27,7 @@ class _Service(OpenAPI):
                 return refusal
             if request.method != "GET":
                 check_json_body()
-            if request.method == "POST" and (key := request.headers.get(idempotency.HEADER)):
+            if request.method in idempotency.METHODS and (key := request.headers.get(idempotency.HEADER)):
                 return idempotency.at_most_once(key, self._respond)
             return self._respond()
 

@@ -13,6 +13,7 @@ from matchreel_store.errors import Conflict
 from matchreel_store.tables.upkeep import SavedResponse
 
 HEADER = "Idempotency-Key"
+METHODS = ("POST", "PUT", "PATCH", "DELETE")
 MAX_KEY_LENGTH = 255
 
 
@@ -33,7 +34,8 @@ def at_most_once(key: str, respond: Callable[[], Response]) -> Response:
         raise KeyInUse(f"a request with this {HEADER} is still under way")
 
     body = request.get_json() if request.data else None
-    digest = hashlib.sha256(json.dumps([request.path, body], sort_keys=True).encode()).hexdigest()
+    target = request.path if request.method == "POST" else f"{request.method} {request.path}"
+    digest = hashlib.sha256(json.dumps([target, body], sort_keys=True).encode()).hexdigest()
     if saved := db().get(SavedResponse, (tenant_id(), key)):
         if saved.request_digest != digest:
             raise KeyReused(f"this {HEADER} was used with another request")

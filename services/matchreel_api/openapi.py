@@ -6,7 +6,7 @@ from typing import Any
 from matchreel_api import idempotency
 from matchreel_api.problems import MEDIA_TYPE
 
-_ALWAYS = (400, 401, 404, 409, 413, 415, 422, 429, 503)
+_ALWAYS = (400, 401, 404, 409, 413, 415, 422, 429, 503, 507)
 _IDEMPOTENCY_KEY = {
     "name": idempotency.HEADER,
     "in": "header",
@@ -29,7 +29,7 @@ def add_common_parts(document: dict[str, Any]) -> None:
                 del responses["422"]
                 continue
             responses |= {str(status): problem_response(status) for status in _ALWAYS}
-            if method == "post":
+            if method.upper() in idempotency.METHODS:
                 operation.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)
             elif method == "get":
                 operation.setdefault("parameters", []).append(_IF_NONE_MATCH)
