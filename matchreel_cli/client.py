@@ -26,7 +26,7 @@ class Refused(MatchreelError):
             self.code, message = response.json()["code"], response.json()["detail"]
         else:
             message = f"{response.url.host} answered {self.status} {response.reason_phrase}"
-        is_outage = self.status >= 500 and self.code != "internal_error"
+        is_outage = self.status >= 500 and self.code not in ("internal_error", "disk_full")
         self.retryable = is_outage or self.code in ("rate_limited", "idempotency_key_in_use")
         super().__init__(message)
 

@@ -1,18 +1,20 @@
 """Resumable uploads, several parts at a time."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from matchreel.errors import InvalidInput
+from matchreel.core.files import write_file
+from matchreel.errors import InvalidInput, MatchreelError
 from matchreel.media.source import Source
 from matchreel.settings import get_settings
 from matchreel_cli.client import Client, Refused
 from matchreel_cli.display import console, progress_bars
 
 _PARTS_AT_ONCE = 4
+_MOST_IDLE_ROUNDS = 3
 _BLOCK_BYTES = 1 << 20
 
 
@@ -24,20 +26,39 @@ def upload_file(client: Client, path: Path) -> str:
     memo = _memo_file(client, path)
     if (upload := _earlier_upload(client, memo)) is None:
         upload = client.call("POST", "/uploads", {"filename": name, "size_bytes": size, "multipart": True})
-        memo.parent.mkdir(parents=True, exist_ok=True)
-        memo.write_text(upload["id"])
+        write_file(memo, upload["id"])
     elif upload["parts"]:
         console.print(f"Resuming the upload of {name}: {upload['missing_parts']} parts to go")
 
-    with progress_bars() as bars, ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
-        bar = bars.add_task(f"upload {name}", total=upload["missing_parts"])
+    with progress_bars() as bars:
+        total, idle_rounds = upload["missing_parts"], 0
+        bar = bars.add_task(f"upload {name}", total=total)
         while upload["parts"]:
-            for _ in pool.map(lambda part: _send(client, path, part), upload["parts"]):
-                bars.advance(bar)
+            refusal = _send_parts(client, path, upload["parts"], lambda: bars.advance(bar))
+            missing = upload["missing_parts"]
             upload = client.call("GET", f"/uploads/{upload['id']}")
+            bars.update(bar, completed=total - upload["missing_parts"])
+            idle_rounds = idle_rounds + 1 if upload["missing_parts"] >= missing else 0
+            if idle_rounds == _MOST_IDLE_ROUNDS:
+                raise refusal or MatchreelError(f"storage does not keep the parts of {name}")
     if _memo_file(client, path) != memo:
         raise InvalidInput(f"{path} changed while it was sent: submit it once it is finished")
     return upload["id"]
+
+
+def _send_parts(
+    client: Client, path: Path, parts: list[dict[str, Any]], on_sent: Callable[[], object]
+) -> Refused | None:
+    """Stops at a URL that seems to have expired, as one does with the credentials that signed it."""
+    with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
+        try:
+            for _ in pool.map(lambda part: _send(client, path, part), parts):
+                on_sent()
+        except Refused as refusal:
+            if refusal.status not in (400, 403):
+                raise
+            return refusal
+    return None
 
 
 def _send(client: Client, path: Path, part: dict[str, Any]) -> None:
