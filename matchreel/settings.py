@@ -1,17 +1,42 @@
 """What an operator sets for a machine, through MATCHREEL_* variables."""
 
+import math
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_cache_path, user_config_path, user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from matchreel.choices import WhisperSize
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def usable_cores(root: Path = Path("/")) -> int:
+    """The cores that this process may run on, or fewer if its container has a CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([cores, *map(math.ceil, _cpu_quotas(root))])
+
+
+def _cpu_quotas(root: Path) -> Iterator[float]:
+    """In cores, of this process's control group and each one above it, by cgroup v2 and v1."""
+    memberships = root / "proc/self/cgroup"
+    for line in memberships.read_text().splitlines() if memberships.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        for level in (Path(group.lstrip("/")), *Path(group.lstrip("/")).parents):
+            folder = root / "sys/fs/cgroup" / controllers / level
+            names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+            with suppress(OSError, ValueError):  # No limit is no file, "max" or -1.
+                quota, period = map(int, " ".join((folder / name).read_text() for name in names).split())
+                if quota > 0:
+                    yield quota / period
+
+
+def comma_separated(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 class Settings(BaseSettings):
@@ -25,7 +50,8 @@ class Settings(BaseSettings):
     sports_dir: Path = Field(default_factory=lambda: user_config_path("matchreel") / "sports")
     data_dir: Path = Field(default_factory=lambda: user_data_path("matchreel"))
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    threads: PositiveInt = Field(default_factory=_usable_cores)
+    threads: PositiveInt = Field(default_factory=usable_cores)
+    whisper_sizes: Annotated[tuple[WhisperSize, ...], NoDecode, BeforeValidator(comma_separated)] = ()
     max_duration_s: PositiveFloat = 24 * 3600
     max_pixels: PositiveInt = 8192 * 4320
     max_streams: PositiveInt = 100

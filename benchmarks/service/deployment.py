@@ -1,6 +1,5 @@
 """One installation of the service, run through its own commands, with a database and bucket of its own."""
 
-import itertools
 import os
 import secrets
 import signal
@@ -18,13 +17,11 @@ from benchmarks.service.servers import Servers
 from matchreel_local.process import LOOPBACK, Process, free_port, is_listening, matchreel_process
 from matchreel_store.keys import create_key, find_tenant
 
-_numbers = itertools.count()
-
 
 class Deployment:
     def __init__(self, servers: Servers, **settings: object) -> None:
         """`settings` are ServiceSettings' fields. An empty `s3_bucket` puts a folder in the place of S3."""
-        number = next(_numbers)
+        number = next(servers.numbers)
         self.servers, self.bucket = servers, f"matchreel-{number}"
         self.folder = servers.folder / self.bucket
         self.processes: list[Process] = []
@@ -32,10 +29,12 @@ class Deployment:
         with create_engine(admin_url, isolation_level="AUTOCOMMIT", poolclass=NullPool).connect() as admin:
             admin.execute(text(f"CREATE DATABASE service_{number}"))
         database_url = admin_url.set(database=f"service_{number}")
-        self.engine = create_engine(database_url, pool_pre_ping=True)
+        self.engine = create_engine(
+            database_url, pool_pre_ping=True, connect_args={"prepare_threshold": None}
+        )
         defaults = {
             "database_url": database_url.render_as_string(hide_password=False),
-            "redis_url": f"{servers.redis_url.removesuffix('/0')}/{number % 16}",
+            "redis_url": f"{servers.redis_url.removesuffix('/0')}/{number}",
             "s3_bucket": self.bucket,
             "s3_endpoint": servers.s3.endpoint,
             "objects_dir": self.folder / "objects",

@@ -1,5 +1,6 @@
 """Postgres, Redis and an S3 server, all on loopback."""
 
+import itertools
 import os
 import secrets
 import shutil
@@ -7,7 +8,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,8 @@ class Servers:
     redis: Process
     redis_url: str
     s3: S3Server
+    numbers: Iterator[int] = field(default_factory=itertools.count)
+    """Each deployment takes one, to name its own database, Redis database and bucket."""
 
 
 def aws_client(service: str, endpoint: str, credentials: dict[str, str]) -> Any:

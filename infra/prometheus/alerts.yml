@@ -31,7 +31,7 @@ groups:
 
       - alert: MatchreelStepsFailing
         expr: >-
-          sum by (stage, code) (increase(matchreel_step_failures_total{code!~"invalid_input|unreadable_media|limit_exceeded|source_changed"}[15m])) > 10
+          sum by (stage, code) (increase(matchreel_step_failures_total{code!~"invalid_input|unreadable_media|limit_exceeded|nothing_to_show|source_changed"}[15m])) > 10
         labels: {severity: page}
         annotations:
           summary: The {{ $labels.stage }} stage keeps failing with {{ $labels.code }}.
@@ -56,7 +56,14 @@ groups:
         for: 30m
         labels: {severity: ticket}
         annotations:
-          summary: A {{ $labels.queue }} worker lacks weights, so results lack a signal.
+          summary: A {{ $labels.queue }} worker lacks weights, so jobs fail or lack a signal.
+
+      - alert: MatchreelDeletionsFailing
+        expr: matchreel_failed_deletions > 0
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: Storage still holds files that tenants deleted. /readyz has the cause.
 
       - alert: MatchreelWebhooksDelayed
         expr: matchreel_webhook_delay_seconds > 300

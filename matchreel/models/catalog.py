@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from matchreel.errors import WeightsUnavailable
 from matchreel.models import hub
@@ -20,7 +21,13 @@ _CUDA_WHISPER: dict[Speed, WhisperSize] = {"fast": "small", "balanced": "large-v
 
 
 def whisper_size(options: Options, device: str) -> WhisperSize:
-    return options.whisper or (_CUDA_WHISPER if device == "cuda" else _CPU_WHISPER)[options.speed]
+    """The size named, or else the speed's. If the operator allows only others, the next smaller of those."""
+    if options.whisper:
+        return options.whisper
+    wanted = (_CUDA_WHISPER if device == "cuda" else _CPU_WHISPER)[options.speed]
+    rank = get_args(WhisperSize).index
+    allowed = sorted(get_settings().whisper_sizes or [wanted], key=rank)
+    return max((size for size in allowed if rank(size) <= rank(wanted)), key=rank, default=allowed[0])
 
 
 def zero_shot_repository(options: Options) -> str:

@@ -11,13 +11,13 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from matchreel_store.database import transaction
+from matchreel_store.metrics import BOUNDS
 from matchreel_store.tables.steps import IS_OPEN, QUEUES, Step
-from matchreel_store.tables.upkeep import Tally, Worker
+from matchreel_store.tables.upkeep import MetricBucket, Trash, Worker
 from matchreel_store.tables.webhooks import Delivery
-from matchreel_store.tallies import BOUNDS
 from matchreel_store.workers import IS_ALIVE
 
-_TALLIES = {
+_METRICS = {
     "stage_seconds": ("Time that a step took.", ["stage"]),
     "real_time_factor": ("Workers' seconds for each second of recording, by job.", []),
     "jobs_finished": ("Jobs that have ended.", ["state"]),
@@ -28,10 +28,10 @@ _TALLIES = {
 class ServiceMetrics(Collector):
     def collect(self) -> list[Metric]:
         with transaction() as session:
-            tallies = session.scalars(select(Tally).order_by(Tally.label)).all()
+            buckets = session.scalars(select(MetricBucket).order_by(MetricBucket.label)).all()
             return [
                 *_gauges(session),
-                *(_family(name, [row for row in tallies if row.metric == name]) for name in _TALLIES),
+                *(_family(name, [row for row in buckets if row.metric == name]) for name in _METRICS),
             ]
 
 
@@ -56,10 +56,14 @@ def _gauges(session: Session) -> Iterator[Metric]:
     overdue_s = session.scalar(select(func.extract("epoch", func.now() - func.min(Delivery.due_at))))
     meaning = "How long the oldest due webhook has waited for a worker."
     yield GaugeMetricFamily("matchreel_webhook_delay_seconds", meaning, max(0, float(overdue_s or 0)))
+    failed = session.execute(select(func.count(Trash.error))).scalar_one()
+    yield GaugeMetricFamily(
+        "matchreel_failed_deletions", "Deletions whose files storage still holds.", failed
+    )
 
 
-def _family(name: str, rows: Sequence[Tally]) -> Metric:
-    meaning, labels = _TALLIES[name]
+def _family(name: str, rows: Sequence[MetricBucket]) -> Metric:
+    meaning, labels = _METRICS[name]
     if name not in BOUNDS:
         counter = CounterMetricFamily(f"matchreel_{name}", meaning, labels=labels)
         for row in rows:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy.exc import DataError
 from werkzeug.exceptions import HTTPException
 
-from matchreel.errors import InvalidInput, LimitExceeded, MatchreelError, describe_invalid
+from matchreel.errors import DiskFull, InvalidInput, LimitExceeded, MatchreelError, describe_invalid
 from matchreel_store import errors
 from matchreel_store.logs import log
 
@@ -17,13 +17,15 @@ _STATUSES: dict[type[MatchreelError], int] = {
     LimitExceeded: 413,
     InvalidInput: 422,
     errors.NotGranted: 403,
+    errors.SourceDenied: 403,
     errors.NotFound: 404,
     errors.Conflict: 409,
     errors.QueueFull: 429,
     errors.DatabaseUnavailable: 503,
     errors.StorageUnavailable: 503,
+    DiskFull: 507,
 }
-_RETRY_AFTER_S = {429: "30", 503: "5"}
+_RETRY_AFTER_S = {429: "30", 503: "5", 507: "60"}
 
 
 class Problem(BaseModel):

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from matchreel.errors import MatchreelError
-from matchreel_workers.tether import tether
+from matchreel_workers.watchdog import start_watchdog
 
 LOOPBACK = "127.0.0.1"
 _START_TIMEOUT_S = 180
@@ -72,7 +72,7 @@ class Process:
                 **self.popen_options,
             )
         signal_name = self.stop_signal.name.removeprefix("SIG")
-        self._tether = tether(_STOP_THEN_KILL, self.pid, signal_name, keep_open=self.keep_open)
+        self._watchdog = start_watchdog(_STOP_THEN_KILL, self.pid, signal_name, keep_open=self.keep_open)
 
     @property
     def pid(self) -> int:
@@ -99,15 +99,15 @@ class Process:
 
     def finish(self, timeout_s: float = _STOP_TIMEOUT_S) -> None:
         """Waits for the child, and kills whatever is then left of it."""
-        if self._tether.returncode is not None:
+        if self._watchdog.returncode is not None:
             return
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(timeout_s)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
         self._child.wait()
-        self._tether.kill()
-        self._tether.communicate()
+        self._watchdog.kill()
+        self._watchdog.communicate()
 
 
 def matchreel_process(

@@ -59,7 +59,7 @@ def own_postgres(data_dir: Path) -> tuple[Process, str]:
 def own_redis(data_dir: Path) -> tuple[Process, str]:
     """It saves nothing: Postgres knows every message that matters."""
     password, port, config = secrets.token_hex(24), free_port(), data_dir / "redis.conf"
-    write_private(config, f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\n')
+    write_private(config, f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\ndatabases 64\n')
     process = Process(
         "redis",
         [redis_program(), config],

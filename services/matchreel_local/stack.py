@@ -119,9 +119,12 @@ def _worker(queue: str, concurrency: int, logs: Path, env: dict[str, str]) -> Pr
 
 
 def _workers(logs: Path) -> list[Process]:
-    """Transcription is most of a job, so the gpu queue gets most of the cores."""
+    """Transcription is most of a job, so the gpu queue gets most of the cores.
+
+    Of four cpu slots one tenant's renders may take two, which leaves one for others' and one for jobs.
+    """
     cores = get_settings().threads
-    shares = {"cpu": (2, max(1, cores // 4)), "gpu": (1, cores - cores // 4)}
+    shares = {"cpu": (4, max(1, cores // 4)), "gpu": (1, cores - cores // 4)}
     return [
         _worker(queue, concurrency, logs, os.environ | {"MATCHREEL_THREADS": str(threads)})
         for queue, (concurrency, threads) in shares.items()
@@ -159,7 +162,7 @@ def _first_key(client_file: Path, api_url: str) -> str | None:
 
 @contextmanager
 def _sole_use(data_dir: Path) -> Iterator[int]:
-    """After a kill, the tethers hold the lock for the moments until the old children are gone."""
+    """After a kill, the watchdogs hold the lock for the moments until the old children are gone."""
     deadline = time.monotonic() + _LOCK_PATIENCE_S
     with (data_dir / "lock").open("w") as lock:
         while True:

@@ -12,8 +12,8 @@ from redis import Redis
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.steps import Step
 
-LANES = range(10)
-"""Message priorities: workers empty lane 0 first."""
+MESSAGE_PRIORITIES = range(10)
+"""Each has a list in Redis, and workers empty that of 0 first."""
 ADVANCE = "matchreel.advance"
 REDIS_TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 5}
 
@@ -27,7 +27,7 @@ def celery_config() -> dict[str, Any]:
         "redis_backend_use_ssl": tls,
         "broker_transport_options": {
             **REDIS_TIMEOUTS,
-            "priority_steps": list(LANES),
+            "priority_steps": list(MESSAGE_PRIORITIES),
             "sep": ":",
             "queue_order_strategy": "priority",
             "max_retries": 1,
@@ -68,7 +68,7 @@ def send_phase(steps: Sequence[Step]) -> None:
             immutable=True,
             shadow=f"matchreel.{step.stage}",
             queue=step.queue,
-            priority=step.lane,
+            priority=step.message_priority,
             headers={"sent_at": str(step.sent_at)},
             # Nothing waits for a result, so the sender does not subscribe to any.
             ignore_result=True,
@@ -87,7 +87,7 @@ def send_phase(steps: Sequence[Step]) -> None:
     (chord(tasks, advance, app=app) if len(tasks) > 1 else tasks[0] | advance).apply_async()
 
 
-def oldest_waiting(queue: str, lane: int) -> dict[str, Any] | None:
-    """The headers of the message that has waited longest in a lane."""
-    message: Any = redis().lindex(f"{queue}:{lane}" if lane else queue, -1)
+def oldest_waiting(queue: str, priority: int) -> dict[str, Any] | None:
+    """The headers of the message that has waited longest at this priority."""
+    message: Any = redis().lindex(f"{queue}:{priority}" if priority else queue, -1)
     return json.loads(message)["headers"] if message else None

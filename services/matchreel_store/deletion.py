@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from matchreel_store.database import after_commit, transaction
-from matchreel_store.errors import Conflict, NotFound, StorageUnavailable
+from matchreel_store.errors import Conflict, DatabaseUnavailable, NotFound, StorageUnavailable
 from matchreel_store.logs import log
 from matchreel_store.objects import objects
 from matchreel_store.settings import service_settings
@@ -24,12 +24,22 @@ def discard(session: Session, prefix: str) -> None:
     """Deletes the objects under a prefix on commit, and again once any step that writes there has stopped."""
     later = func.now() + timedelta(seconds=2 * service_settings().lease_s)
     session.execute(insert(Trash).values(prefix=prefix, due_at=later).on_conflict_do_nothing())
+    after_commit(session, lambda: _delete_objects(prefix))
 
-    def delete_now() -> None:
-        with suppress(StorageUnavailable, OSError):
-            objects().delete_under(prefix)
 
-    after_commit(session, delete_now)
+def _delete_objects(prefix: str) -> bool:
+    """A failure is kept with the prefix, for /readyz and the metrics, until a later try succeeds."""
+    try:
+        objects().delete_under(prefix)
+    except (StorageUnavailable, OSError) as error:
+        reason = str(error.strerror if isinstance(error, OSError) else error)
+        log.error("objects were not deleted", prefix=prefix, reason=reason)
+        # It goes to the back, so that one prefix that cannot be deleted does not hold up the rest.
+        to_the_back = func.greatest(Trash.due_at, func.now())
+        with suppress(DatabaseUnavailable), transaction() as session:
+            session.execute(update(Trash).filter_by(prefix=prefix).values(error=reason, due_at=to_the_back))
+        return False
+    return True
 
 
 def delete_job(session: Session, job: Job) -> None:
@@ -58,10 +68,8 @@ def empty_trash() -> None:
     with transaction() as session:
         prefixes = session.scalars(due).all()
     for prefix in prefixes:
-        # Put to the back first, so that one prefix that cannot be deleted does not hold up the rest.
-        with transaction() as session:
-            session.execute(update(Trash).filter_by(prefix=prefix).values(due_at=func.now()))
-        objects().delete_under(prefix)
+        if not _delete_objects(prefix):
+            return
         with transaction() as session:
             session.execute(delete(Trash).filter_by(prefix=prefix))
 

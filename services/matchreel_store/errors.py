@@ -1,6 +1,6 @@
 from pydantic import BaseModel, Field
 
-from matchreel.errors import MatchreelError
+from matchreel.errors import DiskFull, MatchreelError
 
 
 class NotFound(MatchreelError):
@@ -28,6 +28,13 @@ class SourceChanged(MatchreelError):
     code = "source_changed"
 
 
+class SourceDenied(MatchreelError):
+    """S3 does not let the service read or copy a granted object. The operator can mend that."""
+
+    code = "source_denied"
+    retryable = True
+
+
 class WorkerLost(MatchreelError):
     code = "worker_lost"
     retryable = True
@@ -36,6 +43,10 @@ class WorkerLost(MatchreelError):
 class StorageUnavailable(MatchreelError):
     code = "storage_unavailable"
     retryable = True
+
+
+class StorageFull(DiskFull):
+    """The service's own storage, as against a worker's scratch space."""
 
 
 class DatabaseUnavailable(MatchreelError):

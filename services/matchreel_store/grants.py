@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from matchreel.errors import InvalidInput
-from matchreel_store.errors import NotFound, NotGranted
+from matchreel_store.errors import NotFound, NotGranted, SourceDenied
 from matchreel_store.objects.s3 import s3, status_of
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.base import new_id
@@ -17,6 +17,7 @@ from matchreel_store.tables.uploads import Upload
 from matchreel_store.uploads import check_size
 
 ADDRESS = r"^s3://([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])(?:/([^\x00-\x1f]*))?$"
+_LONGEST_KEY_BYTES = 1024
 
 
 def split_address(address: str) -> tuple[str, str]:
@@ -65,7 +66,7 @@ def pin_object(session: Session, tenant_id: str, address: str) -> Upload:
     if not key or tenant_id not in covering_grants(session, bucket, key):
         raise NotGranted(f"{address} is not under a prefix granted to this tenant")
     if (head := head_object(bucket, key)) is None:
-        raise NotFound(f"no object at {address}, or the service may not read it")
+        raise NotFound(f"no object at {address}")
     check_size(address, head["ContentLength"])
     return Upload(
         id=new_id("upl"),
@@ -95,7 +96,13 @@ def head_object(bucket: str, key: str, **version: str) -> dict[str, Any] | None:
         try:
             return client.head_object(Bucket=bucket, Key=key, **version)
         except ClientError as error:
-            if status_of(error) not in (400, 403, 404):
+            if status_of(error) == 403:
+                raise SourceDenied(
+                    f"S3 denies the service access to s3://{bucket}/{key}. The operator must allow it "
+                    "s3:GetObject there, and s3:ListBucket, without which an absent object is denied too."
+                ) from error
+            # S3 answers 400 to expired credentials too, so of those only an overlong key counts as absent.
+            if status_of(error) != 404 and len(key.encode()) <= _LONGEST_KEY_BYTES:
                 raise
             return None
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 from redis import RedisError
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from matchreel.errors import MatchreelError
 from matchreel_store.broker import redis
@@ -12,13 +12,13 @@ from matchreel_store.database import transaction
 from matchreel_store.objects import objects
 from matchreel_store.schema import check_schema
 from matchreel_store.tables.steps import QUEUES
-from matchreel_store.tables.upkeep import Worker
+from matchreel_store.tables.upkeep import Trash, Worker
 from matchreel_store.workers import IS_ALIVE
 
 
 class Readiness(BaseModel):
     status: Literal["ready", "degraded", "unavailable"] = Field(
-        description="Degraded: jobs are taken, but wait or lack a signal."
+        description="Degraded: jobs are taken, but wait or lack a signal, or deletions are held up."
     )
     checks: dict[str, str] = Field(description="`ok`, or what is wrong.")
 
@@ -32,7 +32,7 @@ def readiness() -> Readiness:
         except MatchreelError as error:
             checks[name] = str(error)
     if checks["postgres"] == "ok":
-        checks |= _worker_checks()
+        checks |= _worker_checks() | {"deletions": _deletion_check()}
     if checks["postgres"] != "ok" or checks["storage"] != "ok":
         return Readiness(status="unavailable", checks=checks)
     return Readiness(status="ready" if set(checks.values()) == {"ok"} else "degraded", checks=checks)
@@ -43,6 +43,12 @@ def _ping() -> None:
         redis().ping()
     except RedisError as error:
         raise MatchreelError("Redis does not answer") from error
+
+
+def _deletion_check() -> str:
+    with transaction() as session:
+        count, reason = session.execute(select(func.count(Trash.error), func.max(Trash.error))).one()
+    return f"storage still holds the files of {count} deletions: {reason}" if count else "ok"
 
 
 def _worker_checks() -> dict[str, str]:

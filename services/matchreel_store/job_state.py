@@ -8,11 +8,11 @@ from sqlalchemy.orm import Session
 
 from matchreel_store.errors import Failure
 from matchreel_store.job_view import JobView
+from matchreel_store.metrics import record_metric
 from matchreel_store.tables.base import new_id
 from matchreel_store.tables.jobs import Job, JobState
 from matchreel_store.tables.steps import Step
 from matchreel_store.tables.webhooks import Delivery, Webhook
-from matchreel_store.tallies import tally
 
 # Until the recording is probed nobody knows how much work follows, so those steps get a fixed share.
 _PREPARING_PERCENT = 5
@@ -60,7 +60,7 @@ def finish(session: Session, job: Job, state: JobState, failure: Failure | None 
     job.state, job.finished_at = state, ended_at
     job.stage, job.error = (failure.stage, failure.model_dump()) if failure else (None, None)
     _announce(session, job, ended_at)
-    tally(session, "jobs_finished", state)
+    record_metric(session, "jobs_finished", state)
 
 
 def _announce(session: Session, job: Job, at: datetime) -> None:

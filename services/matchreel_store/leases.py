@@ -14,10 +14,10 @@ from matchreel_store import job_state
 from matchreel_store.database import transaction
 from matchreel_store.errors import Failure, StorageUnavailable, WorkerLost
 from matchreel_store.logs import log
+from matchreel_store.metrics import record_metric
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.steps import Step
-from matchreel_store.tallies import tally
 
 Record = Callable[[Session], None]
 
@@ -70,7 +70,7 @@ def complete(held: Step, record: Record | None) -> bool:
         if job:
             job_state.show_progress(session, job)
             job_state.open_next_phase(session, job)
-        tally(session, "stage_seconds", step.stage, took_s)
+        record_metric(session, "stage_seconds", step.stage, took_s)
         return True
 
 
@@ -116,7 +116,7 @@ def _retry_or_give_up(session: Session, step: Step, job: Job | None, failure: Fa
         step.state, step.leased_until, step.finished_at = "failed", None, func.now()
         if job:
             job_state.finish(session, job, "failed", failure)
-    tally(session, "step_failures", f"{step.stage} {failure.code}")
+    record_metric(session, "step_failures", f"{step.stage} {failure.code}")
 
 
 def _make_ready(step: Step, pause_s: float) -> None:

@@ -7,9 +7,9 @@ from matchreel.results import Analysis, Result, Timeline
 from matchreel.transcripts.cues import Cue, Transcript
 from matchreel_store import job_state
 from matchreel_store.errors import Conflict
+from matchreel_store.metrics import record_metric
 from matchreel_store.objects import objects
 from matchreel_store.tables.jobs import Job, StoredHighlight
-from matchreel_store.tallies import tally
 
 # The API sends these as they are stored, so a change of their shape needs other names.
 _TIMELINE, _TRANSCRIPT = "timeline.v1.json", "transcript.v1.json"
@@ -41,7 +41,7 @@ def record_success(session: Session, job: Job, result: Result) -> None:
         job.summary = result.model_dump(mode="json", exclude={"highlights"})
         job.highlight_count, job.percent = len(result.highlights), 100
         job_state.finish(session, job, "succeeded")
-    tally(session, "real_time_factor", value=sum(job.stage_s.values()) / max(result.duration_s, 1))
+    record_metric(session, "real_time_factor", value=sum(job.stage_s.values()) / max(result.duration_s, 1))
 
 
 def require_result(job: Job) -> None:

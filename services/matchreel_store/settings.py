@@ -4,15 +4,17 @@ import os
 import tempfile
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, IPvAnyNetwork, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, NonNegativeFloat, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from matchreel.errors import InvalidInput
-from matchreel.settings import get_settings
+from matchreel.options import Options
+from matchreel.settings import comma_separated, get_settings
 
 _HttpAddress = Annotated[str, Field(pattern=r"^https?://")]
+_SMALL_WHISPER_SIZES = ("tiny", "base", "small")
 
 
 class ServiceSettings(BaseSettings):
@@ -36,17 +38,12 @@ class ServiceSettings(BaseSettings):
     requests_per_minute: PositiveInt = 12_000
     jobs_at_once: PositiveInt = 64
     retention_days: PositiveFloat | None = None
-    webhook_networks: Annotated[list[IPvAnyNetwork], NoDecode] = []
+    webhook_networks: Annotated[list[IPvAnyNetwork], NoDecode, BeforeValidator(comma_separated)] = []
 
     lease_s: PositiveFloat = 20
     step_timeout_s: PositiveFloat = 3 * 3600
     max_faults: PositiveInt = 5
     stop_grace_s: NonNegativeFloat = 20
-
-    @field_validator("webhook_networks", mode="before")
-    @classmethod
-    def _comma_separated(cls, networks: Any) -> Any:
-        return networks.replace(",", " ").split() if isinstance(networks, str) else networks
 
     def required(self, name: str) -> str:
         if value := getattr(self, name):
@@ -60,3 +57,13 @@ def service_settings() -> ServiceSettings:
     if os.environ.get("MATCHREEL_DATABASE_URL"):
         return ServiceSettings()
     return ServiceSettings(_env_file=get_settings().data_dir / "service.env")
+
+
+def check_whisper_size(options: Options) -> None:
+    """Workers are shared, and fetch whichever size a job names."""
+    allowed = get_settings().whisper_sizes or _SMALL_WHISPER_SIZES
+    if options.whisper and options.whisper not in allowed:
+        raise InvalidInput(
+            f"this service does not offer Whisper {options.whisper}: choose among {', '.join(allowed)}, "
+            "or ask its operator to add it to MATCHREEL_WHISPER_SIZES"
+        )

@@ -4,8 +4,10 @@ from benchmarks.service.caller import listening_receiver
 from benchmarks.service.deployment import deployed
 from benchmarks.service.recordings import write_crowd
 from benchmarks.service.servers import running_servers
+from matchreel_store.broker import celery_app, redis
 from matchreel_store.database import engine
 from matchreel_store.objects import objects
+from matchreel_store.objects.s3 import s3_client
 from matchreel_store.settings import service_settings
 
 
@@ -66,7 +68,7 @@ def configure(monkeypatch):
     """Sets the service's settings for code that runs in the test's own process."""
 
     def forget():
-        for cached in (service_settings, engine, objects):
+        for cached in (service_settings, engine, objects, s3_client, celery_app, redis):
             cached.cache_clear()
 
     def configure(**variables):

@@ -1,1 +1,1 @@
-"""The Celery workers: thin tasks over the library, and the chores that keep work moving."""
+"""The Celery workers: thin tasks over the library, and the maintenance that keeps work moving."""

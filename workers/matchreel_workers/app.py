@@ -16,7 +16,7 @@ app.conf.update(
     worker_prefetch_multiplier=1,
     # The heartbeat enforces the limit. This is for native code that keeps even the heartbeat from running.
     task_time_limit=service_settings().step_timeout_s + 60,
-    # The main process runs chores in threads, which a fork would copy in mid-step.
+    # The main process runs maintenance in threads, which a fork would copy in mid-step.
     worker_pool_start_method="spawn",
     worker_proc_alive_timeout=120,
     worker_send_task_events=True,

@@ -50,7 +50,7 @@ class Heartbeat:
             with suppress(DatabaseUnavailable):  # Work goes on: the lease decides later whether it counts.
                 self._beat()
         if not self._over.wait(_TIME_TO_STOP_S):
-            # It is deep in a model or waiting on ffmpeg. Celery replaces the process; the tether tidies up.
+            # It is deep in a model or waiting on ffmpeg. Celery replaces the process; the watchdog tidies up.
             log.warning("step would not stop, so its process ends", job_id=self._step.job_id)
             os._exit(1)
 

@@ -13,7 +13,7 @@ from matchreel_store.objects import objects
 from matchreel_store.settings import service_settings
 from matchreel_store.workers import local_worker_prefix
 from matchreel_workers.app import app
-from matchreel_workers.chores import Chores
+from matchreel_workers.maintenance import Maintenance
 
 
 def run_worker(queue: str, concurrency: int | None) -> None:
@@ -31,15 +31,15 @@ def run_worker(queue: str, concurrency: int | None) -> None:
     semaphore_tracker._semaphore_tracker._fd = os.open(os.devnull, os.O_WRONLY)
 
     name = f"{local_worker_prefix(queue)}{os.getpid()}"
-    chores = Chores(name, queue)
-    signals.worker_ready.connect(chores.join_service)
-    signals.worker_shutting_down.connect(chores.begin_stop)
-    chores.start()
+    maintenance = Maintenance(name, queue, concurrency)
+    signals.worker_ready.connect(maintenance.join_service)
+    signals.worker_shutting_down.connect(maintenance.begin_stop)
+    maintenance.start()
     worker = ["worker", f"--queues={queue}", f"--concurrency={concurrency}", f"--hostname={name}"]
     try:
         app.start(["--quiet", *worker, "--without-gossip", "--without-mingle"])
     finally:
-        chores.leave_service()
+        maintenance.leave_service()
 
 
 def run_flower(host: str, port: int) -> None:

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from matchreel_store.settings import service_settings
-from matchreel_workers.tether import tether
+from matchreel_workers.watchdog import start_watchdog
 
 _PREFIX = "matchreel-scratch-"
 
@@ -26,7 +26,7 @@ def _own_folder() -> tuple[Path, subprocess.Popen[bytes]]:
     fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
     tempfile.tempdir = os.environ["TMPDIR"] = str(folder)
     os.setpgid(0, 0)
-    return folder, tether('kill -s KILL -- "-$1"; rm -rf "$2"', os.getpid(), folder)
+    return folder, start_watchdog('kill -s KILL -- "-$1"; rm -rf "$2"', os.getpid(), folder)
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def remove_abandoned_scratch() -> None:
-    """For when the tether died too, with its machine. A living process holds its folder's lock."""
+    """For when the watchdog died too, with its machine. A living process holds its folder's lock."""
     for folder in service_settings().scratch_dir.glob(f"{_PREFIX}*"):
         with suppress(OSError):
             descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)

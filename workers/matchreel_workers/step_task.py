@@ -10,9 +10,9 @@ from celery import Task, shared_task
 from structlog.contextvars import bound_contextvars
 
 from matchreel.core.progress import OnProgress
-from matchreel.errors import MatchreelError, StageFailed
+from matchreel.errors import NO_ROOM, DiskFull, MatchreelError, StageFailed, UnusablePath
 from matchreel_store import leases
-from matchreel_store.errors import DatabaseUnavailable, Failure, StorageUnavailable
+from matchreel_store.errors import DatabaseUnavailable, Failure, StorageFull, StorageUnavailable
 from matchreel_store.logs import log, redact
 from matchreel_store.objects import objects
 from matchreel_store.tables.steps import Step
@@ -57,9 +57,10 @@ def step_task(name: str) -> Callable[[Handler], Any]:
 
 def _run(handler: Handler, step: Step) -> str:
     log.info("step started")
-    with Heartbeat(step) as heartbeat, scratch_folder() as scratch:
+    with Heartbeat(step) as heartbeat:
         try:
-            record = handler(Work(step, heartbeat.progress, scratch))
+            with scratch_folder() as scratch:
+                record = handler(Work(step, heartbeat.progress, scratch))
             outcome = "done" if _patiently(lambda: leases.complete(step, record)) else "stopped"
         except Stopped:
             outcome = "stopped"
@@ -76,17 +77,26 @@ def _run(handler: Handler, step: Step) -> str:
 
 
 def _describe(error: Exception, step: Step) -> Failure:
+    told = _for_the_tenant(error, step.stage)
+    return Failure(
+        code=told.code, stage=step.stage, message=redact(str(told))[:2000], retryable=told.retryable
+    )
+
+
+def _for_the_tenant(error: Exception, stage: str) -> MatchreelError:
+    """A fault of the worker is retryable, blames no input, and leaves the worker's paths to its log."""
     try:
         # To ffmpeg, storage that is down looks much like a damaged file.
         objects().check()
     except StorageUnavailable as outage:
-        error = outage
-    if not isinstance(error, MatchreelError):
-        error = StageFailed(
-            f"the {step.stage} stage failed with {type(error).__name__}: see the worker's log"
-        )
-    message = redact(str(error))[:2000]
-    return Failure(code=error.code, stage=step.stage, message=message, retryable=error.retryable)
+        return outage
+    if isinstance(error, StorageFull):
+        return error
+    if isinstance(error, DiskFull) or (isinstance(error, OSError) and error.errno in NO_ROOM):
+        return DiskFull(f"a worker's disk was full during the {stage} stage: its log says which")
+    if isinstance(error, UnusablePath) or not isinstance(error, MatchreelError):
+        return StageFailed(f"the {stage} stage failed with {type(error).__name__}: see the worker's log")
+    return error
 
 
 def _patiently(write: Callable[[], _T]) -> _T:

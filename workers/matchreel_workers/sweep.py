@@ -25,16 +25,16 @@ def sweep() -> None:
 
 
 def _forget_lost_messages() -> None:
-    """A lane is first in, first out: what was sent before its oldest message is no longer in it.
+    """A Redis list is first in, first out: what was sent before its oldest message is no longer in it.
 
     So a long queue is never mistaken for a loss, and no message is sent twice for waiting.
     """
     unclaimed = (IS_OPEN, Step.state == "ready", Step.sent_at < func.now() - _IN_TRANSIT)
     with transaction() as session:
-        lanes = session.execute(select(Step.queue, Step.lane).where(*unclaimed).distinct()).all()
-    for queue, lane in lanes:
-        lost = select(Step.id).where(*unclaimed, Step.queue == queue, Step.lane == lane)
-        if (oldest := oldest_waiting(queue, lane or 0)) is not None:
+        lists = session.execute(select(Step.queue, Step.message_priority).where(*unclaimed).distinct()).all()
+    for queue, priority in lists:
+        lost = select(Step.id).where(*unclaimed, Step.queue == queue, Step.message_priority == priority)
+        if (oldest := oldest_waiting(queue, priority or 0)) is not None:
             if "sent_at" not in oldest:
                 continue
             lost = lost.where(Step.sent_at < datetime.fromisoformat(oldest["sent_at"]) - _IN_TRANSIT)

@@ -18,6 +18,7 @@ from matchreel_store.errors import Failure, NotFound
 from matchreel_store.grants import pin_object, save_pinned
 from matchreel_store.job_view import JobView
 from matchreel_store.models import default_model
+from matchreel_store.settings import check_whisper_size
 from matchreel_store.tables.jobs import UNFINISHED, Job
 from matchreel_store.tables.steps import Step, StepState
 from matchreel_store.tables.tenants import Model
@@ -69,6 +70,7 @@ def _captions(upload_id: str | None) -> str | None:
 @api.post("/jobs", responses={202: JobView, 403: problem_response(403)})
 def create_job(body: NewJob) -> Response:
     """Create a job"""
+    check_whisper_size(body.options)
     if body.upload_id:
         upload = whole_upload(db(), tenant_id(), body.upload_id)
     else:
@@ -147,6 +149,7 @@ def rerun_job(path: JobPath, body: Rerun) -> Response:
     first, given = own(Job, path.job_id, lock=True), body.model_fields_set
     changed = body.options.model_dump(include=body.options.model_fields_set)
     options = Options.model_validate(first.options | changed)
+    check_whisper_size(options)
     job = jobs.create_job(
         db(),
         own(Upload, first.upload_id),

@@ -31,3 +31,6 @@ class PrefixStore:
 
     def put(self, key: str, content: bytes) -> None:
         objects().put(self.prefix + key, content)
+
+    def delete(self, key: str) -> None:
+        objects().delete(self.prefix + key)

@@ -13,9 +13,9 @@ from typing import IO, Any
 
 from itsdangerous import BadSignature, URLSafeSerializer
 
-from matchreel.errors import InvalidInput, LimitExceeded
-from matchreel.pipeline.store import FolderStore
-from matchreel_store.errors import NotFound, NotGranted, StorageUnavailable, UploadIncomplete
+from matchreel.core.files import scratch_in
+from matchreel.errors import NO_ROOM, DiskFull, InvalidInput, LimitExceeded
+from matchreel_store.errors import NotFound, NotGranted, StorageFull, StorageUnavailable, UploadIncomplete
 from matchreel_store.objects.protocol import LINK_LIFE_S, PartSlot, ReceivedPart
 from matchreel_store.settings import service_settings
 
@@ -25,36 +25,57 @@ _BLOCK_BYTES = 1 << 20
 _SECRET = "link-secret"
 
 
-class FolderObjects(FolderStore):
+@contextmanager
+def _naming_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except (DiskFull, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in NO_ROOM:
+            raise
+        raise StorageFull("the disk that holds the service's files is full") from error
+
+
+class FolderObjects:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
     def prepare(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self.has(_SECRET):
             self.put(_SECRET, secrets.token_bytes(32))
+        for draft in self.folder.glob("tenants/**/*.draft"):  # Killed workers of 0.2.0 left these.
+            draft.unlink(missing_ok=True)
 
     def check(self) -> None:
         if not self.has(_SECRET):
             raise StorageUnavailable("the objects folder is not set up: run `matchreel migrate`")
+
+    def has(self, key: str) -> bool:
+        return (self.folder / key).is_file()
 
     def size(self, key: str) -> int | None:
         return (self.folder / key).stat().st_size if self.has(key) else None
 
     def get(self, key: str) -> bytes:
         try:
-            return super().get(key)
+            return (self.folder / key).read_bytes()
         except FileNotFoundError as error:
             raise NotFound(f"no object {key}") from error
 
+    def put(self, key: str, content: bytes) -> None:
+        with self._writing(key) as file:
+            file.write(content)
+
     def put_file(self, key: str, path: Path) -> None:
-        target = self.folder / key
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f"{secrets.token_hex(8)}.draft")
-        shutil.copyfile(path, draft)
-        draft.replace(target)
+        with path.open("rb") as original, self._writing(key) as file:
+            shutil.copyfileobj(original, file, _BLOCK_BYTES)
+
+    def delete(self, key: str) -> None:
+        (self.folder / key).unlink(missing_ok=True)
 
     def keys_under(self, prefix: str) -> list[str]:
         folder = self.folder / prefix
-        whole = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".draft")
-        return [path.relative_to(folder).as_posix() for path in whole]
+        return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
 
     def delete_under(self, prefix: str) -> None:
         with suppress(FileNotFoundError):
@@ -66,6 +87,7 @@ class FolderObjects(FolderStore):
     def download_url(self, key: str, filename: str, life_s: int = LINK_LIFE_S) -> str:
         return self._link("GET", life_s, key=key, filename=filename)
 
+    @_naming_a_full_disk()
     def start_multipart(self, key: str) -> str:
         self._parts(key).mkdir(parents=True)
         (self._parts(key) / "content").touch()
@@ -79,6 +101,7 @@ class FolderObjects(FolderStore):
         parts = (ReceivedPart(int(number), int(size), "") for number, size, _ in receipts)
         return sorted(parts, key=lambda part: part.number)
 
+    @_naming_a_full_disk()
     def join_parts(self, key: str, multipart_id: str, parts: list[ReceivedPart]) -> None:
         # Parts are written in place, so that joining tens of gigabytes is a rename.
         with self._open_upload(key) as content:
@@ -89,8 +112,12 @@ class FolderObjects(FolderStore):
             Path(content.name).replace(self.folder / key)
             shutil.rmtree(self._parts(key))
 
+    @_naming_a_full_disk()
     def receive_part(self, key: str, slot: PartSlot, body: IO[bytes]) -> None:
         limit = slot.size or service_settings().max_upload_bytes
+        # Refused whole, since a part that filled the disk would go on holding it.
+        if (slot.size or 0) > shutil.disk_usage(self.folder).free:
+            raise DiskFull.at(self.folder)
         with self._open_upload(key):
             self._drop_receipt(key, slot)
         size = 0
@@ -129,6 +156,17 @@ class FolderObjects(FolderStore):
     def _drop_receipt(self, key: str, slot: PartSlot) -> None:
         for receipt in self._parts(key).glob(f"{slot.number}.*"):
             receipt.unlink()
+
+    @contextmanager
+    def _writing(self, key: str) -> Iterator[IO[bytes]]:
+        """All drafts lie at the top, so that any later write deletes what a killed worker left."""
+        with _naming_a_full_disk(), scratch_in(self.folder) as drafts:
+            with (drafts / "object").open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            (self.folder / key).parent.mkdir(parents=True, exist_ok=True)
+            (drafts / "object").replace(self.folder / key)
 
     @contextmanager
     def _open_upload(self, key: str) -> Iterator[IO[bytes]]:

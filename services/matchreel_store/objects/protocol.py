@@ -24,7 +24,10 @@ class ReceivedPart:
 
 
 class Objects(Store, Protocol):
-    """Operations raise StorageUnavailable in an outage. A folder's links are relative to the API."""
+    """Operations raise StorageUnavailable in an outage, and StorageFull.
+
+    A folder's links are relative to the API. S3's end early with the credentials that signed them.
+    """
 
     def prepare(self) -> None:
         """Makes the bucket or folder, if there is none."""
@@ -35,6 +38,9 @@ class Objects(Store, Protocol):
         """None if there is no such object."""
 
     def put_file(self, key: str, path: Path) -> None: ...
+
+    def delete(self, key: str) -> None:
+        """No error if there is no such object."""
 
     def keys_under(self, prefix: str) -> list[str]:
         """`prefix` ends in a slash, and is left off the keys."""

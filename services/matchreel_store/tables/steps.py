@@ -38,7 +38,7 @@ class Step(Table):
     state: Mapped[StepState] = mapped_column(Text, default="ready")
     due_at: Mapped[datetime] = mapped_column(server_default=func.now())
     sent_at: Mapped[datetime | None]
-    lane: Mapped[int | None] = mapped_column(doc="The priority that its message was sent with.")
+    message_priority: Mapped[int | None] = mapped_column("lane")
     attempts: Mapped[int] = mapped_column(default=0, doc="Only grows, so it tells one lease from another.")
     faults: Mapped[int] = mapped_column(default=0)
     outages: Mapped[int] = mapped_column(default=0)

@@ -13,6 +13,7 @@ class Tenant(Table):
     id: Mapped[str] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    last_turn_at: Mapped[datetime | None] = mapped_column(doc="When it last got a slot for long work.")
 
 
 class Key(Owned):

@@ -14,6 +14,7 @@ class Worker(Table):
 
     name: Mapped[str] = mapped_column(primary_key=True)
     queue: Mapped[str]
+    slots: Mapped[int] = mapped_column(server_default="1", doc="How many steps it runs at a time.")
     missing_weights: Mapped[list[Any]]
     seen_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
@@ -25,6 +26,7 @@ class Trash(Table):
 
     prefix: Mapped[str] = mapped_column(primary_key=True)
     due_at: Mapped[datetime] = mapped_column(server_default=func.now(), index=True)
+    error: Mapped[str | None] = mapped_column(doc="Why the latest try failed.")
 
 
 class SavedResponse(Table):
@@ -41,7 +43,7 @@ class SavedResponse(Table):
     created_at: Mapped[datetime] = mapped_column(server_default=func.now(), index=True)
 
 
-class Tally(Table):
+class MetricBucket(Table):
     """One bucket of a metric. Kept here, so that any API process reports for all workers, dead or alive."""
 
     __tablename__ = "tallies"

@@ -8,16 +8,18 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from matchreel_store.database import transaction
-from matchreel_store.errors import SourceChanged
+from matchreel_store.errors import SourceChanged, SourceDenied
 from matchreel_store.grants import head_object, split_address
 from matchreel_store.leases import Record
-from matchreel_store.objects.s3 import s3, status_of
+from matchreel_store.objects.s3 import cause_of, s3, status_of
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.uploads import Upload
 from matchreel_workers.step_task import Work, step_task
 
 _TRANSFER = TransferConfig(multipart_threshold=128 * 2**20, multipart_chunksize=128 * 2**20)
+# Tags and annotations take further rights to copy, and could set off the bucket's lifecycle rules.
+_CONTENT_ONLY = {"TaggingDirective": "REPLACE", "AnnotationDirective": "EXCLUDE"}
 
 
 @step_task("fetch")
@@ -56,13 +58,18 @@ def _copy(upload: Upload, copy_key: str, work: Work) -> None:
                 {"Bucket": bucket, "Key": key, **version},
                 service_settings().s3_bucket,
                 copy_key,
-                ExtraArgs={"CopySourceIfMatch": upload.origin_etag},
+                ExtraArgs={"CopySourceIfMatch": upload.origin_etag, **_CONTENT_ONLY},
                 Callback=on_copied,
                 Config=_TRANSFER,
             )
         except ClientError as error:
-            if status_of(error) in (403, 404, 412):
+            if status_of(error) in (404, 412):
                 raise changed from error
+            if status_of(error) == 403:
+                raise SourceDenied(
+                    f"S3 refused to copy {upload.origin} ({cause_of(error)}): restore it if it is archived, "
+                    "or have the operator check the service's rights to both buckets and their keys"
+                ) from error
             raise
     # Not every store honours the condition on a copy.
     if (head_object(bucket, key, **version) or {}).get("ETag") != upload.origin_etag:

@@ -5,7 +5,7 @@ import math
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from matchreel_store.tables.upkeep import Tally
+from matchreel_store.tables.upkeep import MetricBucket
 
 BOUNDS = {
     "stage_seconds": (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, math.inf),
@@ -13,8 +13,8 @@ BOUNDS = {
 }
 
 
-def tally(session: Session, metric: str, label: str = "", value: float = 0) -> None:
+def record_metric(session: Session, metric: str, label: str = "", value: float = 0) -> None:
     bound = next(bound for bound in BOUNDS.get(metric, (math.inf,)) if value <= bound)
-    row = insert(Tally).values(metric=metric, label=label, bound=bound, count=1, total=value)
-    added = {"count": Tally.count + 1, "total": Tally.total + value}
+    row = insert(MetricBucket).values(metric=metric, label=label, bound=bound, count=1, total=value)
+    added = {"count": MetricBucket.count + 1, "total": MetricBucket.total + value}
     session.execute(row.on_conflict_do_update(constraint="tallies_pkey", set_=added))

@@ -1,4 +1,4 @@
-"""What a worker's main process does beside its tasks. No chore waits in a queue or needs a scheduler."""
+"""What a worker's main process does beside its tasks. None of it waits in a queue or needs a scheduler."""
 
 import threading
 import time
@@ -20,6 +20,7 @@ from matchreel_store.logs import log
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.steps import IS_OPEN, Step
 from matchreel_store.tables.upkeep import SavedResponse, Worker
+from matchreel_store.uploads import delete_abandoned_uploads
 from matchreel_store.workers import IS_ALIVE
 from matchreel_workers.event_queue import EventQueue
 from matchreel_workers.scratch import remove_abandoned_scratch
@@ -27,9 +28,9 @@ from matchreel_workers.sweep import sweep
 from matchreel_workers.webhook_courier import Courier
 
 
-class Chores:
-    def __init__(self, worker_name: str, queue: str) -> None:
-        self._name, self._queue = worker_name, queue
+class Maintenance:
+    def __init__(self, worker_name: str, queue: str, slots: int) -> None:
+        self._name, self._queue, self._slots = worker_name, queue, slots
         self._stopping = threading.Event()
         self._is_leader = False
 
@@ -43,7 +44,7 @@ class Chores:
     def join_service(self, **_: object) -> None:
         """Once the worker takes messages."""
         self._every(2, self._report_and_sweep)
-        self._every(10, self._tidy)
+        self._every(10, self._delete_expired)
 
     def begin_stop(self, **_: object) -> None:
         """Running steps get a grace period, and then go back to their queue for another worker."""
@@ -56,22 +57,25 @@ class Chores:
         with suppress(DatabaseUnavailable), transaction() as session:
             session.execute(delete(Worker).filter_by(name=self._name))
 
-    def _every(self, pause_s: float, chore: Callable[[], None]) -> None:
+    def _every(self, pause_s: float, routine: Callable[[], None]) -> None:
         def repeat() -> None:
             while not self._stopping.wait(pause_s):
                 try:
-                    chore()
+                    routine()
                 except Exception as error:
                     is_outage = isinstance(error, MatchreelError | RedisError)
                     log.warning(
-                        "chore failed", chore=chore.__name__, reason=str(error), exc_info=not is_outage
+                        "maintenance failed",
+                        routine=routine.__name__,
+                        reason=str(error),
+                        exc_info=not is_outage,
                     )
                     time.sleep(2)
 
-        threading.Thread(target=repeat, name=chore.__name__, daemon=True).start()
+        threading.Thread(target=repeat, name=routine.__name__, daemon=True).start()
 
     def _report_and_sweep(self) -> None:
-        seen = {"missing_weights": missing_weights(self._queue), "seen_at": func.now()}
+        seen = {"slots": self._slots, "missing_weights": missing_weights(self._queue), "seen_at": func.now()}
         report = insert(Worker).values(name=self._name, queue=self._queue, **seen)
         with transaction() as session:
             session.execute(report.on_conflict_do_update(constraint="workers_pkey", set_=seen))
@@ -80,12 +84,13 @@ class Chores:
         if self._is_leader:
             sweep()
 
-    def _tidy(self) -> None:
+    def _delete_expired(self) -> None:
         if self._is_leader:
             yesterday = func.now() - timedelta(days=1)
             with transaction() as session:
                 session.execute(delete(SavedResponse).where(SavedResponse.created_at < yesterday))
                 session.execute(delete(Worker).where(Worker.seen_at < yesterday))
+            delete_abandoned_uploads()
             apply_retention()
             empty_trash()
 
