@@ -19,11 +19,30 @@ class Moment:
     score: float
     event: str | None = None
     evidence: dict[str, float] = field(default_factory=dict)
+    detail: str | None = None
+    """What kind of its event it is, such as a goal's "penalty" or "own goal"."""
+    players: tuple[str, ...] = ()
+    team: str | None = None
+    minute: str | None = None
+    """As a feed gives it, such as "45+2"."""
+    scoreline: tuple[int, int] | None = None
+    """After the event, where the event itself changed it."""
+
+    @property
+    def is_goal(self) -> bool:
+        return self.event == "goal"
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """The first second of each stretch in which the match is not on, and the second after its last."""
+
+    spans: list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
 class Proposals:
-    """What the commentary model finds by itself."""
+    """The events that a trained signal finds by itself."""
 
     score: list[float]
     """0 to 1, for each second."""
@@ -43,9 +62,14 @@ class Evidence:
     duration_s: float
     series: dict[str, Series]
     cues: list[Cue]
-    proposals: Proposals | None = None
+    events: dict[str, Proposals] = field(default_factory=dict)
     breaks: list[tuple[int, int]] = field(default_factory=list)
-    """The first second of each stretch in which the match is not on, and the second after its last."""
+
+    @property
+    def curves(self) -> dict[str, Floats]:
+        """Each signal's score for each second."""
+        proposed = {name: np.array(proposals.score) for name, proposals in self.events.items()}
+        return {name: series["score"] for name, series in self.series.items()} | proposed
 
     @property
     def in_play(self) -> Mask:
@@ -55,7 +79,7 @@ class Evidence:
         return seconds
 
     @property
-    def usual(self) -> Mask:
+    def baseline(self) -> Mask:
         """The seconds that tell what is ordinary in this recording: neither breaks nor dead air."""
         seconds = self.in_play
         if "loudness" in self.series:
@@ -69,3 +93,6 @@ class Detection:
     """0 to 1, for each second."""
     moments: list[Moment]
     threshold: float
+    editor: list[float] = field(default_factory=list)
+    """The broadcasters' taste, as in Proposals. A detector that learnt another taste leaves it out."""
+    warnings: tuple[str, ...] = ()

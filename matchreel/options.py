@@ -4,10 +4,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from matchreel.choices import RecipeName, SignalName, Speed, WhisperSize
+from matchreel.choices import RecipeName, Speed, WhisperSize
 from matchreel.core.languages import language_code
 from matchreel.errors import InvalidInput
-from matchreel.sports import Phrase, Sport, named_sport
+from matchreel.recipes import RECIPES, Recipe
+from matchreel.sports import Phrase, SignalName, Sport, named_sport
 
 
 class Options(BaseModel):
@@ -42,6 +43,10 @@ class Options(BaseModel):
     @classmethod
     def _known_language(cls, language: str | None) -> str | None:
         return None if language is None else language_code(language)
+
+    @property
+    def method(self) -> Recipe:
+        return RECIPES[self.recipe]
 
     def resolved_sport(self) -> Sport:
         return named_sport(self.sport) if isinstance(self.sport, str) else self.sport

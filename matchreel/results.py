@@ -3,14 +3,16 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from matchreel.core.files import recover, replacing_files
 from matchreel.errors import InvalidInput, describe_invalid, explaining_files
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import read_transcript
 from matchreel.transcripts.webvtt import to_webvtt
 
 STEP_S = 1.0
+RESULT_FORMAT = 1
 
 
 class Highlight(BaseModel):
@@ -23,6 +25,30 @@ class Highlight(BaseModel):
     event: str | None = None
     commentary: str = ""
     evidence: dict[str, float] = Field(default={}, description="Each signal's part in the score.")
+    id: str = Field(
+        default_factory=lambda fields: f"h{round(fields.get('peak_s', 0) * 1000)}",
+        description="Unique in its result, and the same in any run that finds this instant.",
+    )
+    title: str | None = None
+    reason: str | None = Field(default=None, description="Why it was chosen, in one line.")
+    players: list[str] = Field(default=[], description="As the line-up spells them, the main one first.")
+    team: str | None = None
+    clock: str | None = Field(default=None, description="The match clock, such as 28:02.")
+    scoreline: tuple[int, int] | None = Field(default=None, description="The score after the event.")
+
+
+class ShownScore(BaseModel):
+    at_s: float = Field(description="When it was first shown.")
+    score: tuple[int, int]
+    clock: str | None = None
+    period: int | None = None
+
+
+class ScoreboardReport(BaseModel):
+    """The sides are in the order shown."""
+
+    teams: tuple[str, str] | None = None
+    changes: list[ShownScore] = Field(description="The first is the first score that was read.")
 
 
 class SignalReport(BaseModel):
@@ -38,6 +64,7 @@ class Break(BaseModel):
 class Result(BaseModel):
     """highlights.json"""
 
+    format: int = RESULT_FORMAT
     duration_s: float
     sport: str
     model: str
@@ -48,7 +75,15 @@ class Result(BaseModel):
     breaks: list[Break] = Field(
         default=[], description="Adverts, music or studio talk, which hold no highlight."
     )
+    scoreboard: ScoreboardReport | None = None
     highlights: list[Highlight]
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, number: int) -> int:
+        if number > RESULT_FORMAT:
+            raise InvalidInput("this result is from a later release: upgrade matchreel")
+        return number
 
 
 class Timeline(BaseModel):
@@ -77,14 +112,15 @@ class Analysis(BaseModel):
 
     @explaining_files()
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "highlights.json").write_text(self.result.model_dump_json(indent=2), encoding="utf-8")
-        (folder / "timeline.json").write_text(self.timeline.model_dump_json(), encoding="utf-8")
-        (folder / "transcript.vtt").write_text(to_webvtt(self.transcript), encoding="utf-8")
+        with replacing_files(folder) as drafts:
+            (drafts / "highlights.json").write_text(self.result.model_dump_json(indent=2), encoding="utf-8")
+            (drafts / "timeline.json").write_text(self.timeline.model_dump_json(), encoding="utf-8")
+            (drafts / "transcript.vtt").write_text(to_webvtt(self.transcript), encoding="utf-8")
 
     @classmethod
     @explaining_files()
     def load(cls, folder: Path) -> Self:
+        recover(folder)
         try:
             return cls(
                 result=Result.model_validate_json((folder / "highlights.json").read_bytes()),

@@ -42,9 +42,6 @@ def print_result(name: str, result: Result) -> None:
         console.print(f"Left out as adverts, music or studio talk: {spans}", style="dim")
     ran = [signal for signal, report in result.signals.items() if report.status == "ran"]
     console.print(f"Signals: {', '.join(ran) or 'none'}", style="dim")
-    for signal, report in result.signals.items():
-        if report.status == "missing":
-            console.print(f"Missing signal {signal}: {report.reason}", style="yellow", soft_wrap=True)
     for warning in result.warnings:
         console.print(warning, style="yellow", soft_wrap=True)
 

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from matchreel.choices import RecipeName, SignalName, Speed, WhisperSize
+from matchreel.choices import RecipeName, Speed, WhisperSize
 
 
 def _choice(kind: Any) -> click.Choice[str]:
@@ -24,7 +24,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "speed": {"type": _choice(Speed), "help": "Trades accuracy for time. Default: balanced."},
     "whisper": {"type": _choice(WhisperSize), "help": "By default it follows --speed and the device."},
     "recipe": {"type": _choice(RecipeName), "help": "Use a published method in place of the default."},
-    "signals": {"metavar": "A,B", "help": f"Run only these: {', '.join(get_args(SignalName))}."},
+    "signals": {"metavar": "A,B", "help": "Run these signals in place of the sport's."},
     "keep_breaks": {"is_flag": True, "default": None, "help": "Look in adverts, music and studio talk too."},
     "threshold": {"type": float, "help": "The lowest score to keep, between 0 and 1."},
 }
@@ -36,6 +36,7 @@ def job_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def with_options(**arguments: Any) -> Any:
         from matchreel.options import Options
+        from matchreel.signals.registry import check_signals
         from matchreel.sports import load_sport
 
         given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) not in (None, ())}
@@ -43,7 +44,8 @@ def job_options(command: Callable[..., Any]) -> Callable[..., Any]:
             given["signals"] = given["signals"].lower().replace(",", " ").replace("-", "_").split()
         if "sport" in given:
             given["sport"] = load_sport(given["sport"])
-        return command(options=Options(**given), **arguments)
+        check_signals(options := Options(**given))
+        return command(options=options, **arguments)
 
     for name, settings in reversed(_OPTIONS.items()):
         with_options = click.option(f"--{name.replace('_', '-')}", **settings)(with_options)

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
@@ -22,13 +22,13 @@ from benchmarks.service.faults import FAULTS
 from benchmarks.service.recordings import write_crowd, write_short_match
 from benchmarks.service.servers import running_servers
 from benchmarks.service.verdict import Outcome, judge
-from matchreel.choices import SignalName
 from matchreel.results import Analysis
+from matchreel.signals.registry import SIGNALS
 from matchreel_cli.client import Client
 
 RESUME_LIMIT_S = 60
 _STUCK_AFTER_S = 600
-_ALL_SIGNALS = {"sport": "football", "whisper": "tiny", "signals": get_args(SignalName)}
+_ALL_SIGNALS = {"sport": "football", "whisper": "tiny", "signals": list(SIGNALS)}
 _PROGRESS = """SELECT job_id, sum(attempts) + count(*) FILTER (WHERE steps.state = 'done') FROM steps
     JOIN jobs ON jobs.id = job_id WHERE jobs.finished_at IS NULL GROUP BY job_id"""
 

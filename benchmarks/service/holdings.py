@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.service.deployment import Deployment
 from matchreel.models.files import BUILT_IN, Bundle, Card
 from matchreel.pipeline.job import CHUNK_S
-from matchreel.pipeline.outputs import BLOCK_S
 from matchreel.render.cuts import Cut
 from matchreel.results import Analysis, Highlight, Result, Timeline
+from matchreel.signals.stage import BLOCK_S
 from matchreel.transcripts.cues import Cue
 from matchreel_store import feedback, jobs, models, results
 from matchreel_store.database import transaction

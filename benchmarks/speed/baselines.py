@@ -5,12 +5,12 @@ import sys
 
 import numpy as np
 
-from matchreel.detectors.recipes import COSTA_BLOCK_S, RECIPES
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
 from matchreel.models import catalog, hub
 from matchreel.models.files import Models
 from matchreel.options import Options
+from matchreel.recipes import COSTA_BLOCK_S, RECIPES
 from matchreel.settings import get_settings
 
 

@@ -1,4 +1,7 @@
-"""Arithmetic on time series. Ends are mirrored, so that edges are judged like the middle."""
+"""Arithmetic on time series. Ends are mirrored, so that edges are judged like the middle.
+
+SciPy is imported on use, since the API and the light install have none.
+"""
 
 from typing import Any
 
@@ -13,12 +16,6 @@ Series = dict[str, NDArray[Any]]
 """A signal's output: named columns with time as the first axis, one row a second unless it says otherwise."""
 
 
-def _windows(values: Floats, width: int) -> Any:
-    if not len(values):
-        return np.zeros((0, width))
-    return sliding_window_view(np.pad(values, (width // 2, (width - 1) // 2), "symmetric"), width)
-
-
 def stretches(values: Floats, first: int, last: int, outside: float) -> Any:
     """For each place, the values from `first` to `last` places after it."""
     before, after = max(-first, 0), max(last, 0)
@@ -27,11 +24,16 @@ def stretches(values: Floats, first: int, last: int, outside: float) -> Any:
 
 
 def running_mean(values: Floats, width: int) -> Floats:
-    return _windows(values, width).mean(axis=1)
+    from scipy.ndimage import correlate1d
+
+    # uniform_filter1d carries a sum along, whose rounding would break the ties of a plateau.
+    return correlate1d(values, np.ones(width), output=np.result_type(values, 1.0)) / width
 
 
 def running_max(values: Floats, width: int) -> Floats:
-    return _windows(values, width).max(axis=1)
+    from scipy.ndimage import maximum_filter1d
+
+    return maximum_filter1d(values, width)
 
 
 def runs(holds: Mask) -> list[tuple[int, int]]:
@@ -56,3 +58,8 @@ def peaks(values: Floats, apart: int) -> list[int]:
         if not found or place - found[-1] > apart:
             found.append(int(place))
     return found
+
+
+def join_series(parts: list[Series]) -> Series:
+    """One series from its chunks, in order."""
+    return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}

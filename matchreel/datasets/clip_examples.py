@@ -22,9 +22,9 @@ from matchreel.media.audio import SAMPLE_RATE, levelled, stream_audio
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH, stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, content_digest
+from matchreel.models.windows import WINDOW_S
 from matchreel.settings import get_settings
 from matchreel.signals.sound.loudness import band_levels_db
-from matchreel.signals.windows import WINDOW_S
 
 MAX_CLIP_S = 600
 MAX_TOTAL_HOURS = 10

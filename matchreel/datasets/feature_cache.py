@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from matchreel.core.series import Series
-from matchreel.pipeline.outputs import pack, unpack_series
+from matchreel.pipeline.packing import pack, unpack
 from matchreel.pipeline.store import FolderStore
 from matchreel.settings import get_settings
 
@@ -27,7 +27,7 @@ def digest_of(*inputs: Any) -> str:
 def cached(name: str, digest: str, compute: Callable[[], Series]) -> Series:
     store = FolderStore(get_settings().cache_dir / digest)
     with suppress(FileNotFoundError, BadZipFile, EOFError, ValueError):  # A damaged entry is made again.
-        return unpack_series(store.get(name))
+        return unpack(store.get(name), dict)
     arrays = compute()
     store.put(name, pack(arrays))
     return arrays

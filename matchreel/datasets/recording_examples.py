@@ -17,7 +17,7 @@ from matchreel.media.audio import SAMPLE_RATE, levels_db, standard_gain, stream_
 from matchreel.media.frames import stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, content_digest
-from matchreel.signals.windows import WINDOW_S
+from matchreel.models.windows import WINDOW_S
 
 MOST_EXAMPLES = 4000
 # An instant stands for the action just before it and the reaction after it.

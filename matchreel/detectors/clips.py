@@ -1,10 +1,17 @@
 """From overlapping candidates to clips that do not overlap."""
 
 import bisect
+import itertools
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from matchreel.evidence import Moment
+import numpy as np
+
+from matchreel.core.series import Floats, runs
+from matchreel.detectors.log_odds import roars_s, weighted_log_odds
+from matchreel.detectors.parameters import FUSION
+from matchreel.evidence import Detection, Evidence, Moment
 
 MAX_CLIP_S = 60.0
 # A candidate that a better clip leaves less than this on either side of its peak joins that clip.
@@ -33,3 +40,41 @@ def choose_clips(moments: Iterable[Moment], duration_s: float, threshold: float)
         elif start_s < end_s:
             clips.insert(place, replace(moment, peak_s=peak_s, start_s=start_s, end_s=end_s))
     return clips
+
+
+def outside_breaks(detection: Detection, evidence: Evidence) -> Detection:
+    """No moment lies in a break, or reaches into one."""
+    if not evidence.breaks:
+        return detection
+    in_play, roars = evidence.in_play, roars_s(weighted_log_odds(evidence), evidence.baseline)
+    moments = [
+        kept
+        for from_s, until_s in runs(in_play)
+        for moment in detection.moments
+        if (kept := _within(moment, from_s, until_s, roars, before_break=until_s < len(in_play)))
+    ]
+    return replace(detection, score=detection.score * in_play, moments=moments)
+
+
+def _within(moment: Moment, from_s: int, until_s: int, roars: Floats, *, before_break: bool) -> Moment | None:
+    """The moment cut to one stretch of play, if it belongs there."""
+    start_s, peak_s, end_s = max(moment.start_s, from_s), moment.peak_s, min(moment.end_s, until_s)
+    if before_break and peak_s > until_s - FUSION.telling_s:
+        # There, a moment counts only if its clip holds a roar, which is then its instant.
+        if not len(heard := roars[(start_s <= roars) & (roars < end_s)]):
+            return None
+        peak_s = float(heard.max())
+    return (
+        replace(moment, start_s=start_s, peak_s=peak_s, end_s=end_s) if from_s <= peak_s <= until_s else None
+    )
+
+
+def moments_of(start: int, end: int, score: Floats, parts: dict[str, Floats]) -> list[Moment]:
+    """A published method's highlight: the seconds from `start` to `end`, in equal pieces if too long."""
+    bounds = np.linspace(start, end, 1 + math.ceil((end - start) / MAX_CLIP_S)).astype(int).tolist()
+    moments = []
+    for first, last in itertools.pairwise(bounds):
+        peak = first + int(score[first:last].argmax())
+        evidence = {signal: float(part[peak]) for signal, part in parts.items()}
+        moments.append(Moment(peak + 0.5, first, last, float(score[peak]), evidence=evidence))
+    return moments

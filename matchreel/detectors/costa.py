@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from matchreel.core.series import Floats, peaks, running_mean, sigmoid
-from matchreel.detectors.intervals import moments_of, runs
-from matchreel.detectors.recipes import COSTA_BLOCK_S
+from matchreel.core.series import Floats, peaks, running_mean, runs, sigmoid
+from matchreel.detectors.clips import moments_of
 from matchreel.detectors.thresholds import RULES, Rule
 from matchreel.errors import InvalidInput
 from matchreel.evidence import Detection, Evidence
 from matchreel.models.files import Models
 from matchreel.models.trees import Trees, load_arrays
-from matchreel.sports import Sport
+from matchreel.recipes import COSTA_BLOCK_S, RECIPES
 
 Variant = Literal["costa", "costa-audio"]
 Classifier = Literal["boosting", "mlp"]
@@ -41,8 +41,7 @@ class CostaSettings(BaseModel):
 
 def rows_of(evidence: Evidence, variant: Variant) -> Floats:
     """A row each 4.32 s: the 16 scaled classes over 4.8 s and, with text, the block's score."""
-    needed = ("yamnet", "zero_shot") if variant == "costa" else ("yamnet",)
-    if absent := [signal for signal in needed if signal not in evidence.series]:
+    if absent := [signal for signal in RECIPES[variant].signals if signal not in evidence.series]:
         raise InvalidInput(
             f"the {variant} recipe needs the {absent[0]} signal, which did not run: it takes a recording "
             "with sound, and the weights that `matchreel models pull` fetches"
@@ -80,30 +79,37 @@ def highlight_rows(smooth: Floats, threshold: float) -> list[tuple[int, int]]:
     return merged
 
 
-def detect_with_text(evidence: Evidence, sport: Sport, models: Models) -> Detection:
-    return _detect(evidence, "costa", models)
+@dataclass(frozen=True)
+class Costa:
+    variant: Variant
+    models: Models
 
+    @property
+    def signals(self) -> tuple[str, ...]:
+        return RECIPES[self.variant].signals
 
-def detect_from_audio(evidence: Evidence, sport: Sport, models: Models) -> Detection:
-    return _detect(evidence, "costa-audio", models)
-
-
-def _detect(evidence: Evidence, variant: Variant, models: Models) -> Detection:
-    settings, weights = models.parse(f"{variant}.json", CostaSettings), models.read(f"{variant}.safetensors")
-    classify = Trees.from_bytes(weights).probability if settings.classifier == "boosting" else _Mlp(weights)
-    smooth = running_mean(classify(rows_of(evidence, variant)), _SMOOTHING_ROWS)
-    threshold = min(RULES[settings.rule](smooth) * settings.scale, 1)
-    row = np.minimum((np.arange(math.ceil(evidence.duration_s)) + 0.5) / ROW_STEP_S, len(smooth) - 1).astype(
-        int
-    )
-    score = smooth[row]
-    parts = {signal: series["score"] for signal, series in evidence.series.items()}
-    moments = [
-        moment
-        for start, end in np.searchsorted(row, highlight_rows(smooth, threshold)).tolist()
-        for moment in moments_of(start, end, score, parts)
-    ]
-    return Detection(score, moments, threshold)
+    def detect(self, evidence: Evidence) -> Detection:
+        variant, models = self.variant, self.models
+        settings, weights = (
+            models.parse(f"{variant}.json", CostaSettings),
+            models.read(f"{variant}.safetensors"),
+        )
+        classify = (
+            Trees.from_bytes(weights).probability if settings.classifier == "boosting" else _Mlp(weights)
+        )
+        smooth = running_mean(classify(rows_of(evidence, variant)), _SMOOTHING_ROWS)
+        threshold = min(RULES[settings.rule](smooth) * settings.scale, 1)
+        row = np.minimum(
+            (np.arange(math.ceil(evidence.duration_s)) + 0.5) / ROW_STEP_S, len(smooth) - 1
+        ).astype(int)
+        score = smooth[row]
+        parts = {signal: series["score"] for signal, series in evidence.series.items()}
+        moments = [
+            moment
+            for start, end in np.searchsorted(row, highlight_rows(smooth, threshold)).tolist()
+            for moment in moments_of(start, end, score, parts)
+        ]
+        return Detection(score, moments, threshold)
 
 
 class _Mlp:

@@ -1,24 +1,66 @@
-"""Chooses the signals and the detector that a job's options and model call for."""
+"""Chooses the detector that a job's options and model call for, and takes its moments to clips."""
 
 from dataclasses import replace
-from pkgutil import resolve_name
+from typing import Protocol
 
-import numpy as np
-
-from matchreel.core.series import Floats, runs
 from matchreel.detectors import learned
-from matchreel.detectors.instants import roars_s
-from matchreel.detectors.lifts import lifts
-from matchreel.detectors.recipes import RECIPES
+from matchreel.detectors.clips import choose_clips, outside_breaks
+from matchreel.detectors.costa import Costa
+from matchreel.detectors.della_santa import DellaSanta
+from matchreel.detectors.fusion import WeightedSum
+from matchreel.detectors.rescoring import Rescoring
 from matchreel.errors import InvalidInput
-from matchreel.evidence import Detection, Evidence, Moment
+from matchreel.evidence import Detection, Evidence, Moment, Proposals
 from matchreel.models.files import Models
 from matchreel.options import Options
+from matchreel.recipes import RECIPES
+from matchreel.signals.registry import SIGNALS, check_signals
+from matchreel.signals.text.zero_shot import ZERO_SHOT
 from matchreel.sports import named_sport
 
-# An event is told after it happens, so a break's first words would put one just before the break.
-# There, a moment counts only if its clip holds a roar, which is then its instant.
-_TELLING_S = 8
+
+class Detector(Protocol):
+    @property
+    def signals(self) -> tuple[str, ...]:
+        """Those that it asks for. It may be given fewer."""
+
+    def detect(self, evidence: Evidence) -> Detection: ...
+
+
+def choose_detector(options: Options, models: Models) -> Detector:
+    if options.recipe == "della-santa":
+        return DellaSanta()
+    if options.recipe != "default":
+        return Costa(options.recipe, models)
+    sport = options.resolved_sport()
+    # The built-in video model knows only football, but the user's own knows the user's sport.
+    has_own_video = models.own and "video_cnn.safetensors" in models.own.parts
+    signals = (*sport.signals, "video_cnn") if has_own_video else sport.signals
+    if options.look_for:
+        # What is trained finds what its labels marked, so it cannot look for something else.
+        untrained = (name for name in signals if SIGNALS[name].output is not Proposals)
+        return WeightedSum((*untrained, ZERO_SHOT.name), sport, options.look_for)
+    default = Rescoring(WeightedSum(signals, sport))
+    return learned.Learned(models, default) if models.has(learned.PART) else default
+
+
+def signals_wanted(options: Options, models: Models) -> tuple[str, ...]:
+    check_signals(options)
+    return tuple(dict.fromkeys(options.signals or choose_detector(options, models).signals))
+
+
+def check_model(options: Options, models: Models) -> None:
+    """Refuses a model that does not go with the recipe."""
+    needed = options.method.trained_part
+    if needed and not models.has(needed):
+        raise InvalidInput(
+            f"the {options.recipe} recipe has no built-in classifier, since that takes whole labelled "
+            f"matches with sound. Train one with `matchreel train DATA --recipe {options.recipe} "
+            "--out MODEL`, and pass --model MODEL"
+        )
+    meant_for = [name for name, recipe in RECIPES.items() if models.has(recipe.trained_part or "")]
+    if meant_for and not needed:
+        raise InvalidInput(f"the model {models.label} is for another recipe: pass --recipe {meant_for[0]}")
 
 
 def with_models_sport(options: Options, models: Models) -> Options:
@@ -34,64 +76,12 @@ def with_models_sport(options: Options, models: Models) -> Options:
         ) from error
 
 
-def signals_wanted(options: Options, models: Models) -> tuple[str, ...]:
-    """Also refuses a model that does not go with the recipe."""
-    recipe = RECIPES[options.recipe]
-    recipe.check(models)
-    if chosen := options.signals or recipe.signals:
-        return chosen
-    if _is_learned(options, models):
-        return learned.wanted_signals(models)
-    signals = options.resolved_sport().signals
-    # The built-in video model knows only football, but the user's own knows the user's sport.
-    if models.own and "video_cnn.safetensors" in models.own.parts and "video_cnn" not in signals:
-        signals = (*signals, "video_cnn")
-    if options.look_for:
-        return (*(signal for signal in signals if signal != "commentary"), "zero_shot")
-    return signals
-
-
 def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
-    detector = (
-        learned.detect if _is_learned(options, models) else resolve_name(RECIPES[options.recipe].detector)
-    )
-    detection = detector(evidence, options.resolved_sport().looking_for(options.look_for), models)
-    return replace(_in_play(detection, evidence), threshold=options.threshold or detection.threshold)
+    check_model(options, models)
+    detection = outside_breaks(choose_detector(options, models).detect(evidence), evidence)
+    return replace(detection, threshold=options.threshold or detection.threshold)
 
 
-def _in_play(detection: Detection, evidence: Evidence) -> Detection:
-    """No moment lies in a break, or reaches into one."""
-    if not evidence.breaks:
-        return detection
-    in_play, roars = evidence.in_play, roars_s(lifts(evidence), evidence.usual)
-    moments = [
-        kept
-        for from_s, until_s in runs(in_play)
-        for moment in detection.moments
-        if (kept := _within(moment, from_s, until_s, roars, before_break=until_s < len(in_play)))
-    ]
-    return replace(detection, score=detection.score * in_play, moments=moments)
-
-
-def _within(moment: Moment, from_s: int, until_s: int, roars: Floats, *, before_break: bool) -> Moment | None:
-    """The moment cut to one stretch of play, if it belongs there."""
-    start_s, peak_s, end_s = max(moment.start_s, from_s), moment.peak_s, min(moment.end_s, until_s)
-    if before_break and peak_s > until_s - _TELLING_S:
-        if not len(heard := roars[(start_s <= roars) & (roars < end_s)]):
-            return None
-        peak_s = float(heard.max())
-    return (
-        replace(moment, start_s=start_s, peak_s=peak_s, end_s=end_s) if from_s <= peak_s <= until_s else None
-    )
-
-
-def editor_curve(evidence: Evidence, options: Options, models: Models) -> list[float]:
-    """It has the broadcasters' taste, so it stays out of the reels of a model that learnt another."""
-    if not evidence.proposals or _is_learned(options, models):
-        return []
-    return np.where(evidence.in_play, evidence.proposals.editor, 0).tolist()
-
-
-def _is_learned(options: Options, models: Models) -> bool:
-    """A trained model finds what its labels marked, so it cannot look for something else."""
-    return options.recipe == "default" and not options.look_for and models.has(learned.PART)
+def find_clips(evidence: Evidence, options: Options, models: Models) -> tuple[Detection, list[Moment]]:
+    detection = decide(evidence, options, models)
+    return detection, choose_clips(detection.moments, evidence.duration_s, detection.threshold)

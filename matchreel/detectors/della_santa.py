@@ -2,31 +2,31 @@
 
 import numpy as np
 
-from matchreel.core.series import Floats
-from matchreel.detectors.intervals import moments_of, runs
+from matchreel.core.series import Floats, runs
+from matchreel.detectors.clips import moments_of
 from matchreel.errors import InvalidInput
 from matchreel.evidence import Detection, Evidence
-from matchreel.models.files import Models
-from matchreel.sports import Sport
+from matchreel.recipes import RECIPES
 
 THRESHOLD = 0.5
 # The paper gives no figure, but wants a false highlight of about 2 s gone.
 LEAST_LENGTH_S = 3
 
 
-def detect(evidence: Evidence, sport: Sport, models: Models) -> Detection:
-    """The mean of the two CNNs' scores, or the one that the recording allows."""
-    curves = {
-        name: evidence.series[name]["score"] for name in ("audio_cnn", "video_cnn") if name in evidence.series
-    }
-    if not curves:
-        raise InvalidInput("the della-santa recipe needs sound or picture, and neither could be analysed")
-    parts: dict[str, Floats] = {name: curve / len(curves) for name, curve in curves.items()}
-    score = np.sum(list(parts.values()), axis=0)
-    moments = [
-        moment
-        for start, end in runs(score > THRESHOLD)
-        if end - start >= LEAST_LENGTH_S
-        for moment in moments_of(start, end, score, parts)
-    ]
-    return Detection(score, moments, THRESHOLD)
+class DellaSanta:
+    signals = RECIPES["della-santa"].signals
+
+    def detect(self, evidence: Evidence) -> Detection:
+        """The mean of the two CNNs' scores, or the one that the recording allows."""
+        curves = {name: evidence.series[name]["score"] for name in self.signals if name in evidence.series}
+        if not curves:
+            raise InvalidInput("the della-santa recipe needs sound or picture, and neither could be analysed")
+        parts: dict[str, Floats] = {name: curve / len(curves) for name, curve in curves.items()}
+        score = np.sum(list(parts.values()), axis=0)
+        moments = [
+            moment
+            for start, end in runs(score > THRESHOLD)
+            if end - start >= LEAST_LENGTH_S
+            for moment in moments_of(start, end, score, parts)
+        ]
+        return Detection(score, moments, THRESHOLD)

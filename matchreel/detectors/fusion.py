@@ -1,75 +1,71 @@
 """The default detector: adds up the signals' evidence, and finds the peaks over a threshold."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from matchreel.core.series import Floats, log_odds, peaks, sigmoid
-from matchreel.detectors.instants import instant_s, roars_s
-from matchreel.detectors.lifts import lifts, shares
-from matchreel.detectors.sway import swayed
+from matchreel.detectors.log_odds import LogOdds, instant_s, roars_s, shares, weighted_log_odds
+from matchreel.detectors.parameters import FUSION
 from matchreel.evidence import Detection, Evidence, Moment
-from matchreel.models.files import Models
+from matchreel.signals.registry import SIGNALS
+from matchreel.signals.text.zero_shot import ZERO_SHOT
 from matchreel.sports import Sport
 
-# Puts the floor at about the best that ordinary play scores, and far over talk, chants and ambience.
-_PRIOR = 0.8
-# Most football pictures look alike, so by itself a picture must be both telling and rare.
-_PRIOR_OF_PICTURE_ALONE = -0.6
-_THRESHOLD_FLOOR, _THRESHOLD_CEILING = 0.5, 0.8
-_THRESHOLD_PERCENTILE = 92
-_LEAST_SCORE = 0.05
-_PEAKS_APART_S = 8
-_REACTION_S = 5
-_LONGEST_REACTION_S = 25
-_SURE_OF_EVENT = 0.97
+
+@dataclass(frozen=True)
+class WeightedSum:
+    signals: tuple[str, ...]
+    sport: Sport
+    look_for: tuple[str, ...] = ()
+    """With any, it is a search: for these moments in place of the sport's highlights."""
+
+    def detect(self, evidence: Evidence) -> Detection:
+        parts = weighted_log_odds(evidence)
+        if self.look_for and ZERO_SHOT.name in parts:
+            parts = _led_by_words(parts, evidence)
+        return self.detect_from(parts, evidence)
+
+    def detect_from(self, parts: LogOdds, evidence: Evidence) -> Detection:
+        total = sum(parts.values(), np.zeros(math.ceil(evidence.duration_s)))
+        picture_alone = all(SIGNALS[signal].reads == "picture" for signal in parts)
+        prior = FUSION.prior_of_picture_alone if picture_alone else FUSION.prior
+        score, baseline = sigmoid(prior + total) if parts else total, evidence.baseline
+        roars = roars_s(parts, baseline)
+        moments = [
+            self._moment(second, instant_s(second + 0.5, roars), score, parts, evidence)
+            for second in peaks(score, FUSION.peaks_apart_s)
+            if score[second] >= FUSION.least_score
+        ]
+        threshold = np.percentile(score[baseline], FUSION.threshold_percentile).clip(*FUSION.threshold_range)
+        return Detection(score, moments, float(threshold))
+
+    def _moment(
+        self, second: int, peak_s: float, score: Floats, parts: LogOdds, evidence: Evidence
+    ) -> Moment:
+        after = score[second:][: FUSION.longest_reaction_s - FUSION.reaction_s]
+        lasts_s = FUSION.reaction_s + int(np.cumprod(after >= sigmoid(log_odds(score[second]) - 1)).sum())
+        return Moment(
+            peak_s=peak_s,
+            start_s=peak_s - self.sport.lead_s,
+            end_s=max(peak_s + self.sport.tail_s, second + 0.5 + lasts_s),
+            score=float(score[second]),
+            event=self._event(second, evidence),
+            evidence=shares({signal: part[second] for signal, part in parts.items()}, score[second]),
+        )
+
+    def _event(self, second: int, evidence: Evidence) -> str | None:
+        names = self.look_for or tuple(self.sport.events)
+        if ZERO_SHOT.name not in evidence.series or not names:
+            return None
+        heard = evidence.series[ZERO_SHOT.name]["events"][second : second + 2 * FUSION.reaction_s].max(axis=0)
+        is_sure = heard.max() > (FUSION.sure_of_wish if self.look_for else FUSION.sure_of_event)
+        return names[heard.argmax()] if is_sure else None
 
 
-def detect(evidence: Evidence, sport: Sport, models: Models) -> Detection:
-    parts = lifts(evidence)
-    if sport.is_search and "zero_shot" in parts:
-        parts = _searching(parts, evidence)
-    total = sum(parts.values(), np.zeros(math.ceil(evidence.duration_s)))
-    prior = _PRIOR_OF_PICTURE_ALONE if parts.keys() == {"video_cnn"} else _PRIOR
-    score = sigmoid(prior + total) if parts else total
-    usual = evidence.usual
-    roars = roars_s(parts, usual)
-    moments = [
-        _moment(second, instant_s(second + 0.5, roars), score, parts, evidence, sport)
-        for second in peaks(score, _PEAKS_APART_S)
-        if score[second] >= _LEAST_SCORE
-    ]
-    threshold = float(
-        np.percentile(score[usual], _THRESHOLD_PERCENTILE).clip(_THRESHOLD_FLOOR, _THRESHOLD_CEILING)
-    )
-    detection = Detection(score, moments, threshold)
-    return swayed(evidence.proposals, parts, detection, usual) if evidence.proposals else detection
-
-
-def _searching(parts: dict[str, Floats], evidence: Evidence) -> dict[str, Floats]:
+def _led_by_words(parts: LogOdds, evidence: Evidence) -> LogOdds:
     """Only the words can tell a wished-for moment, so the other signals merely rank and place it."""
-    words = log_odds(evidence.series["zero_shot"]["score"]) / 2
-    return {signal: np.tanh(part) / (2 * len(parts)) for signal, part in parts.items()} | {"zero_shot": words}
-
-
-def _moment(
-    second: int, peak_s: float, score: Floats, parts: dict[str, Floats], evidence: Evidence, sport: Sport
-) -> Moment:
-    high = score[second:][: _LONGEST_REACTION_S - _REACTION_S] >= sigmoid(log_odds(score[second]) - 1)
-    lasts_s = _REACTION_S + int(np.cumprod(high).sum())
-    return Moment(
-        peak_s=peak_s,
-        start_s=peak_s - sport.lead_s,
-        end_s=max(peak_s + sport.tail_s, second + 0.5 + lasts_s),
-        score=float(score[second]),
-        event=_event(second, evidence, sport),
-        evidence=shares({signal: part[second] for signal, part in parts.items()}, score[second]),
-    )
-
-
-def _event(second: int, evidence: Evidence, sport: Sport) -> str | None:
-    if "zero_shot" not in evidence.series or not sport.events:
-        return None
-    heard = evidence.series["zero_shot"]["events"][second : second + 2 * _REACTION_S].max(axis=0)
-    is_sure = heard.max() > (0.5 if sport.is_search else _SURE_OF_EVENT)
-    return list(sport.events)[heard.argmax()] if is_sure else None
+    words = log_odds(evidence.series[ZERO_SHOT.name]["score"]) / 2
+    others = {signal: np.tanh(part) / (2 * len(parts)) for signal, part in parts.items()}
+    return others | {ZERO_SHOT.name: words}

@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
-from matchreel.choices import SignalName
 from matchreel.core.series import Floats, peaks, running_mean, sigmoid
-from matchreel.detectors import fusion
+from matchreel.detectors.rescoring import Rescoring
 from matchreel.errors import InvalidInput
 from matchreel.evidence import Detection, Evidence, Moment
 from matchreel.models.files import Models
 from matchreel.models.trees import Trees
-from matchreel.sports import Sport
+from matchreel.signals.registry import SIGNALS
+from matchreel.sports import SignalName
 
 PART = "fusion.json"
 TREES_PART = "fusion.safetensors"
@@ -48,10 +48,6 @@ class Fusion(BaseModel):
         return tuple(dict.fromkeys(signal for signal, _ in self.columns))
 
 
-def wanted_signals(models: Models) -> tuple[SignalName, ...]:
-    return models.parse(PART, Fusion).signals
-
-
 def curves_of(evidence: Evidence) -> Curves:
     """Every column that has one value a second."""
     found: dict[Any, Any] = {
@@ -60,9 +56,9 @@ def curves_of(evidence: Evidence) -> Curves:
         for name, column in series.items()
         if column.shape == series["score"].shape
     }
-    if proposals := evidence.proposals:
-        found |= {("commentary", name): curve for name, curve in proposals.curves.items()}
-        found["commentary", "score"] = proposals.score
+    for signal, proposals in evidence.events.items():
+        found |= {(signal, name): curve for name, curve in proposals.curves.items()}
+        found[signal, "score"] = proposals.score
     return {column: np.asarray(curve, np.float32) for column, curve in found.items() if len(curve)}
 
 
@@ -92,28 +88,42 @@ def moment_at(second: int, score: float, settings: Fusion) -> Moment:
     return Moment(peak_s, peak_s - settings.lead_s, peak_s + settings.tail_s, score)
 
 
-def detect(evidence: Evidence, sport: Sport, models: Models) -> Detection:
-    settings, curves = models.parse(PART, Fusion), curves_of(evidence)
-    if curves.keys().isdisjoint(settings.columns):
-        return fusion.detect(evidence, sport, models)
-    trees = Trees.from_bytes(models.read(TREES_PART))
-    table = features(curves, settings.columns, range(math.ceil(evidence.duration_s)))
-    curve = log_odds_curve(trees, table)
-    score = sigmoid(settings.slope * curve + settings.offset)
-    seconds = [
-        second for second in candidates(curve) if score[second] >= min(_LEAST_SCORE, settings.threshold)
-    ]
-    events = _events(table[seconds], settings, models)
-    parts = _parts(table, seconds, trees, settings)
-    moments = [
-        replace(
-            moment_at(second, float(score[second]), settings),
-            event=events[place],
-            evidence={signal: float(part[place] * score[second]) for signal, part in parts.items()},
-        )
-        for place, second in enumerate(seconds)
-    ]
-    return Detection(score, moments, settings.threshold)
+@dataclass(frozen=True)
+class Learned:
+    models: Models
+    untrained: Rescoring
+    """For a recording that has none of the signals that the model learnt from."""
+
+    @property
+    def signals(self) -> tuple[str, ...]:
+        signals = self.models.parse(PART, Fusion).signals
+        if unknown := [name for name in signals if name not in SIGNALS]:
+            raise InvalidInput(f"the model reads a signal that this release lacks: {unknown[0]}")
+        return signals
+
+    def detect(self, evidence: Evidence) -> Detection:
+        models = self.models
+        settings, curves = models.parse(PART, Fusion), curves_of(evidence)
+        if curves.keys().isdisjoint(settings.columns):
+            return replace(self.untrained.detect(evidence), editor=[])
+        trees = Trees.from_bytes(models.read(TREES_PART))
+        table = features(curves, settings.columns, range(math.ceil(evidence.duration_s)))
+        curve = log_odds_curve(trees, table)
+        score = sigmoid(settings.slope * curve + settings.offset)
+        seconds = [
+            second for second in candidates(curve) if score[second] >= min(_LEAST_SCORE, settings.threshold)
+        ]
+        events = _events(table[seconds], settings, models)
+        parts = _parts(table, seconds, trees, settings)
+        moments = [
+            replace(
+                moment_at(second, float(score[second]), settings),
+                event=events[place],
+                evidence={signal: float(part[place] * score[second]) for signal, part in parts.items()},
+            )
+            for place, second in enumerate(seconds)
+        ]
+        return Detection(score, moments, settings.threshold)
 
 
 def flat(table: Floats) -> Floats:
@@ -136,12 +146,12 @@ def _events(table: Floats, settings: Fusion, models: Models) -> list[str | None]
 
 
 def _parts(table: Floats, seconds: list[int], trees: Trees, settings: Fusion) -> dict[str, Floats]:
-    """Each signal's share in a peak: how far the log-odds fall when it is at its usual level."""
-    at_peaks, usual = table[seconds], np.median(table, axis=0)
+    """Each signal's share in a peak: how far the log-odds fall when it is at its median."""
+    at_peaks, median = table[seconds], np.median(table, axis=0)
     falls = {}
     for signal in settings.signals:
         own = np.array([name == signal for name, _ in settings.columns])
-        if not np.isnan(usual[own]).all():
-            without = np.where(own[:, None], usual, at_peaks)
+        if not np.isnan(median[own]).all():
+            without = np.where(own[:, None], median, at_peaks)
             falls[signal] = np.maximum(_raw(trees, at_peaks) - _raw(trees, without), 1e-6)[:, 0]
     return {signal: fall / sum(falls.values()) for signal, fall in falls.items()}

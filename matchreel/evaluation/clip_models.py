@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,10 +16,10 @@ from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
 from matchreel.models.audio_gb import features, score_features
 from matchreel.models.files import Bundle, Models
+from matchreel.models.windows import WINDOW_S, window_starts
 from matchreel.models.yamnet import load_yamnet
-from matchreel.pipeline.lanes import LANES
-from matchreel.pipeline.stages import STAGES
-from matchreel.signals.windows import WINDOW_S, window_starts
+from matchreel.pipeline.processes import child_process
+from matchreel.signals.registry import STAGES
 
 _PAN = (FRAME_HEIGHT // 12, FRAME_WIDTH // 8)
 
@@ -45,8 +46,8 @@ class ClipModel:
         scores = np.full(len(examples), np.nan)
         if places := self.usable(examples):
             usable = [examples[place] for place in places]
-            scores[places] = LANES[STAGES[self.signal].queue].call(
-                f"{__name__}:{self.score_all.__name__}", usable, bundle, on_progress=on_progress
+            scores[places] = child_process(STAGES[self.signal].queue).call(
+                partial(self.score_all, usable, bundle), on_progress
             )
         return scores
 

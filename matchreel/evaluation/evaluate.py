@@ -10,7 +10,7 @@ from matchreel.core.progress import OnTask
 from matchreel.datasets.gathering import gather
 from matchreel.datasets.labelled import Dataset, LabelledRecording
 from matchreel.datasets.layouts import load_dataset
-from matchreel.detectors.deciding import signals_wanted, with_models_sport
+from matchreel.detectors.deciding import check_model, signals_wanted, with_models_sport
 from matchreel.errors import InvalidInput, WeightsUnavailable, explaining_files
 from matchreel.evaluation.clip_scores import evaluate_clips
 from matchreel.evaluation.outcomes import Outcome, judge
@@ -56,6 +56,7 @@ def evaluate(
     if dataset.clips:
         _score_clips(report, dataset, model, sample, on_task)
         return report
+    check_model(options, models)
     signals = signals_wanted(options, models)
     cards = [card for signal in signals for card in models.cards(signal)]
     unseen = _unseen(report, dataset.recordings, [*cards, *([models.own.card] if models.own else [])])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from matchreel.datasets.labelled import LabelledEvidence, LabelledRecording
 from matchreel.detectors.clips import choose_clips
-from matchreel.detectors.deciding import decide, editor_curve
+from matchreel.detectors.deciding import decide
 from matchreel.errors import NothingToShow
 from matchreel.evaluation.details import detail_sums
 from matchreel.evaluation.scoring import Counts, Interval, count_hits, pooled, shared_seconds
@@ -49,7 +49,7 @@ def judge(
         threshold=detection.threshold,
         score=detection.score.tolist(),
         signals={},
-        editor=editor_curve(evidence, options, models),
+        editor=detection.editor,
     )
     result = Result(
         duration_s=evidence.duration_s,

@@ -6,14 +6,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from matchreel.core.series import Floats, Series, sigmoid
+from matchreel.core.series import Floats, sigmoid
 from matchreel.media.audio import SAMPLE_RATE
-from matchreel.models.devices import torch_device
 from matchreel.models.files import Models
 from matchreel.models.networks import forward, with_weights
-from matchreel.pipeline.context import Context
-from matchreel.pipeline.reading_ahead import chunk_input
-from matchreel.signals.windows import QUIET_DB, slide, span_s
+from matchreel.models.windows import QUIET_DB
 
 PART = "audio_cnn.safetensors"
 MEL_BANDS = 64
@@ -63,14 +60,3 @@ def score_sounds(sounds: Floats, models: Models) -> Floats:
     """0 to 1 for each row of 5 s of levelled samples."""
     scores = sigmoid(forward(_network(models.read(PART)), mel_power(sounds)))
     return np.where(sounds.var(axis=1) > 10 ** (QUIET_DB / 10), scores, 0)
-
-
-def run(context: Context) -> Series:
-    def score_windows(windows: Floats) -> Floats:
-        return score_sounds(windows.reshape(len(windows), -1), context.job.models)
-
-    return slide(context, chunk_input(context, _read, torch_device()), score_windows, torch_device())
-
-
-def _read(context: Context) -> Floats:
-    return context.audio(*span_s(context)).reshape(-1, SAMPLE_RATE)

@@ -10,8 +10,8 @@ from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE, levels_db
 from matchreel.models.files import Models
 from matchreel.models.trees import Trees
+from matchreel.models.windows import QUIET_DB, WINDOW_S
 from matchreel.models.yamnet import FRAME_HOP, FRAME_LENGTH
-from matchreel.signals.windows import QUIET_DB, WINDOW_S
 
 PART = "audio_gb.safetensors"
 CONTEXT_S = 3

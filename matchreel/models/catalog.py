@@ -31,8 +31,7 @@ def whisper_size(options: Options, device: str) -> WhisperSize:
 
 
 def zero_shot_repository(options: Options) -> str:
-    """The large model is the published method's. It finds no more highlights than the base one."""
-    return f"MoritzLaurer/deberta-v3-{'large' if options.recipe == 'costa' else 'base'}-zeroshot-v2.0"
+    return f"MoritzLaurer/deberta-v3-{options.method.zero_shot_size}-zeroshot-v2.0"
 
 
 def yamnet_file() -> Path:

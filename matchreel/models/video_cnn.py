@@ -9,20 +9,17 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
-from matchreel.core.series import Floats, Series, sigmoid
+from matchreel.core.series import Floats, sigmoid
 from matchreel.models.catalog import BACKBONE
 from matchreel.models.devices import cpu_has_bfloat16, torch_device
 from matchreel.models.files import Models
 from matchreel.models.hub import hub_file
 from matchreel.models.networks import forward, with_weights
-from matchreel.pipeline.context import Context
-from matchreel.pipeline.reading_ahead import chunk_input
-from matchreel.signals.windows import WINDOW_S, slide, span_s
+from matchreel.models.windows import WINDOW_S
 
 PART = "video_cnn.safetensors"
 EMBEDDING_SIZE = 512
 _IMAGENET_GREY, _IMAGENET_SPREAD = 114.5, 57.6
-_BLANK_SPREAD = 3
 # The maps of more stacks would spill out of a CPU's cache.
 _BATCH_STACKS = {"cpu": 8, "cuda": 256}
 
@@ -96,15 +93,3 @@ def new_head() -> nn.Module:
 
 def score_embeddings(embeddings: Floats, models: Models) -> Floats:
     return sigmoid(forward(with_weights(new_head(), models.read(PART)), torch.tensor(embeddings)))
-
-
-def run(context: Context) -> Series:
-    def score_windows(stacks: NDArray[np.uint8]) -> Floats:
-        blank = stacks[:, :, ::4, ::4].std(axis=(2, 3)).max(axis=1) < _BLANK_SPREAD
-        return np.where(blank, 0, score_embeddings(embed(stacks), context.job.models))
-
-    return slide(context, chunk_input(context, _read, torch_device()), score_windows, torch_device())
-
-
-def _read(context: Context) -> NDArray[np.uint8]:
-    return context.frames(*span_s(context))

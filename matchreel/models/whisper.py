@@ -4,7 +4,7 @@ Its BatchedInferencePipeline is not used: it drops a window's last words when no
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import ctranslate2
@@ -13,6 +13,7 @@ from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
 from threadpoolctl import threadpool_limits
 
+from matchreel.core.batching import in_batches
 from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.models.catalog import whisper_folder, whisper_size
@@ -20,6 +21,18 @@ from matchreel.models.devices import choose_device
 from matchreel.options import Options, WhisperSize
 from matchreel.settings import get_settings
 from matchreel.transcripts.cleaning import is_invented
+
+# A chunk that is all speech has 18 windows.
+_BATCH_WINDOWS = {"cpu": 9, "cuda": 18}
+_WORTH_HEARING_S = 3
+# A few words, or a shout, can sound like any language.
+_SURE_OF_LANGUAGE, _ENOUGH_TO_TELL_S = 0.9, 8
+
+
+class Prompt(NamedTuple):
+    language: str | None
+    may_switch: bool
+    """Whether a window that is clearly in another language is heard in that one."""
 
 
 class Phrase(NamedTuple):
@@ -66,12 +79,12 @@ def _encode(model: WhisperModel, features: list[Floats]) -> ctranslate2.StorageV
     )
 
 
-def listeners(model: WhisperModel) -> int:
+def worker_count(model: WhisperModel) -> int:
     """How many threads may usefully call it at once."""
     return model.model.num_workers
 
 
-def ready_to_hear(model: WhisperModel, samples: Floats) -> Sound:
+def to_sound(model: WhisperModel, samples: Floats) -> Sound:
     mel = model.feature_extractor
     # Padded with true silence, which tells Whisper that the last sentence is over.
     return Sound(samples, mel(np.pad(samples, (0, mel.n_samples - len(samples))))[:, : mel.nb_max_frames])
@@ -79,23 +92,54 @@ def ready_to_hear(model: WhisperModel, samples: Floats) -> Sound:
 
 def language_of(model: WhisperModel, samples: Floats) -> tuple[str, float]:
     """Its code and probability."""
-    return model.detect_language(features=ready_to_hear(model, samples).spectrogram)[:2]
+    return model.detect_language(features=to_sound(model, samples).spectrogram)[:2]
 
 
-def hear(model: WhisperModel, language: str | None, sounds: list[Sound]) -> Iterator[list[Phrase]]:
-    """The phrases in each sound."""
-    task = "transcribe" if language == "en" else "translate"
-    tokenizer = Tokenizer(model.hf_tokenizer, True, task, language)
+def transcribe(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> list[list[Phrase]]:
+    """The phrases in each sound, in English."""
+    decode = partial(in_batches, partial(_decode, model, prompt), size=_BATCH_WINDOWS[model.model.device])
+    heard = decode(sounds)
+    # Whisper may stop before a sentence that it expects to run past the window.
+    unfinished = [
+        (phrases, to_sound(model, rest))
+        for phrases, sound in zip(heard, sounds, strict=True)
+        if phrases
+        and len(rest := sound.samples[int(phrases[-1].end_s * SAMPLE_RATE) :])
+        > _WORTH_HEARING_S * SAMPLE_RATE
+    ]
+    for (phrases, _), more in zip(unfinished, decode([rest for _, rest in unfinished]), strict=True):
+        from_s = phrases[-1].end_s
+        phrases += (Phrase(from_s + start_s, from_s + end_s, text) for start_s, end_s, text in more)
+    return heard
+
+
+def _languages(
+    model: WhisperModel, prompt: Prompt, sounds: list[Sound], encoded: ctranslate2.StorageView
+) -> list[str | None]:
+    languages = [prompt.language] * len(sounds)
+    for place, ranked in enumerate(model.model.detect_language(encoded) if prompt.may_switch else ()):
+        token, probability = ranked[0]
+        if probability >= _SURE_OF_LANGUAGE and len(sounds[place].samples) >= _ENOUGH_TO_TELL_S * SAMPLE_RATE:
+            languages[place] = token.strip("<|>")
+    return languages
+
+
+def _decode(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> Iterator[list[Phrase]]:
+    encoded = _encode(model, [sound.spectrogram for sound in sounds])
+    tokenizers = [
+        Tokenizer(model.hf_tokenizer, True, "transcribe" if language == "en" else "translate", language)
+        for language in _languages(model, prompt, sounds, encoded)
+    ]
     results = model.model.generate(
-        _encode(model, [sound.spectrogram for sound in sounds]),
-        [tokenizer.sot_sequence] * len(sounds),
+        encoded,
+        [tokenizer.sot_sequence for tokenizer in tokenizers],
         beam_size=1,
         # A loop would use up the window's tokens, and lose all that is said after it.
         no_repeat_ngram_size=6,
         return_scores=True,
         return_no_speech_prob=True,
     )
-    for sound, result in zip(sounds, results, strict=True):
+    for sound, tokenizer, result in zip(sounds, tokenizers, results, strict=True):
         phrases = _phrases(
             result.sequences_ids[0], tokenizer, model.time_precision, len(sound.samples) / SAMPLE_RATE
         )

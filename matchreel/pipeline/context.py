@@ -1,106 +1,91 @@
-"""A stage's view of its job: the stretch to work on, and what earlier stages left."""
+"""Gives a running stage what it declared, and nothing else. So its cache key cannot miss an input."""
 
-import math
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeVar
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, lru_cache
+from typing import Any, Self, TypeVar
 
 from matchreel.core.progress import OnProgress, ignore_progress
-from matchreel.core.series import Floats, Series
-from matchreel.media.audio import SAMPLE_RATE
-from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
-from matchreel.pipeline.job import Job
-from matchreel.pipeline.outputs import BLOCK_S, Frames, Recording, unpack, unpack_chunks
-from matchreel.pipeline.stages import STAGES, output_key
-from matchreel.transcripts.cues import Cue, Transcript
+from matchreel.models.files import Models
+from matchreel.pipeline.outputs import Outputs
+from matchreel.signals.prepare import PREPARE
+from matchreel.signals.stage import AnyStage, Context, Recording, SettingsT, Stage
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Context:
-    """Stages may read past their chunk's ends, which is how seams stay out of the result."""
-
-    job: Job
-    chunk: int | None = None
-    progress: OnProgress = ignore_progress
-
-    @cached_property
-    def recording(self) -> Recording:
-        return self.output("prepare", Recording)
-
-    @property
-    def duration_s(self) -> float:
-        return self.recording.duration_s
-
-    @property
-    def chunks(self) -> range:
-        return range(math.ceil(self.duration_s / self.job.chunk_s))
-
-    @property
-    def start_s(self) -> int:
-        return (self.chunk or 0) * self.job.chunk_s
-
-    @property
-    def end_s(self) -> int:
-        seconds = math.ceil(self.duration_s)
-        return seconds if self.chunk is None else min(seconds, self.start_s + self.job.chunk_s)
-
-    def output(self, stage: str, kind: type[T], chunk: int | None = None) -> T:
-        return unpack(self.job.store.get(output_key(self.job, stage, chunk)), kind)
-
-    def series(self, stage: str) -> Series:
-        """A signal over the whole recording."""
-        chunks = self.chunks if STAGES[stage].per_chunk else [None]
-        return unpack_chunks(self.job.store.get(output_key(self.job, stage, chunk)) for chunk in chunks)
-
-    def audio(self, start_s: float, end_s: float) -> Floats:
-        """16 kHz samples at the standard level; zeros outside the recording."""
-        first, last = round(start_s * SAMPLE_RATE), round(end_s * SAMPLE_RATE)
-        samples = np.zeros(last - first, np.float32)
-        length = BLOCK_S * SAMPLE_RATE
-        for block in range(max(0, first // length), min(-(-last // length), self.recording.sound_blocks)):
-            offset = block * length
-            piece = self._block("prepare", block, np.float16)[max(0, first - offset) : last - offset]
-            samples[max(0, offset - first) :][: len(piece)] = piece
-        samples *= self.recording.gain
-        return samples
-
-    def frames(self, start_s: int, end_s: int) -> NDArray[np.uint8]:
-        """One grey frame a second; the first and the last are repeated outside the picture."""
-        available = self.output("frames", Frames).seconds
-        if not available:
-            return np.zeros((end_s - start_s, FRAME_HEIGHT, FRAME_WIDTH), np.uint8)
-        seconds = np.arange(start_s, end_s).clip(0, available - 1)
-        blocks = range(seconds[0] // BLOCK_S, seconds[-1] // BLOCK_S + 1)
-        pixels = np.concatenate([self._block("frames", block, np.uint8) for block in blocks])
-        return pixels.reshape(-1, FRAME_HEIGHT, FRAME_WIDTH)[seconds - blocks[0] * BLOCK_S]
-
-    @property
-    def given_cues(self) -> list[Cue] | None:
-        """The transcript that the user brought, if any."""
-        return self.job.captions if self.job.captions is not None else self.recording.cues
-
-    def cues(self) -> list[Cue]:
-        """The transcript: all of the recording's, or at least that of this chunk and the blocks around it."""
-        if self.given_cues is not None:
-            from_s, until_s = self.start_s - BLOCK_S, min(self.end_s + BLOCK_S, self.duration_s)
-            return [cue for cue in self.given_cues if from_s <= cue.end_s and cue.start_s <= until_s]
-        reach = math.ceil(2 * BLOCK_S / self.job.chunk_s)
-        near = [chunk for chunk in self.chunks if self.chunk is None or abs(chunk - self.chunk) <= reach]
-        return [cue for chunk in near for cue in self.output("whisper", Transcript, chunk).cues]
-
-    @cached_property
-    def _last_block(self) -> dict[tuple[str, int], bytes]:
-        return {}
-
-    def _block(self, stage: str, block: int, dtype: Any) -> NDArray[Any]:
+class StageContext(Context[SettingsT]):
+    def __init__(
+        self,
+        outputs: Outputs,
+        stage: Stage[SettingsT, Any],
+        chunk: int | None = None,
+        progress: OnProgress = ignore_progress,
+    ) -> None:
+        job = outputs.job
+        self.settings, self.source, self.progress = stage.settings(job.request), job.source, progress
+        self.chunk, self.chunk_s = chunk, job.chunk_s
+        self._outputs, self._stage = outputs, stage
         # Stages read forwards in short steps, so the block last fetched is usually wanted again.
-        if (content := self._last_block.get((stage, block))) is None:
-            content = self.job.store.get(output_key(self.job, stage, block))
-            self._last_block.clear()
-            self._last_block[stage, block] = content
-        return np.frombuffer(content, dtype)
+        self._read_block = lru_cache(maxsize=1)(outputs.read_block)
+
+    @property
+    def recording(self) -> Recording:
+        return self._outputs.recording
+
+    @property
+    def models(self) -> Models:
+        if not self._stage.model_parts:
+            raise LookupError(f"{self._stage.name} declares no model parts")
+        return self._outputs.job.models
+
+    def has(self, stage: AnyStage) -> bool:
+        return stage in self._outputs.available_inputs(self._stage)
+
+    def output(self, stage: Stage[Any, T]) -> T:
+        self._require(stage)
+        return self._outputs.read(stage)
+
+    def block(self, stage: AnyStage, number: int) -> bytes:
+        self._require(stage)
+        return self._read_block(stage, number)
+
+    def put_block(self, number: int, content: bytes) -> None:
+        self._outputs.write_block(self._stage, number, content)
+
+    def sound_block(self, number: int) -> bytes:
+        return self._read_block(PREPARE, number)
+
+    def prefetched(self, read: Callable[[Self], T], device: str) -> T:
+        outputs, prefetcher = self._outputs, _prefetcher()
+        ready = prefetcher.take((read, outputs.job.run_id, self.chunk))
+        content = ready.result() if ready else read(self)
+        # On a CPU, reading ahead would only take a core from the work.
+        if device == "cuda" and self.chunk is not None and self.chunk + 1 in outputs.chunks(self._stage):
+            following = type(self)(outputs, self._stage, self.chunk + 1)
+            prefetcher.start((read, outputs.job.run_id, following.chunk), lambda: read(following))
+        return content
+
+    def _require(self, stage: AnyStage) -> None:
+        if not self.has(stage):
+            raise LookupError(f"{stage.name} is not among the inputs of {self._stage.name}")
+
+
+class _Prefetcher:
+    """Holds one chunk at most, since the next step in this process may be another job's."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._started: dict[object, Future[Any]] = {}
+
+    def start(self, key: object, read: Callable[[], Any]) -> None:
+        self._started = {key: self._thread.submit(read)}
+
+    def take(self, key: object) -> Future[Any] | None:
+        started, self._started = self._started, {}
+        return started.get(key)
+
+
+@cache
+def _prefetcher() -> _Prefetcher:
+    return _Prefetcher()

@@ -9,17 +9,17 @@ from pydantic import ValidationError
 
 from matchreel.core.files import require_writable
 from matchreel.core.progress import OnTask, ignore_progress
-from matchreel.detectors.deciding import signals_wanted, with_models_sport
+from matchreel.detectors.deciding import check_model, with_models_sport
 from matchreel.errors import InvalidInput, describe_invalid, explaining_files
 from matchreel.evidence import Evidence
 from matchreel.exports.result_folders import write_result_folder
 from matchreel.media.source import Source
 from matchreel.models.files import Models
 from matchreel.options import Options
-from matchreel.pipeline.cache import cached_run
 from matchreel.pipeline.job import CHUNK_S, Job
-from matchreel.pipeline.local import run_signals
-from matchreel.pipeline.steps import LAST_STEP, load_analysis, load_evidence, run_step
+from matchreel.pipeline.local import run_job
+from matchreel.pipeline.steps import finish, gather
+from matchreel.pipeline.store import cached_run
 from matchreel.results import Analysis
 from matchreel.sports import Sport, load_sport
 from matchreel.transcripts.reading import read_transcript
@@ -70,11 +70,11 @@ def analyse(
     on_progress: OnTask = ignore_progress,
     chunk_s: int = CHUNK_S,
 ) -> Analysis:
-    options = with_models_sport(options, Models(Path(model) if model else None))
+    models = Models(Path(model) if model else None)
+    options = with_models_sport(options, models)
+    check_model(options, models)
     with _job(path, options, captions, model, chunk_s) as job:
-        run_signals(job, on_progress)
-        run_step(job, LAST_STEP)
-        return load_analysis(job)
+        return run_job(job, finish, on_progress)[0]
 
 
 @explaining_files()
@@ -88,8 +88,7 @@ def gather_evidence(
 ) -> Evidence:
     """The signals alone, for training and evaluation."""
     with _job(path, options, captions, model, CHUNK_S) as job:
-        run_signals(job, on_progress)
-        return load_evidence(job)
+        return run_job(job, gather, on_progress)
 
 
 @contextmanager
@@ -99,6 +98,4 @@ def _job(
     source = Source.from_path(path)
     cues = None if captions is None else read_transcript(Path(Source.from_path(captions).location))
     with cached_run(Path(source.location)) as (store, run_id):
-        job = Job(run_id, source, store, options, cues, Path(model).resolve() if model else None, chunk_s)
-        signals_wanted(options, job.models)  # A bad model is refused before any decoding.
-        yield job
+        yield Job(run_id, source, store, options, cues, Path(model).resolve() if model else None, chunk_s)

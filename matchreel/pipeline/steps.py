@@ -1,86 +1,107 @@
 """A job as steps: one stage on one chunk, or on all of it. This is all that a runner needs."""
 
-from contextlib import suppress
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import MatchreelError, StageFailed, WeightsUnavailable
-from matchreel.pipeline.choice import (
-    SIGNALS,
-    breaks_can_sway_language,
-    note_missing,
-    reasons_to_skip,
-    why_missing,
-)
-from matchreel.pipeline.context import Context
-from matchreel.pipeline.fuse import load_evidence
+from matchreel.evidence import Evidence
+from matchreel.pipeline.context import StageContext
 from matchreel.pipeline.job import Job
-from matchreel.pipeline.outputs import pack
-from matchreel.pipeline.stages import STAGES, Queue, output_key
+from matchreel.pipeline.outputs import OutputLost, Outputs
+from matchreel.pipeline.result import analysis_of_run, evidence_of_run
 from matchreel.results import Analysis
+from matchreel.signals.prepare import PREPARE
+from matchreel.signals.registry import STAGES
+from matchreel.signals.speech.language import LANGUAGE
+from matchreel.signals.speech.whisper import WHISPER
+from matchreel.signals.stage import Queue
 
-__all__ = ["FIRST_STEP", "LAST_STEP", "Step", "is_done", "load_analysis", "load_evidence", "plan", "run_step"]
+_GRAPH = [(it.name, it.version, it.queue, [one.stage.name for one in it.inputs]) for it in STAGES.values()]
+PLAN_VERSION = hashlib.sha256(ascii(_GRAPH).encode()).hexdigest()[:12]
+"""A plan that was made under another version names steps and outputs that may no longer exist."""
 
 
 @dataclass(frozen=True)
 class Step:
     stage: str
     chunk: int | None = None
-    share: float = field(default=1, compare=False, repr=False)
-    """The part of its stage's work that it does."""
-    waits_for: tuple[str, ...] = field(default=(), compare=False, repr=False)
-    """The stages that it needs, and any that it reads if they could run."""
-
-    @property
-    def queue(self) -> Queue:
-        return STAGES[self.stage].queue
-
-    @property
-    def needs(self) -> tuple[str, ...]:
-        return STAGES[self.stage].needs
-
-    @property
-    def cost(self) -> float:
-        return STAGES[self.stage].cost * self.share
+    queue: Queue = field(default="cpu", compare=False)
+    cost: float = field(default=1, compare=False)
+    waits_for: frozenset[str] = field(default=frozenset(), compare=False)
 
 
-FIRST_STEP = Step("prepare")
+FIRST_STEP = Step(PREPARE.name, cost=PREPARE.cost)
 LAST_STEP = Step("fuse")
+"""A runner does it with `finish`."""
 
 
 def plan(job: Job) -> list[list[Step]]:
     """The phases that follow FIRST_STEP, once it is done. The steps of a phase can run side by side."""
-    context = Context(job)
-    skipped = reasons_to_skip(context)
-    stages = {signal for signal in SIGNALS if signal not in skipped}
-    waits_for = {stage.name: stage.needs for stage in STAGES.values()}
-    if breaks_can_sway_language(context):
-        waits_for["language"] += ("yamnet",)
-    if "whisper" in skipped:
-        del waits_for["whisper"]
-    for name in reversed(waits_for):
-        if name in stages:
-            stages.update(waits_for.keys() & waits_for[name])
-
+    outputs = Outputs(job)
     phase_of: dict[str, int] = {}
     phases: dict[int, list[Step]] = {}
-    for stage in (STAGES[name] for name in STAGES if name in stages - {FIRST_STEP.stage}):
-        phase_of[stage.name] = 1 + max(phase_of.get(other, 0) for other in waits_for[stage.name])
-        chunks = context.chunks if stage.per_chunk else [None]
-        steps = [Step(stage.name, chunk, 1 / len(chunks), waits_for[stage.name]) for chunk in chunks]
-        phases.setdefault(phase_of[stage.name], []).extend(steps)
+    for stage in outputs.stages:
+        waits_for = frozenset(source.stage.name for source in outputs.inputs(stage)) & phase_of.keys()
+        phase_of[stage.name] = 1 + max((phase_of[name] for name in waits_for), default=0)
+        chunks = outputs.chunks(stage)
+        phases.setdefault(phase_of[stage.name], []).extend(
+            Step(stage.name, chunk, stage.queue, stage.cost / len(chunks), frozenset(waits_for))
+            for chunk in chunks
+        )
     return [*(phases[number] for number in sorted(phases)), [LAST_STEP]]
 
 
-def is_done(job: Job, step: Step) -> bool:
-    return job.store.has(output_key(job, step.stage, step.chunk))
+def stored_steps(job: Job, steps: list[Step]) -> set[Step]:
+    """Those whose output is there already, from this run or another on the same input."""
+    outputs = Outputs(job)
+    return {step for step in steps if step != LAST_STEP and outputs.has(STAGES[step.stage], step.chunk)}
 
 
 def run_step(job: Job, step: Step, on_progress: OnProgress = ignore_progress) -> None:
     """Safe to run twice. An exception from `on_progress` stops the work and passes through unchanged."""
-    if is_done(job, step):
-        return
+    outputs, stage = Outputs(job), STAGES[step.stage]
+    with _naming_failures(step, on_progress) as progress:
+        if outputs.why_missing(stage) or outputs.has(stage, step.chunk):
+            return
+        try:
+            outputs.write(stage, step.chunk, stage.run(StageContext(outputs, stage, step.chunk, progress)))
+        except WeightsUnavailable as error:
+            if job.needs_transcript and stage in (LANGUAGE, WHISPER):
+                raise
+            outputs.note_missing(stage, str(error))
+
+
+def gather(job: Job) -> Evidence:
+    with _naming_failures(LAST_STEP):
+        return evidence_of_run(Outputs(job))
+
+
+def finish(job: Job) -> tuple[Analysis, Evidence]:
+    with _naming_failures(LAST_STEP):
+        evidence = evidence_of_run(outputs := Outputs(job))
+        return analysis_of_run(outputs, evidence), evidence
+
+
+def count_restart(job: Job, loss: OutputLost) -> None:
+    """A runner starts over when an output is lost, unless the store loses them as fast as they are made."""
+    key = f"runs/{job.run_id}/restarts"
+    restarts = len(job.store.get(key)) if job.store.has(key) else 0
+    if restarts >= 2 * len(STAGES):
+        raise StageFailed(f"{loss}, again and again: check the disk or store that holds it") from loss
+    job.store.put(key, b"." * (restarts + 1))
+
+
+def stage_failure(step: Step, cause: str) -> StageFailed:
+    failure = StageFailed(f"the {step.stage} stage failed: {cause}")
+    failure.stage = step.stage
+    return failure
+
+
+@contextmanager
+def _naming_failures(step: Step, on_progress: OnProgress = ignore_progress) -> Iterator[OnProgress]:
     interruptions: list[Exception] = []
 
     def progress(fraction: float) -> None:
@@ -91,38 +112,14 @@ def run_step(job: Job, step: Step, on_progress: OnProgress = ignore_progress) ->
             raise
 
     try:
-        for stage in (*step.needs, step.stage):
-            if stage != FIRST_STEP.stage and (reason := why_missing(job, stage)):
-                raise WeightsUnavailable(reason)
-        output = import_module(STAGES[step.stage].module).run(Context(job, step.chunk, progress))
-        job.store.put(output_key(job, step.stage, step.chunk), pack(output))
+        yield progress
     except Exception as error:
         if error in interruptions:
             raise
-        if isinstance(error, WeightsUnavailable) and step != LAST_STEP:
-            note_missing(job, step.stage, str(error))
-        elif isinstance(error, MatchreelError):
+        if isinstance(error, MatchreelError):
             error.stage = step.stage
             raise
-        elif isinstance(error, ModuleNotFoundError):
+        if isinstance(error, ModuleNotFoundError):
             remedy = f"{error.name} is not installed: install matchreel with its [detect] extra"
             raise stage_failure(step, remedy) from error
-        else:
-            raise stage_failure(step, f"{type(error).__name__}: {error}") from error
-
-
-def warm_up(stages: list[str], on_progress: OnProgress = ignore_progress) -> None:
-    """Imports their frameworks. Whatever goes wrong here is reported when the step runs."""
-    for stage in stages:
-        with suppress(Exception):
-            getattr(import_module(STAGES[stage].module), "warm_up", ignore_progress)()
-
-
-def stage_failure(step: Step, cause: str) -> StageFailed:
-    failure = StageFailed(f"the {step.stage} stage failed: {cause}")
-    failure.stage = step.stage
-    return failure
-
-
-def load_analysis(job: Job) -> Analysis:
-    return Context(job).output(LAST_STEP.stage, Analysis)
+        raise stage_failure(step, f"{type(error).__name__}: {error}") from error

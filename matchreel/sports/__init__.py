@@ -3,19 +3,39 @@
 import tomllib
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
-from matchreel.choices import SignalName
 from matchreel.core.text import decode_text
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
 from matchreel.settings import get_settings
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]+$", max_length=300)]
+SignalName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]+$", max_length=40)]
+"""`signals.registry` knows which there are."""
 
 _BUILT_IN = Path(__file__).parent
 _MAX_FILE_BYTES = 100_000
+
+
+class ScoringRules(BaseModel):
+    """How the score and the clock on the screen can move."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    steps: tuple[PositiveInt, ...] = Field(
+        default=(), max_length=20, description="The points that a side can gain at once; any if empty."
+    )
+    clock: Literal["up", "down"] | None = None
 
 
 class Sport(BaseModel):
@@ -34,6 +54,7 @@ class Sport(BaseModel):
     crowd: bool = Field(
         default=True, strict=True, description="Whether the match is off when its crowd cannot be heard."
     )
+    scoring: ScoringRules = ScoringRules()
     signals: tuple[SignalName, ...] = Field(
         default=("loudness", "yamnet", "audio_cnn", "zero_shot", "keywords"), min_length=1, max_length=20
     )
@@ -46,17 +67,6 @@ class Sport(BaseModel):
         fields = {str(key).lower(): value for key, value in fields.items()}
         lists = ("highlights", "ordinary", "keywords", "signals")
         return fields | {key: [fields[key]] for key in lists if isinstance(fields.get(key), str)}
-
-    def looking_for(self, wishes: tuple[str, ...]) -> "Sport":
-        """The same sport, with only the wished-for moments as its highlights, each named as it was asked."""
-        if not wishes:
-            return self
-        events = {wish: wish for wish in wishes}
-        return self.model_copy(update={"highlights": tuple(events), "ordinary": (), "events": events})
-
-    @property
-    def is_search(self) -> bool:
-        return not self.ordinary
 
 
 def named_sport(name: str) -> Sport:

@@ -10,7 +10,7 @@ from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats
 from matchreel.datasets.examples import Example
 from matchreel.models.audio_cnn import FRAMES_PER_S, MEL_BANDS, AudioCnn, mel_power
-from matchreel.signals.windows import WINDOW_S
+from matchreel.models.windows import WINDOW_S
 from matchreel.training.negatives import hard_negatives
 from matchreel.training.train_loop import VALIDATE_ONE_IN, train_loop, validation_mask
 

@@ -10,14 +10,13 @@ import numpy as np
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats
 from matchreel.datasets.examples import Example, labels_of
-from matchreel.detectors.recipes import RECIPES
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.clip_models import AUDIO_CNN, AUDIO_GB, VIDEO_CNN, ClipModel
 from matchreel.evaluation.folds import fold_masks
 from matchreel.models.files import Bundle
 from matchreel.options import Options
-from matchreel.pipeline.lanes import LANES
-from matchreel.pipeline.stages import STAGES
+from matchreel.pipeline.processes import child_process
+from matchreel.signals.registry import STAGES
 from matchreel.training import negatives
 from matchreel.training.plan import Plan
 
@@ -40,8 +39,8 @@ class ClipTrainer:
         self, examples: Sequence[Example], background: Sounds, seed: int, on_progress: OnProgress
     ) -> dict[str, bytes]:
         usable = [examples[place] for place in self.model.usable(examples)]
-        weights = LANES[STAGES[self.model.signal].queue].call(
-            f"{__name__}:{self.fit_all.__name__}", usable, background, seed, on_progress=on_progress
+        weights = child_process(STAGES[self.model.signal].queue).call(
+            partial(self.fit_all, usable, background, seed), on_progress
         )
         return {self.model.part: weights}
 
@@ -95,7 +94,7 @@ _TRAINERS = (
 
 
 def trainers_for(examples: Sequence[Example], options: Options) -> list[ClipTrainer]:
-    wanted = options.signals or RECIPES[options.recipe].signals
+    wanted = options.signals or options.method.signals
     chosen = [it for it in _TRAINERS if wanted is None or it.model.signal in wanted]
     if not chosen:
         signals = ", ".join(it.model.signal for it in _TRAINERS)

@@ -5,7 +5,6 @@ from functools import partial
 from matchreel.core.progress import OnTask
 from matchreel.datasets.clip_examples import clip_examples, read_background
 from matchreel.datasets.labelled import Dataset
-from matchreel.detectors.recipes import RECIPES
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.clip_scores import held_out_figures
 from matchreel.options import Options
@@ -15,7 +14,7 @@ from matchreel.training.plan import Fitted, Plan
 
 def fit_to_clips(dataset: Dataset, options: Options, plan: Plan, on_task: OnTask) -> Fitted:
     """The figures leave out one group at a time. The model itself then learns from all the clips."""
-    if RECIPES[options.recipe].trained_part:
+    if options.method.trained_part:
         raise InvalidInput(
             f"the {options.recipe} recipe learns from whole labelled recordings, not from clips"
         )

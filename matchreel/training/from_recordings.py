@@ -19,7 +19,7 @@ from matchreel.evaluation.scoring import Counts, figures
 from matchreel.models.commentary.curves import HIGHLIGHT_CLASSES
 from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
-from matchreel.pipeline.lanes import LANES
+from matchreel.pipeline.processes import child_process
 from matchreel.training.clip_trainers import describe_negatives, trainers_for
 from matchreel.training.costa import fit_costa
 from matchreel.training.fusion import fit_fusion, signal_parts
@@ -141,8 +141,8 @@ def _fit_commentary(training: _Training, recordings: Recordings) -> Fitted:
         [one for one in recordings if one.transcript],
         training.task("Fitting the commentary model"),
     )
-    return LANES["gpu"].call(
-        f"{__name__}:_fit_commentary_in_child", transcribed, training.plan.seed, on_progress=report
+    return child_process("gpu").call(
+        partial(_fit_commentary_in_child, transcribed, training.plan.seed), report
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from matchreel.core.series import Floats
 from matchreel.datasets.examples import Example
 from matchreel.media.audio import SAMPLE_RATE, levelled
-from matchreel.signals.windows import WINDOW_S
+from matchreel.models.windows import WINDOW_S
 
 DESCRIPTION = "synthetic tones, beeps, hum, noise and music"
 _PIECE = 10 * SAMPLE_RATE

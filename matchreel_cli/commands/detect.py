@@ -11,12 +11,6 @@ if TYPE_CHECKING:
     from matchreel.results import Analysis
 
 _PATH = click.Path(path_type=Path)
-_STAGE_LABELS = {
-    "prepare": "reading",
-    "speech": "finding speech",
-    "language": "telling the language",
-    "whisper": "transcribing",
-}
 
 
 @click.command()
@@ -77,6 +71,7 @@ def command(
 
 def _analyse(path: Path, options: "Options", captions: Path | None, model: Path | None) -> "Analysis":
     from matchreel.pipeline.detect import analyse
+    from matchreel.signals.registry import STAGES
     from matchreel_cli.display import progress_bars
 
     with progress_bars() as bars:
@@ -84,7 +79,7 @@ def _analyse(path: Path, options: "Options", captions: Path | None, model: Path 
 
         def show(stage: str, fraction: float) -> None:
             if stage not in bar_of:
-                bar_of[stage] = bars.add_task(_STAGE_LABELS.get(stage, stage), total=1)
+                bar_of[stage] = bars.add_task(STAGES[stage].label, total=1)
             bars.update(bar_of[stage], completed=fraction)
 
         return analyse(path, options, captions=captions, model=model, on_progress=show)

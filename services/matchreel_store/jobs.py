@@ -10,6 +10,7 @@ from matchreel.match.feed import FeedEvent
 from matchreel.match.players import Player
 from matchreel.options import Options
 from matchreel.pipeline.steps import FIRST_STEP
+from matchreel.signals.registry import check_signals
 from matchreel_store import job_state
 from matchreel_store.dispatch import dispatch_after_commit
 from matchreel_store.errors import Conflict, QueueFull
@@ -34,6 +35,7 @@ def create_job(
     priority: int = 0,
     metadata: dict[str, Any] | None = None,
 ) -> Job:
+    check_signals(options)
     _check_room(session, upload.tenant_id)
     job = Job(
         id=new_id("job"),

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import pytest
 
-from matchreel.pipeline.stages import STAGES
+from matchreel.signals.registry import STAGES
 from matchreel_cli.main import main
 from matchreel_store.settings import ServiceSettings
 from matchreel_store.tables.steps import QUEUES

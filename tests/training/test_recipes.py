@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from matchreel.datasets.labelled import Label, LabelledEvidence
 from matchreel.detectors.costa import highlight_rows, row_labels, rows_of
-from matchreel.detectors.deciding import decide, signals_wanted
+from matchreel.detectors.deciding import check_model, decide
 from matchreel.detectors.thresholds import RULES
 from matchreel.errors import InvalidInput
 from matchreel.evidence import Evidence
@@ -68,12 +68,12 @@ def test_costas_text_rules_out_the_false_alarms_of_audio_alone(plan):
     assert with_text["f1"] == alone["recall"] == 1
     assert alone["precision"] < 0.7
     with pytest.raises(InvalidInput, match="pass --recipe costa"):
-        signals_wanted(Options(), models)
+        check_model(Options(), models)
 
 
 def test_costa_without_a_model_says_how_to_train_one():
     with pytest.raises(InvalidInput, match="matchreel train DATA --recipe costa "):
-        signals_wanted(Options(recipe="costa"), Models())
+        check_model(Options(recipe="costa"), Models())
 
 
 def della_santa(**curves):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from matchreel.models.windows import window_starts
 from matchreel.options import Options
 from matchreel.pipeline.detect import analyse, gather_evidence
-from matchreel.signals.windows import window_starts
 from tests.training.staging import write_video
 
 HEARING = Options(signals=("yamnet", "audio_cnn"))

@@ -6,7 +6,7 @@ from billiard import semaphore_tracker
 from celery import signals
 
 from matchreel.errors import InvalidInput
-from matchreel.pipeline.child_settings import child_settings
+from matchreel.pipeline.processes import child_settings
 from matchreel.settings import get_settings
 from matchreel_store.logs import log_as_json
 from matchreel_store.objects import objects

@@ -1,7 +1,9 @@
 """Turns a job's row into what the library works on."""
 
+from functools import partial
 from pathlib import Path
 
+from matchreel.core.files import write_file
 from matchreel.media.source import Source
 from matchreel.options import Options
 from matchreel.pipeline.job import Job as PipelineJob
@@ -16,7 +18,8 @@ from matchreel_store.uploads import read_small_upload
 
 def source_of(upload: Upload) -> Source:
     assert upload.object_key
-    return Source(objects().location(upload.object_key), upload.filename)
+    locate = partial(objects().location, upload.object_key)
+    return Source(locate(), upload.filename, renew=locate)
 
 
 def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
@@ -30,7 +33,7 @@ def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
         cues = parse_transcript(content, captions.filename)
     if model:
         model_file = scratch / f"{model.id}.zip"
-        model_file.write_bytes(objects().get(model.object_key))
+        write_file(model_file, objects().get(model.object_key), durable=False)
     return PipelineJob(
         run_id=job.id,
         source=source_of(upload),
@@ -38,4 +41,5 @@ def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
         options=Options.model_validate(job.options),
         captions=cues,
         model=model_file,
+        needs_transcript=True,
     )

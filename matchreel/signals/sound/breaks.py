@@ -6,10 +6,19 @@ A false break loses highlights and a missed one only risks a dull clip, so every
 import numpy as np
 
 from matchreel.core.series import Floats, Mask, running_mean, runs
+from matchreel.evidence import Intervals
+from matchreel.signals.sound.yamnet import YAMNET
+from matchreel.signals.stage import (
+    Context,
+    Input,
+    Recording,
+    Request,
+    Stage,
+)
 
 # In YAMNet's logits. Real broadcasts' crowds lie over -12 nearly always, and a studio under -14.
 _CROWD, _NO_CROWD = -10.5, -13.0
-_UNDER_USUAL_CROWD = 4.0
+_UNDER_MEDIAN_CROWD = 4.0
 _MUSIC, _SPEECH = 0.0, -3.0
 _SMOOTHING_S, _MAJORITY_S = 5, 21
 _SHORTEST_BREAK_S = 25
@@ -42,7 +51,7 @@ def _away_from_stadium(crowd: Floats, is_music: Mask) -> Mask | None:
     steady_s = sum(end - first for first, end in runs(in_stadium) if end - first >= _LONG_CROWD_S)
     if steady_s <= _LEAST_SHARE_IN_LONG_CROWD * in_stadium.sum():
         return None
-    no_crowd = crowd < min(_NO_CROWD, float(np.median(crowd[in_stadium])) - _UNDER_USUAL_CROWD)
+    no_crowd = crowd < min(_NO_CROWD, float(np.median(crowd[in_stadium])) - _UNDER_MEDIAN_CROWD)
     if steady_s < _LEAST_SHARE_BESIDE_TALK * (steady_s + (no_crowd & ~is_music).sum()):
         return None
     return no_crowd | is_music
@@ -51,3 +60,23 @@ def _away_from_stadium(crowd: Floats, is_music: Mask) -> Mask | None:
 def _mostly(holds: Mask) -> Mask:
     """Unlike a mean of the logits, a majority leaves a sharp change where it is."""
     return running_mean(holds.astype(np.float32), _MAJORITY_S) > 0.5
+
+
+def _run(context: Context[bool]) -> Intervals:
+    return Intervals(runs(find_breaks(context.output(YAMNET)["scene"], has_crowd=context.settings)))
+
+
+def leaves_out_breaks(request: Request, _: Recording) -> bool:
+    options = request.options
+    return YAMNET.name in request.signals and not (options.keep_breaks or options.method.as_published)
+
+
+BREAKS = Stage(
+    name="breaks",
+    label="Finding breaks",
+    run=_run,
+    output=Intervals,
+    inputs=(Input(YAMNET),),
+    settings=lambda request: request.sport.crowd,
+    cost=0.1,
+)

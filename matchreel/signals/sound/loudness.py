@@ -4,8 +4,15 @@ import numpy as np
 
 from matchreel.core.series import Floats, Series, running_mean, sigmoid
 from matchreel.media.audio import SAMPLE_RATE, STANDARD_DB
-from matchreel.pipeline.context import Context
-from matchreel.pipeline.outputs import BLOCK_S
+from matchreel.signals.sound.breaks import BREAKS, leaves_out_breaks
+from matchreel.signals.stage import (
+    BLOCK_S,
+    Context,
+    Input,
+    Signal,
+    Weighting,
+    no_settings,
+)
 
 _FRAMES_A_SECOND = 10
 # A roar and a raised voice both lie here. Hum, drums and calm speech mostly lie below.
@@ -16,16 +23,6 @@ _RUNNING_REACH_S = 150
 _RUNNING_STEP_S = 5
 _LEAST_SPREAD_DB = 1.5
 _EVEN_ODDS_SPREADS = 2.0
-
-
-def run(context: Context) -> Series:
-    """`level_db` is kept so that the score can be taken again, once the breaks are known."""
-    levels = []
-    for start_s in range(0, context.end_s, BLOCK_S):
-        levels.append(band_levels_db(context.audio(start_s, min(start_s + BLOCK_S, context.end_s))))
-        context.progress(start_s / context.end_s)
-    level_db = np.concatenate(levels)
-    return score_levels(level_db) | {"level_db": level_db}
 
 
 def band_levels_db(samples: Floats) -> Floats:
@@ -39,7 +36,7 @@ def band_levels_db(samples: Floats) -> Floats:
     return (10 * np.log10(power + 1e-9)).reshape(-1, _FRAMES_A_SECOND).mean(axis=1)
 
 
-def score_levels(level_db: Floats) -> Series:
+def _score_levels(level_db: Floats) -> Series:
     audible = np.flatnonzero(level_db > _DEAD_AIR_DB)
     rise_db, score = np.zeros((2, len(level_db)), np.float32)
     if len(audible):
@@ -52,8 +49,34 @@ def score_levels(level_db: Floats) -> Series:
                 for p in places
             ]
         )
-        low, usual, high = (np.interp(np.arange(len(smooth)), places, column) for column in quartiles.T)
+        low, median, high = (np.interp(np.arange(len(smooth)), places, column) for column in quartiles.T)
         spread_db = np.maximum((high - low) / 1.349, _LEAST_SPREAD_DB)
-        rise_db[audible] = smooth - usual
-        score[audible] = sigmoid(1.5 * ((smooth - usual) / spread_db - _EVEN_ODDS_SPREADS))
+        rise_db[audible] = smooth - median
+        score[audible] = sigmoid(1.5 * ((smooth - median) / spread_db - _EVEN_ODDS_SPREADS))
     return {"score": score, "rise_db": rise_db}
+
+
+def _run(context: Context[None]) -> Series:
+    levels = []
+    for start_s in range(0, context.end_s, BLOCK_S):
+        levels.append(band_levels_db(context.audio(start_s, min(start_s + BLOCK_S, context.end_s))))
+        context.progress(start_s / context.end_s)
+    level_db = np.concatenate(levels)
+    for start_s, end_s in context.output(BREAKS).spans if context.has(BREAKS) else ():
+        level_db[start_s:end_s] = -np.inf
+    return _score_levels(level_db)
+
+
+LOUDNESS = Signal(
+    name="loudness",
+    label="Loudness",
+    reason="the sound rises",
+    run=_run,
+    output=dict,
+    reads="sound",
+    inputs=(Input(BREAKS, when=leaves_out_breaks, optional=True),),
+    settings=no_settings,
+    weighting=Weighting(weight=0.8, response_s=(0, 6)),
+    look_ahead_s=_RUNNING_REACH_S,
+    cost=1,
+)

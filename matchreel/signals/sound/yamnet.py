@@ -4,22 +4,27 @@ import math
 
 import numpy as np
 
-from matchreel.core.series import Floats, Series, sigmoid
-from matchreel.detectors.recipes import COSTA_CLASSES
+from matchreel.core.series import Floats, Series, join_series, sigmoid
 from matchreel.media.audio import SAMPLE_RATE, levels_db
 from matchreel.models.audio_gb import CONTEXT_S, CROWD, MUSIC, score_seconds
+from matchreel.models.windows import QUIET_DB
 from matchreel.models.yamnet import FRAME_HOP, import_tensorflow, load_yamnet
-from matchreel.pipeline.context import Context
-from matchreel.signals.windows import QUIET_DB
+from matchreel.signals.stage import (
+    Context,
+    Signal,
+    Weighting,
+    no_settings,
+)
 
 _SPEECH = [0]
+# Speech, Whoop, Singing, Choir, Chant, Whistling, Clapping, Applause, Chatter, Crowd,
+# "Air horn, truck horn", Ambulance (siren), Siren, Foghorn, Whistle, Chorus effect
+_COSTA_CLASSES = [0, 8, 24, 25, 27, 35, 58, 62, 63, 64, 312, 318, 390, 395, 396, 458]
 # Seconds and frames begin together this often.
 _GRID_S = 12
 
-warm_up = import_tensorflow
 
-
-def run(context: Context) -> Series:
+def _run(context: Context[None]) -> Series:
     """`classes` has a row for each 0.48 s frame. `scene` is what `find_breaks` takes."""
     from_s = max(0, context.start_s - math.ceil(CONTEXT_S / _GRID_S) * _GRID_S)
     samples = context.audio(
@@ -37,8 +42,25 @@ def run(context: Context) -> Series:
     scene = np.column_stack([by_second(logits[:, group].mean(axis=1)) for group in (CROWD, MUSIC, _SPEECH)])
     scene[levels_db(samples)[first:last] <= QUIET_DB] = np.nan
     return {
-        "score": score_seconds(logits, samples, context.job.models)[first:last],
+        "score": score_seconds(logits, samples, context.models)[first:last],
         "music": by_second(sigmoid(logits[:, MUSIC[0]])),
-        "classes": sigmoid(logits[frames, COSTA_CLASSES]).astype(np.float32),
+        "classes": sigmoid(logits[frames, _COSTA_CLASSES]).astype(np.float32),
         "scene": scene,
     }
+
+
+YAMNET = Signal(
+    name="yamnet",
+    label="Cheering",
+    reason="the crowd cheers",
+    run=_run,
+    output=dict,
+    reads="sound",
+    settings=no_settings,
+    model_parts="audio_gb",
+    framework=import_tensorflow,
+    join_chunks=join_series,
+    weighting=Weighting(weight=0.8, response_s=(0, 6)),
+    look_ahead_s=CONTEXT_S,
+    cost=5,
+)

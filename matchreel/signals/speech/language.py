@@ -1,35 +1,74 @@
-"""The language spoken, by a vote among windows spread over all the play."""
+"""The language spoken most, by a vote among windows spread over all the play."""
 
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 
-from matchreel.models.whisper import language_of, listeners, load_whisper
-from matchreel.pipeline.choice import breaks_can_sway_language, why_missing
-from matchreel.pipeline.context import Context
-from matchreel.pipeline.outputs import Language, Speech
-from matchreel.signals.sound.breaks import find_breaks
-from matchreel.signals.speech.voice import window_audio
+from matchreel.options import Options
+from matchreel.signals.sound.breaks import BREAKS
+from matchreel.signals.speech.speech_windows import Window, spoken_s
+from matchreel.signals.speech.voice import SPEECH, import_whisper, window_audio
+from matchreel.signals.stage import Context, Input, Recording, Request, Stage
 
-_MOST_VOTES = 9
+_MOST_FIRST_VOTERS = 5
+_MOST_VOTERS = 15
+# A shorter recording has no room for a steady crowd and a longer break, so it need not wait for YAMNet.
+_ROOM_FOR_BREAKS_S = 120
 
 
-def run(context: Context) -> Language:
-    options, windows = context.job.options, context.output("speech", Speech).windows
+@dataclass(frozen=True)
+class Language:
+    code: str | None
+    """None where nobody speaks."""
+
+
+def speech_options(request: Request) -> Options:
+    """Those that choose the Whisper and its language, and no other."""
+    options = request.options
+    return Options(language=options.language, whisper=options.whisper, speed=options.speed)
+
+
+def _breaks_matter(request: Request, recording: Recording) -> bool:
+    return request.options.language is None and recording.duration_s > _ROOM_FOR_BREAKS_S
+
+
+def _run(context: Context[Options]) -> Language:
+    from matchreel.models.whisper import language_of, load_whisper, worker_count
+
+    options, windows = context.settings, context.output(SPEECH).windows
     if options.language or not windows:
-        return Language(code=options.language)
-    if breaks_can_sway_language(context) and not why_missing(context.job, "yamnet"):
-        in_break = find_breaks(context.series("yamnet")["scene"])
-        windows = [it for it in windows if not in_break[int(it[0][0]) : int(it[-1][1])].any()] or windows
-    count = min(len(windows), _MOST_VOTES, 3 + len(windows) // 20)
-    spread = [windows[int((place + 0.5) * len(windows) / count)] for place in range(count)]
-    model, votes = load_whisper(options), defaultdict[str, float](float)
-    with ThreadPoolExecutor(listeners(model)) as threads:
-        # If a majority agrees, the rest need not be asked.
-        for voters in (spread[::2], spread[1::2]) if count % 2 else (spread,):
-            sounds = [window_audio(context, window) for window in voters]
-            for language, probability in threads.map(partial(language_of, model), sounds):
-                votes[language] += probability
+        return Language(options.language)
+    breaks = context.output(BREAKS).spans if context.has(BREAKS) else []
+    windows = [
+        it for it in windows if not any(it[0][0] < end and start < it[-1][1] for start, end in breaks)
+    ] or windows
+    model = load_whisper(options)
+    with ThreadPoolExecutor(worker_count(model)) as threads:
+        # If a few agree, no more need be asked.
+        for count in (min(2 + len(windows) // 40, _MOST_FIRST_VOTERS), _MOST_VOTERS):
+            voters, votes = _spread(windows, count), defaultdict[str, float](float)
+            heard = threads.map(partial(language_of, model), [window_audio(context, it) for it in voters])
+            for window, (language, probability) in zip(voters, heard, strict=True):
+                votes[language] += probability * spoken_s(window)
             if len(votes) == 1:
                 break
-    return Language(code=max(votes, key=lambda language: votes[language]))
+    return Language(max(votes, key=lambda language: votes[language]))
+
+
+def _spread(windows: list[Window], count: int) -> list[Window]:
+    count = min(count, len(windows))
+    return [windows[int((place + 0.5) * len(windows) / count)] for place in range(count)]
+
+
+LANGUAGE = Stage(
+    name="language",
+    label="Telling the language",
+    run=_run,
+    output=Language,
+    inputs=(Input(SPEECH), Input(BREAKS, when=_breaks_matter, optional=True)),
+    settings=speech_options,
+    queue="gpu",
+    framework=import_whisper,
+    cost=2,
+)

@@ -5,7 +5,13 @@ import re
 import numpy as np
 
 from matchreel.core.series import Series, sigmoid
-from matchreel.pipeline.context import Context
+from matchreel.signals.speech.transcript import TRANSCRIPT
+from matchreel.signals.stage import (
+    Context,
+    Input,
+    Signal,
+    Weighting,
+)
 
 _EXCITED = (
     *("what a", "what an", "oh", "wow", "unbelievable", "incredible", "amazing", "brilliant", "fantastic"),
@@ -16,13 +22,11 @@ _SPREAD_S = 5
 _EVEN_ODDS_WORDS = 1.5
 
 
-def run(context: Context) -> Series:
-    phrases = sorted(
-        {_plain(phrase) for phrase in (*_EXCITED, *context.job.sport.keywords)}, key=len, reverse=True
-    )
+def _run(context: Context[tuple[str, ...]]) -> Series:
+    phrases = sorted({_plain(phrase) for phrase in (*_EXCITED, *context.settings)}, key=len, reverse=True)
     pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, phrases))})(?:s|es|d|ed)?\b|!")
     hits = np.zeros(context.end_s)
-    for cue in context.cues():
+    for cue in context.output(TRANSCRIPT).cues:
         text = _plain(cue.text)
         for hit in pattern.finditer(text):
             second = int(cue.start_s + (cue.end_s - cue.start_s) * hit.start() / len(text))
@@ -37,3 +41,18 @@ def run(context: Context) -> Series:
 def _plain(text: str) -> str:
     """Lower case, with no hyphens, and `goooal` as `goal`."""
     return re.sub(r"([^\W\d])\1{2,}", r"\1", text.casefold().replace("-", " "))
+
+
+KEYWORDS = Signal(
+    name="keywords",
+    label="Excited words",
+    reason="the commentator's words are excited",
+    run=_run,
+    output=dict,
+    inputs=(Input(TRANSCRIPT),),
+    settings=lambda request: request.sport.keywords,
+    # Many highlights pass without a telling word, so plain words count little against one.
+    weighting=Weighting(weight=0.5, response_s=(-2, 10), floor=-1),
+    look_ahead_s=3 * _SPREAD_S,
+    cost=0.2,
+)

@@ -1,14 +1,14 @@
 """Scores the commentary against a sport's descriptions of what is and is not a highlight."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from matchreel.core.series import Floats, Series, sigmoid
+from matchreel.core.series import Floats, Mask, Series, join_series, sigmoid
 from matchreel.models.catalog import zero_shot_repository
-from matchreel.models.entailment import entailment
-from matchreel.pipeline.context import Context
+from matchreel.signals.speech.transcript import TRANSCRIPT
+from matchreel.signals.stage import Context, Input, Request, Signal, Weighting
 from matchreel.transcripts.cues import words_between
 
 _NOTHING_SAID = -4.0
@@ -16,28 +16,70 @@ _NOTHING_SAID = -4.0
 _WORTH_NAMING = 5.0
 
 
-def run(context: Context) -> Series:
-    """`events` has, for each second, the probability of each of the sport's events."""
-    sport, block_s = context.job.descriptions, context.job.recipe.block_s
+class _Questions(NamedTuple):
+    repository: str
+    block_s: float
+    opening: str
+    is_search: bool
+    highlights: tuple[str, ...]
+    ordinary: tuple[str, ...] = ()
+    events: tuple[str, ...] = ()
+
+
+def _questions(request: Request) -> _Questions:
+    options = request.options
+    sport = options.method.descriptions or request.sport
+    common = (zero_shot_repository(options), options.method.block_s, sport.opening)
+    if options.look_for:
+        return _Questions(*common, True, options.look_for)
+    return _Questions(*common, False, sport.highlights, sport.ordinary, tuple(sport.events.values()))
+
+
+def _import_transformers() -> None:
+    import matchreel.models.entailment  # noqa: F401
+
+
+def _run(context: Context[_Questions]) -> Series:
+    """`events` has, for each second, the probability of each of the sport's events or of each wish."""
+    from matchreel.models.entailment import entailment
+
+    asked, block_s = context.settings, context.settings.block_s
     middles_s = np.arange(context.start_s, context.end_s) + 0.5
     blocks, block_of_second = np.unique(middles_s // block_s, return_inverse=True)
-    cues = context.cues()
+    from_s, until_s = context.start_s - block_s, context.end_s + block_s
+    cues = [cue for cue in context.output(TRANSCRIPT).cues if from_s <= cue.end_s and cue.start_s <= until_s]
     texts = np.array(
         [words_between(cues, block * block_s, (block + 1) * block_s) for block in blocks], object
     )
 
-    def ask(which: NDArray[np.bool_], descriptions: Iterable[str]) -> Floats:
-        statements = [f"{sport.opening} {description}" for description in descriptions]
-        repository = zero_shot_repository(context.job.options)
-        return entailment(repository, list(texts[which]), statements, context.progress)
+    def ask(which: Mask, descriptions: Iterable[str]) -> Floats:
+        statements = [f"{asked.opening} {description}" for description in descriptions]
+        return entailment(asked.repository, list(texts[which]), statements, context.progress)
 
-    spoken, count = texts != "", len(sport.highlights)
+    spoken, count = texts != "", len(asked.highlights)
     margin = np.full(len(blocks), _NOTHING_SAID)
-    events = np.zeros((len(blocks), len(sport.events)), np.float32)
-    borne_out = ask(spoken, (*sport.highlights, *sport.ordinary))
-    if sport.is_search:
+    events = np.zeros((len(blocks), count if asked.is_search else len(asked.events)), np.float32)
+    borne_out = ask(spoken, (*asked.highlights, *asked.ordinary))
+    if asked.is_search:
         margin[spoken], events[spoken] = borne_out.max(axis=1), sigmoid(borne_out)
     else:
         margin[spoken] = borne_out[:, :count].max(axis=1) - borne_out[:, count:].max(axis=1)
-        events[margin > _WORTH_NAMING] = sigmoid(ask(margin > _WORTH_NAMING, sport.events.values()))
+        events[margin > _WORTH_NAMING] = sigmoid(ask(margin > _WORTH_NAMING, asked.events))
     return {"score": sigmoid(margin)[block_of_second], "events": events[block_of_second]}
+
+
+ZERO_SHOT = Signal(
+    name="zero_shot",
+    label="Meaning of the words",
+    reason="the commentary describes it",
+    run=_run,
+    output=dict,
+    inputs=(Input(TRANSCRIPT),),
+    settings=_questions,
+    queue="gpu",
+    framework=_import_transformers,
+    join_chunks=join_series,
+    weighting=Weighting(weight=0.6, response_s=(-2, 12), floor=-0.9, scale=4.5, neutral=2),
+    look_ahead_s=15,
+    cost=20,
+)

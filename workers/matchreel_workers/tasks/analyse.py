@@ -4,11 +4,13 @@ from functools import partial
 
 from sqlalchemy.orm import Session
 
+from matchreel.detectors.deciding import check_model
 from matchreel.pipeline import steps as pipeline
+from matchreel.pipeline.job import Job as PipelineJob
+from matchreel.pipeline.outputs import OutputLost
 from matchreel.pipeline.stored_evidence import evidence_to_bytes
 from matchreel_store import job_state
 from matchreel_store.database import transaction
-from matchreel_store.errors import NotFound
 from matchreel_store.jobs import add_step, start_over
 from matchreel_store.leases import Record
 from matchreel_store.objects import objects
@@ -24,34 +26,37 @@ _PlannedStep = tuple[int, pipeline.Step, bool]
 def analyse(work: Work) -> Record | None:
     with transaction() as session:
         row = Job.find(session, work.step.tenant_id, work.step.subject_id)
-    job = pipeline_job(row, work.scratch)
     step = pipeline.Step(work.step.stage, work.step.chunk)
+    if step != pipeline.FIRST_STEP and row.plan_version != pipeline.PLAN_VERSION:
+        return partial(start_over, job=row)
+    job = pipeline_job(row, work.scratch)
     try:
+        if step == pipeline.LAST_STEP:
+            return _finish(row, job)
+        check_model(job.options, job.models)
         pipeline.run_step(job, step, work.progress)
-    except NotFound:
-        if step == pipeline.FIRST_STEP or pipeline.is_done(job, pipeline.FIRST_STEP):
-            raise
-        # An earlier release planned the job, and this one reads other outputs.
+        return partial(_record_plan, row, _plan(job)) if step == pipeline.FIRST_STEP else None
+    except OutputLost as loss:
+        pipeline.count_restart(job, loss)
         return partial(start_over, job=row)
 
-    if step == pipeline.FIRST_STEP:
-        phases = enumerate(pipeline.plan(job), start=job_state.PREPARE_PHASE + 1)
-        planned = [
-            # Another run on this upload may have stored the output. The last step also records the result.
-            (phase, step, step != pipeline.LAST_STEP and pipeline.is_done(job, step))
-            for phase, steps in phases
-            for step in steps
-        ]
-        return partial(_record_plan, row, planned)
-    if step == pipeline.LAST_STEP:
-        analysis = pipeline.load_analysis(job)
-        store_bulk(row, analysis)
-        objects().put(evidence_key(row), evidence_to_bytes(pipeline.load_evidence(job)))
-        return lambda session: record_success(session, session.get_one(Job, row.id), analysis.result)
-    return None
+
+def _plan(job: PipelineJob) -> list[_PlannedStep]:
+    phases = enumerate(pipeline.plan(job), start=job_state.PREPARE_PHASE + 1)
+    steps = {step: phase for phase, steps in phases for step in steps}
+    stored = pipeline.stored_steps(job, list(steps))
+    return [(phase, step, step in stored) for step, phase in steps.items()]
+
+
+def _finish(row: Job, job: PipelineJob) -> Record:
+    analysis, evidence = pipeline.finish(job)
+    store_bulk(row, analysis)
+    objects().put(evidence_key(row), evidence_to_bytes(evidence))
+    return lambda session: record_success(session, session.get_one(Job, row.id), analysis.result)
 
 
 def _record_plan(job: Job, planned: list[_PlannedStep], session: Session) -> None:
+    session.get_one(Job, job.id).plan_version = pipeline.PLAN_VERSION
     for phase, step, is_stored in planned:
         add_step(
             session,

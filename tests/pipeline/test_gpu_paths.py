@@ -9,11 +9,12 @@ import torch
 from matchreel.media.source import Source
 from matchreel.models.networks import forward
 from matchreel.options import Options
-from matchreel.pipeline.context import Context
+from matchreel.pipeline.context import StageContext
 from matchreel.pipeline.job import Job
-from matchreel.pipeline.reading_ahead import chunk_input
+from matchreel.pipeline.outputs import Outputs
 from matchreel.pipeline.steps import FIRST_STEP, run_step
 from matchreel.pipeline.store import FolderStore
+from matchreel.signals.sound.audio_cnn import AUDIO_CNN
 
 
 def test_a_network_that_runs_out_of_memory_gets_smaller_batches():
@@ -40,7 +41,8 @@ def test_each_chunk_gets_its_own_sound_read_once(sample, tmp_path, device, chunk
         reads.append((context.chunk, threading.current_thread() is not threading.main_thread()))
         return context.audio(context.start_s, context.end_s)
 
-    whole = Context(job)
-    sound = np.concatenate([chunk_input(Context(job, chunk), read, device) for chunk in whole.chunks])
+    whole = StageContext(outputs := Outputs(job), AUDIO_CNN)
+    chunks = (StageContext(outputs, AUDIO_CNN, chunk) for chunk in outputs.chunks(AUDIO_CNN))
+    sound = np.concatenate([context.prefetched(read, device) for context in chunks])
     assert np.array_equal(sound, whole.audio(0, whole.end_s))
     assert reads == [(chunk, chunk in chunks_read_ahead) for chunk in range(4)]

@@ -13,36 +13,55 @@ import subprocess
 import sys
 import threading
 import traceback
-from pkgutil import resolve_name
-from typing import Any
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
 
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import MatchreelError, StageFailed
-from matchreel.pipeline.child_settings import child_settings
 from matchreel.settings import Settings, get_settings
+from matchreel.signals.stage import Queue
+
+T = TypeVar("T")
+
+_SHARE_OF_CORES: dict[Queue, float] = {"gpu": 1, "cpu": 0.25}
+_FIRST_USE = threading.Lock()
+# glibc would return each layer's buffers to the system, and faulting them in again, in small pages,
+# takes 40% of the time of Whisper's encoder. Other C libraries ignore this.
+_MALLOC = {"arena_max": 1, "mmap_max": 0, "trim_threshold": 2**28, "hugetlb": 1}
 
 
-class LaneDied(StageFailed):
+def child_settings(queue: str) -> dict[str, str]:
+    """The environment for a process that runs a queue's steps. Its libraries read it as they load."""
+    # Threads that spin while they wait starve the other queue.
+    settings = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
+    if queue == "gpu":
+        settings["GLIBC_TUNABLES"] = ":".join(
+            f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items()
+        )
+    return settings
+
+
+class ChildDied(StageFailed):
     pass
 
 
-class Lane:
-    def __init__(self, queue: str, share_of_cores: float) -> None:
+class ChildProcess:
+    def __init__(self, queue: Queue) -> None:
         self._queue = queue
-        self._share_of_cores = share_of_cores
         self._turn = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
         self._serving: OnProgress | None = None
         self._started_with: tuple[Settings, str] | None = None
         atexit.register(self.stop)
 
-    def call(self, function: str, *arguments: Any, on_progress: OnProgress = ignore_progress) -> Any:
-        """What `module:function` returns, called in the child as function(*arguments, on_progress=...)."""
+    def call(self, function: Callable[[OnProgress], T], on_progress: OnProgress = ignore_progress) -> T:
+        """What it returns when the child calls it. It is pickled: a module's function, or a partial."""
         with self._turn:
             self._serving = on_progress
             on_progress(0)  # A caller who gave up while waiting for the turn raises here.
             try:
-                kind, answer = self._ask(pickle.dumps((function, arguments)), on_progress)
+                kind, answer = self._ask(pickle.dumps(function), on_progress)
             except BaseException:
                 self.stop()  # Whatever it sends next would be taken for the next call's answer.
                 raise
@@ -70,17 +89,17 @@ class Lane:
             while (message := pickle.load(child.stdout))[0] == "progress":
                 on_progress(message[1])
         except (EOFError, BrokenPipeError) as error:
-            raise LaneDied(f"its process ended with status {child.wait()}") from error
+            raise ChildDied(f"its process ended with status {child.wait()}") from error
         return message
 
     def _started(self) -> subprocess.Popen[bytes]:
         settings, folder = get_settings(), os.path.realpath(".")
         if self._child is None or self._child.poll() is not None or (settings, folder) != self._started_with:
             self.stop()
-            threads = max(1, round(settings.threads * self._share_of_cores))
+            threads = max(1, round(settings.threads * _SHARE_OF_CORES[self._queue]))
             self._started_with = (settings, folder)
             self._child = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import {__name__} as lanes; lanes.serve_parent()"],
+                [sys.executable, "-P", "-c", f"import {__name__} as child; child.serve_parent()"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=child_settings(self._queue) | dict(os.environ) | {"MATCHREEL_THREADS": str(threads)},
@@ -88,7 +107,14 @@ class Lane:
         return self._child
 
 
-LANES = {"gpu": Lane("gpu", share_of_cores=1), "cpu": Lane("cpu", share_of_cores=0.25)}
+@cache
+def _children() -> dict[Queue, ChildProcess]:
+    return {queue: ChildProcess(queue) for queue in _SHARE_OF_CORES}
+
+
+def child_process(queue: Queue) -> ChildProcess:
+    with _FIRST_USE:
+        return _children()[queue]
 
 
 def serve_parent() -> None:
@@ -102,12 +128,9 @@ def serve_parent() -> None:
 
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
-            function, arguments = pickle.load(sys.stdin.buffer)
+            function = pickle.load(sys.stdin.buffer)
             try:
-                send(
-                    "returned",
-                    resolve_name(function)(*arguments, on_progress=lambda done: send("progress", done)),
-                )
+                send("returned", function(lambda done: send("progress", done)))
             except MatchreelError as error:
                 error.add_note(traceback.format_exc())
                 send("raised", error)

@@ -1,0 +1,154 @@
+"""The last stage: gathers what the signals gave, and turns it into the result."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from matchreel.core.series import Floats, runs
+from matchreel.core.text import clock
+from matchreel.detectors.deciding import find_clips
+from matchreel.errors import WeightsUnavailable
+from matchreel.evidence import Evidence, Intervals, Moment, Proposals
+from matchreel.models.files import Models
+from matchreel.options import Options
+from matchreel.pipeline.outputs import Outputs
+from matchreel.results import Analysis, Break, Highlight, Result, SignalReport, Timeline
+from matchreel.signals.registry import SIGNALS, with_inputs
+from matchreel.signals.sound.breaks import BREAKS, leaves_out_breaks
+from matchreel.signals.speech.language import LANGUAGE
+from matchreel.signals.speech.transcript import TRANSCRIPT
+from matchreel.signals.speech.whisper import WHISPER
+from matchreel.signals.stage import AnyStage
+from matchreel.signals.text.zero_shot import ZERO_SHOT
+from matchreel.transcripts.cues import Cue, words_between
+
+_CAPTIONS_SLACK_S = 10
+_PEAK_SPREAD_S = 2.0
+
+
+def evidence_of_run(outputs: Outputs) -> Evidence:
+    request = outputs.job.request
+    ran = [stage for stage in outputs.stages if not outputs.why_missing(stage)]
+    given: dict[str, Any] = {
+        name: outputs.read(it) for name, it in SIGNALS.items() if it in ran and name in request.signals
+    }
+    if not given and (reason := next(filter(None, map(outputs.why_missing, outputs.stages)), None)):
+        raise WeightsUnavailable(f"no signal could run: {reason}")
+    if BREAKS in ran and leaves_out_breaks(request, outputs.recording):
+        given[BREAKS.name] = outputs.read(BREAKS)
+    return Evidence(
+        duration_s=outputs.recording.duration_s,
+        series={name: it for name, it in given.items() if isinstance(it, dict)},
+        cues=outputs.read(TRANSCRIPT).cues if TRANSCRIPT in ran else [],
+        events={name: it for name, it in given.items() if isinstance(it, Proposals)},
+        breaks=[span for it in given.values() if isinstance(it, Intervals) for span in it.spans],
+    )
+
+
+def analysis_of(evidence: Evidence, options: Options, models: Models) -> Analysis:
+    """All that follows from the evidence alone."""
+    detection, clips = find_clips(evidence, options, models)
+    return Analysis(
+        result=Result(
+            duration_s=evidence.duration_s,
+            sport=options.resolved_sport().name,
+            model=models.label,
+            signals={},
+            language=options.language,
+            audio_track=options.audio_track,
+            warnings=list(detection.warnings),
+            breaks=[
+                Break(start_s=start_s, end_s=min(end_s, evidence.duration_s))
+                for start_s, end_s in runs(~evidence.in_play)
+            ],
+            highlights=[_highlight(clip, evidence) for clip in clips],
+        ),
+        timeline=Timeline(
+            threshold=round(detection.threshold, 3),
+            score=_rounded(_meeting_clips(detection.score, clips)),
+            signals={name: _rounded(curve) for name, curve in evidence.curves.items()},
+            editor=detection.editor,
+        ),
+        transcript=evidence.cues,
+    )
+
+
+def analysis_of_run(outputs: Outputs, evidence: Evidence) -> Analysis:
+    job = outputs.job
+    analysis = analysis_of(evidence, job.options, job.models)
+    result = analysis.result
+    result.signals = {stage.name: _report(outputs, stage) for stage in (WHISPER, *SIGNALS.values())}
+    if result.signals[WHISPER.name].status == "ran":
+        result.language = outputs.read(LANGUAGE).code
+    result.warnings[:0] = [
+        *outputs.recording.warnings,
+        *_caption_warnings(job.captions, evidence.duration_s),
+        *_signal_warnings(result.signals, job.options),
+    ]
+    return analysis
+
+
+def _report(outputs: Outputs, stage: AnyStage) -> SignalReport:
+    if stage.name not in with_inputs(SIGNALS[name] for name in outputs.job.request.signals) or (
+        stage.name in SIGNALS and stage.name not in outputs.job.request.signals
+    ):
+        return SignalReport(status="skipped", reason="not used with this sport and these settings")
+    if reason := outputs.why_skipped(stage):
+        return SignalReport(status="skipped", reason=reason)
+    reason = outputs.why_missing(stage)
+    return SignalReport(status="missing" if reason else "ran", reason=reason)
+
+
+def _signal_warnings(reports: dict[str, SignalReport], options: Options) -> list[str]:
+    lost: dict[str | None, list[str]] = {}
+    for name, report in reports.items():
+        if report.status == "missing":
+            lost.setdefault(report.reason, []).append(name)
+    warnings = [f"This result was made without {', '.join(names)}: {why}" for why, names in lost.items()]
+    ran = [signal for name, signal in SIGNALS.items() if reports[name].status == "ran"]
+    if not ran:
+        warnings.append("Nothing could be analysed: no signal in use applies to this input.")
+    elif all(signal.reads == "picture" for signal in ran):
+        warnings.append("Only the picture could be analysed, which is weak evidence for a highlight.")
+    if options.look_for and ZERO_SHOT not in ran:
+        warnings.append("No commentary could be searched for the moments that were asked for.")
+    return warnings
+
+
+def _caption_warnings(captions: list[Cue] | None, duration_s: float) -> list[str]:
+    if captions == []:
+        return ["The captions are empty, so no commentary was read. Leave them out to have it transcribed."]
+    if captions and captions[-1].start_s > duration_s + _CAPTIONS_SLACK_S:
+        return [
+            f"The captions run to {clock(captions[-1].end_s)}, but the recording ends at "
+            f"{clock(duration_s)}: check that they belong to it, and count from its start."
+        ]
+    return []
+
+
+def _highlight(clip: Moment, evidence: Evidence) -> Highlight:
+    return Highlight(
+        start_s=round(clip.start_s, 3),
+        end_s=round(clip.end_s, 3),
+        peak_s=round(clip.peak_s, 3),
+        score=round(clip.score, 3),
+        event=clip.event,
+        commentary=words_between(evidence.cues, clip.start_s, clip.end_s),
+        evidence={signal: round(part, 3) for signal, part in clip.evidence.items()},
+    )
+
+
+def _meeting_clips(score: Floats, clips: list[Moment]) -> Floats:
+    """The curve as people are shown it: in each clip it tops out at that clip's score, at its peak."""
+    shown = np.array(score, np.float64)
+    for clip in clips:
+        seconds = np.arange(int(clip.start_s), min(math.ceil(clip.end_s), len(shown)))
+        peak = min(int(clip.peak_s), len(shown) - 1)
+        hump = clip.score * np.exp(-0.5 * ((seconds - peak) / _PEAK_SPREAD_S) ** 2)
+        shown[seconds] = shown[seconds].clip(hump, clip.score)
+    return shown
+
+
+def _rounded(curve: Floats) -> list[float]:
+    return np.asarray(curve, np.float64).round(3).tolist()

@@ -1,0 +1,195 @@
+"""How a stage or a signal is declared, and what it can see while it runs.
+
+Declarations are imported everywhere, the API included, so `run` imports its framework when it is called.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, Self, TypeVar
+
+import numpy as np
+from pydantic import BaseModel
+
+from matchreel.core.progress import OnProgress
+from matchreel.core.series import Floats
+from matchreel.media.audio import SAMPLE_RATE
+from matchreel.media.probe import MediaInfo
+from matchreel.media.source import Source
+from matchreel.models.files import Models
+from matchreel.options import Options
+from matchreel.sports import Sport
+from matchreel.transcripts.cues import Cue
+
+BLOCK_S = 120
+"""Decoded sound and picture are stored in blocks of this length, whatever the chunks."""
+
+Queue = Literal["cpu", "gpu"]
+SettingsT = TypeVar("SettingsT")
+OutputT = TypeVar("OutputT")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that was asked of a job. A running stage sees only what its `settings` picked from this."""
+
+    options: Options
+    sport: Sport
+    signals: tuple[str, ...]
+    is_transcript: bool
+    captions: list[Cue] | None
+
+
+class Recording(BaseModel):
+    """What the first stage found the input to be."""
+
+    duration_s: float
+    media: MediaInfo | None = None
+    """None for a transcript."""
+    sound_blocks: int = 0
+    gain: float = 1
+    cues: list[Cue] | None = None
+    warnings: list[str] = []
+
+
+@dataclass(frozen=True)
+class Input:
+    """An earlier stage, whose output a stage reads."""
+
+    stage: "AnyStage"
+    when: Callable[[Request, Recording], bool] = lambda request, recording: True
+    optional: bool = False
+    """Whether the reader still runs where that stage cannot."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Stage(Generic[SettingsT, OutputT]):
+    name: str
+    label: str
+    """What people are shown."""
+    run: Callable[["Context[SettingsT]"], OutputT]
+    output: type[OutputT]
+    """`dict` for a Series, or else a type that pydantic can store."""
+    settings: Callable[[Request], SettingsT]
+    """Hashed into the cache key, and handed to `run` as `context.settings`."""
+    cost: float
+    """Its rough share of a job's time, for progress."""
+    reads: Literal["sound", "picture"] | None = None
+    """What the recording must have. One that reads the words has the transcript stage as an input."""
+    inputs: tuple[Input, ...] = ()
+    model_parts: str | None = None
+    """How the names of the trained parts that it reads begin. Their digest is in the cache key."""
+    skip: Callable[[Request], str | None] = lambda request: None
+    """A reason of its own not to run."""
+    queue: Queue = "cpu"
+    framework: Callable[[], object] | None = None
+    """Imports its ML framework. A stage that has one runs in its queue's own process."""
+    join_chunks: Callable[[list[OutputT]], OutputT] | None = None
+    """A stage that has it runs once for each chunk."""
+    version: int = 1
+    """Raise it when the output changes, so that stored outputs are made again."""
+
+
+AnyStage = Stage[Any, Any]
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """How the fusion counts a curve.
+
+    No labelled match with sound was to be had, so these are not fitted: docs/accuracy.md has the method.
+    """
+
+    weight: float
+    response_s: tuple[int, int]
+    """When the curve answers an event, counted from the event."""
+    floor: float = -2
+    """In log-odds: the most that it can say against an event."""
+    scale: float = 1
+    neutral: float = 0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Signal(Stage[SettingsT, OutputT]):
+    """A stage that users can choose, and whose output is evidence.
+
+    It gives a curve (a Series with a `score` column), events (Proposals or a Scoreboard), or the
+    Intervals in which the match is not on.
+    """
+
+    look_ahead_s: float
+    """How much of what follows an instant it reads to judge that instant."""
+    reason: str
+    """Why it speaks for a highlight, as part of a sentence for an editor."""
+    weighting: Weighting | None = None
+
+
+def no_settings(_: Request) -> None:
+    return None
+
+
+class Context(ABC, Generic[SettingsT]):
+    """A running stage's view of its job. It may read past its chunk's ends, so that chunks leave no seam."""
+
+    settings: SettingsT
+    source: Source
+    progress: OnProgress
+    chunk: int | None
+    chunk_s: int
+
+    @property
+    @abstractmethod
+    def recording(self) -> Recording: ...
+
+    @property
+    @abstractmethod
+    def models(self) -> Models:
+        """Only for a stage that declares `model_parts`."""
+
+    @abstractmethod
+    def has(self, stage: AnyStage) -> bool:
+        """Whether that stage is an input of this run, and gave its output."""
+
+    @abstractmethod
+    def output(self, stage: Stage[Any, T]) -> T:
+        """An input's output over the whole recording."""
+
+    @abstractmethod
+    def block(self, stage: AnyStage, number: int) -> bytes: ...
+
+    @abstractmethod
+    def put_block(self, number: int, content: bytes) -> None: ...
+
+    @abstractmethod
+    def sound_block(self, number: int) -> bytes: ...
+
+    @abstractmethod
+    def prefetched(self, read: Callable[[Self], T], device: str) -> T:
+        """What `read` gives for this chunk. On CUDA, the next chunk's is read while the card works."""
+
+    @property
+    def duration_s(self) -> float:
+        return self.recording.duration_s
+
+    @property
+    def start_s(self) -> int:
+        return (self.chunk or 0) * self.chunk_s
+
+    @property
+    def end_s(self) -> int:
+        seconds = math.ceil(self.duration_s)
+        return seconds if self.chunk is None else min(seconds, self.start_s + self.chunk_s)
+
+    def audio(self, start_s: float, end_s: float) -> Floats:
+        """16 kHz samples at the standard level; zeros outside the recording."""
+        first, last = round(start_s * SAMPLE_RATE), round(end_s * SAMPLE_RATE)
+        samples = np.zeros(last - first, np.float32)
+        length = BLOCK_S * SAMPLE_RATE
+        for block in range(max(0, first // length), min(-(-last // length), self.recording.sound_blocks)):
+            offset = block * length
+            piece = np.frombuffer(self.sound_block(block), np.float16)[max(0, first - offset) : last - offset]
+            samples[max(0, offset - first) :][: len(piece)] = piece
+        samples *= self.recording.gain
+        return samples
