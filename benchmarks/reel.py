@@ -16,10 +16,9 @@ import click
 
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
-from matchreel.render.cuts import Cut
+from matchreel.render.cuts import Cut, CutList
 from matchreel.render.encoding import AAC, H264
 from matchreel.results import Analysis, Highlight, Result, Timeline
-from matchreel_cli.stored_cuts import read_cuts
 
 _CUT_S = 15
 
@@ -44,7 +43,7 @@ def main(match: Path, seconds: int) -> None:
             seconds,
         ]
         ours_s = _timed(reel)
-        cuts = read_cuts(folder / "reel.mp4")
+        cuts = CutList.of_reel(folder / "reel.mp4").cuts
         click.echo(f"{len(cuts)} cuts, {sum(cut.duration_s for cut in cuts):.0f} s from {duration_s:.0f} s")
         click.echo(f"matchreel reel, process start, snapping and levelling included: {ours_s:.1f} s")
         for name, plain in (

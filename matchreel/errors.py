@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -61,7 +62,7 @@ class DiskFull(MatchreelError):
 
     @classmethod
     def at(cls, path: str | Path) -> Self:
-        path = Path(path).resolve()
+        path = Path(*takewhile(lambda part: not part.startswith(".draft-"), Path(path).resolve().parts))
         disk = next((place for place in (path, *path.parents) if os.path.ismount(place)), path.anchor)
         return cls(f"no room to write in {path}: the disk at {disk} is full, or a quota on it is used up")
 

@@ -9,12 +9,13 @@ import click
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.text import clock
+from matchreel.errors import NothingToShow
+from matchreel.exports.result_folders import read_origin, require_unclaimed, set_aside_reel
 from matchreel.media.source import Source
+from matchreel.render.cuts import CLIPS_LISTING, CUTS_SUFFIX
 from matchreel.render.options import ReelOptions, Style
-from matchreel.render.selection import NothingToShow
 from matchreel.results import Analysis
 from matchreel_cli.display import progress_bars
-from matchreel_cli.stored_cuts import CLIPS_LISTING, CUTS_SUFFIX, listed_clips, write_cuts
 
 
 def check_fields(seconds: float | None, fields: dict[str, Any]) -> None:
@@ -38,40 +39,53 @@ def publish(
 ) -> None:
     """What `detect` makes after its analysis. A match without highlights is no fault there."""
     if clips:
-        write_clips(analysis, source, folder / "clips", fields)
+        write_clips(analysis, source, folder, folder / "clips", fields)
     if seconds is not None:
+        if earlier := set_aside_reel(folder, _inputs(folder)):
+            note_set_aside(earlier)
         try:
-            write_reel(analysis, source, folder / "reel.mp4", ReelOptions(seconds=seconds, **fields))
+            write_reel(analysis, source, folder, folder / "reel.mp4", ReelOptions(seconds=seconds, **fields))
         except NothingToShow as error:
             click.echo(f"No reel: {error}", err=True)
 
 
-def write_clips(analysis: Analysis, source: Source, folder: Path, fields: dict[str, Any]) -> None:
+def note_set_aside(earlier: Path) -> None:
+    click.echo(f"Moved what an earlier run made to {earlier}", err=True)
+
+
+def write_clips(analysis: Analysis, source: Source, folder: Path, out: Path, fields: dict[str, Any]) -> None:
+    """From the result in `folder`."""
     from matchreel.render.clips import make_clips
 
+    require_unclaimed(out / CLIPS_LISTING, folder)
     style = Style(**{field: value for field, value in fields.items() if field in Style.model_fields})
+    before = set(out.glob("earlier-*"))
     with _bar("clips") as on_progress:
-        clips = make_clips(analysis, source, folder, style, on_progress=on_progress)
-    # An earlier run's clips would pass for this result's. Only files that it wrote are removed.
-    written = {path for clip in clips for path in (clip.path, clip.thumbnail, clip.captions)}
-    for path in listed_clips(folder) - written:
-        path.unlink()
-    write_cuts(folder / CLIPS_LISTING, [clip.cut for clip in clips])
-    click.echo(f"{folder}: {_counted(len(clips), 'clip')}")
+        clips = make_clips(analysis, source, out, style, on_progress=on_progress, inputs=_inputs(folder))
+    for earlier in set(out.glob("earlier-*")) - before:
+        note_set_aside(earlier)
+    click.echo(f"{out}: {_counted(len(clips), 'clip')}{'' if clips else ', since no highlights were found'}")
 
 
-def write_reel(analysis: Analysis, source: Source, path: Path, options: ReelOptions) -> None:
+def write_reel(analysis: Analysis, source: Source, folder: Path, out: Path, options: ReelOptions) -> None:
+    """From the result in `folder`."""
     from matchreel.render.reel import make_reel
 
+    for path in (out, out.with_suffix(CUTS_SUFFIX)):
+        require_unclaimed(path, folder)
     with _bar("reel") as on_progress:
-        reel = make_reel(analysis, source, path, options, on_progress=on_progress)
-    write_cuts(reel.path.with_suffix(CUTS_SUFFIX), reel.cuts)
+        reel = make_reel(
+            analysis, source, out, options, on_progress=on_progress, inputs=_inputs(folder), store_cuts=True
+        )
     click.echo(f"{reel.path}: {reel.duration_s:.1f} s, {_counted(len(reel.cuts), 'cut')}")
     for cut in reel.cuts:
-        numbers = "+".join(map(str, cut.highlights))
-        click.echo(
-            f"  {numbers:>5}  {clock(cut.start_s):>7} to {clock(cut.end_s):<7}  {cut.event or ''}".rstrip()
-        )
+        numbers, name = "+".join(map(str, cut.highlights)), cut.label if cut.title or cut.event else ""
+        click.echo(f"  {numbers:>5}  {clock(cut.start_s):>7} to {clock(cut.end_s):<7}  {name}".rstrip())
+
+
+def _inputs(folder: Path) -> list[Path]:
+    origin = read_origin(folder)
+    return origin.inputs if origin else []
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from matchreel.transcripts.cues import Cue
 from matchreel_store import feedback, jobs, models, results
 from matchreel_store.database import transaction
 from matchreel_store.objects import objects
-from matchreel_store.renders import Made, MadeFile
+from matchreel_store.renders import RenderOutput, StoredFile
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Render
 from matchreel_store.tables.uploads import Upload
@@ -139,8 +139,11 @@ class Holdings:
             cuts, names = cuts[:12], ["reel.mp4"]
         with transaction() as session:
             render = session.get_one(Render, render_id)
-            files = [MadeFile(name=name, key=render.prefix + name, size_bytes=6) for name in names]
-            render.made, render.step.state = Made(files=files, cuts=cuts).model_dump(mode="json"), "done"
+            files = [StoredFile(name=name, key=render.prefix + name, size_bytes=6) for name in names]
+            render.made, render.step.state = (
+                RenderOutput(files=files, cuts=cuts).model_dump(mode="json"),
+                "done",
+            )
         for file in files:
             objects().put(file.key, b"a clip")
         return render_id

@@ -11,6 +11,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -101,6 +102,20 @@ def first_unused(paths: Iterable[Path], is_used: Callable[[Path], bool] = Path.e
                 if not is_used(path):
                     break
         yield path
+
+
+def set_aside(folder: Path, moved: Iterable[Path], copied: Iterable[Path] = ()) -> Path:
+    """Keeps files from under `folder` in its first free `earlier-N/`, which is returned."""
+    with first_unused(folder / f"earlier-{number}" for number in count(1)) as earlier:
+        with scratch_in(folder) as scratch:
+            (scratch / earlier.name).mkdir()
+            for file in copied:
+                shutil.copy(file, scratch / earlier.name)
+            (scratch / earlier.name).rename(earlier)
+        for file in moved:
+            (earlier / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+            file.rename(earlier / file.relative_to(folder))
+    return earlier
 
 
 def recover(folder: Path) -> None:

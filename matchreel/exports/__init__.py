@@ -10,9 +10,8 @@ from matchreel.exports.chapters import to_webvtt_chapters, to_youtube_chapters
 from matchreel.exports.recording import describe_recording
 from matchreel.exports.table import to_csv
 from matchreel.media.source import Source
-from matchreel.render.candidates import reviewed_cuts
 from matchreel.render.cuts import Cut
-from matchreel.render.verdicts import Verdict
+from matchreel.render.verdicts import Verdict, cuts_to_show
 from matchreel.results import Analysis
 
 FormatName = Literal["otio", "edl", "xml", "vtt", "youtube", "csv"]
@@ -47,7 +46,9 @@ def export(
     """
     if format not in FORMATS:
         raise InvalidInput(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
-    cuts = reviewed_cuts(analysis.highlights, verdicts) if reel is None else list(reel)
+    # A table of a match without highlights is rightly empty. One that an editor emptied is a mistake.
+    from_result = reel is None and (analysis.highlights or verdicts)
+    cuts = cuts_to_show(analysis.highlights, verdicts) if from_result else list(reel or ())
     if format == "csv":
         return to_csv(cuts, analysis.transcript)
     if format == "vtt":

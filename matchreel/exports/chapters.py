@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from matchreel.core.text import clock
 from matchreel.errors import InvalidInput
-from matchreel.exports.titles import title
 from matchreel.render.cuts import Cut
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.webvtt import to_webvtt
@@ -45,5 +44,5 @@ def _chapters(cuts: Sequence[Cut], joined: bool) -> list[Cue]:
             (free_s, free_s + cut.duration_s) if joined else (max(cut.start_s, free_s), cut.end_s)
         )
         if start_s < end_s:
-            chapters.append(Cue(start_s=start_s, end_s=end_s, text=title(cut)))
+            chapters.append(Cue(start_s=start_s, end_s=end_s, text=cut.label))
     return chapters

@@ -9,7 +9,6 @@ from opentimelineio.opentime import RationalTime, TimeRange
 
 from matchreel.errors import InvalidInput
 from matchreel.exports.recording import Recording
-from matchreel.exports.titles import title
 from matchreel.render.cuts import Cut
 
 _MOST_EDL_EVENTS = 999
@@ -68,6 +67,6 @@ def _timeline(
             media = otio.schema.ExternalReference(recording.url, frames(0, recording.duration_s), counting)
             media.name = recording.name
             about = {"matchreel": {"event": cut.event, "score": cut.score, "peak_s": cut.peak_s}}
-            track.append(otio.schema.Clip(title(cut), media, frames(cut.start_s, cut.end_s), about))
+            track.append(otio.schema.Clip(cut.label, media, frames(cut.start_s, cut.end_s), about))
         timeline.tracks.append(track)
     return timeline

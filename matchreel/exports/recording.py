@@ -7,9 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from matchreel.errors import InvalidInput
-from matchreel.exports.titles import one_line
 from matchreel.media.probe import MediaInfo, probe
 from matchreel.media.source import Source
+from matchreel.render.cuts import one_line
 from matchreel.render.rates import timecode_rate
 from matchreel.transcripts.reading import is_transcript
 

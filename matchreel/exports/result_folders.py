@@ -1,50 +1,170 @@
-"""The folder that each input's result is written to."""
+"""The folder that each input's result is written to. What an earlier result made there is kept."""
 
 import json
+from collections.abc import Callable, Iterable
 from itertools import count
 from pathlib import Path
 
+from pydantic import BaseModel
+
+from matchreel.core.files import fingerprint, first_unused, is_among, replacing_files, set_aside, write_file
+from matchreel.errors import InvalidInput, explaining_files
+from matchreel.exports import FORMATS
 from matchreel.media.source import as_text
+from matchreel.render.cuts import CLIPS_LISTING, CUTS_SUFFIX, CutList
 from matchreel.results import Analysis
 
-_SOURCE = "source.json"
-RESULT_FILES = ("highlights.json", "timeline.json", "timeline.png", "transcript.vtt", _SOURCE)
+_SOURCE, _PLOT = "source.json", "timeline.png"
+_RESULT_FILES = ("highlights.json", "timeline.json", _PLOT, "transcript.vtt", _SOURCE)
+_VIDEO_ENDINGS = (".mp4", ".m4a")
+_REEL_ENDINGS = (*_VIDEO_ENDINGS, ".vtt", CUTS_SUFFIX, *FORMATS.values())
 
 
-def write_result_folder(analysis: Analysis, source: Path, out: Path) -> Path:
-    from matchreel.exports.timeline_plot import plot_timeline
+class Origin(BaseModel):
+    """source.json: what a result was made from, and where that lay at the time."""
 
+    path: Path
+    fingerprint: str | None = None
+    other_inputs: list[Path] = []
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.path, *self.other_inputs]
+
+    def differs_from(self, recording: Path) -> bool:
+        return self.fingerprint is not None and self.fingerprint != fingerprint(recording)
+
+    def write(self, folder: Path) -> None:
+        # Unlike pydantic's, the standard library's JSON takes names that are not UTF-8.
+        write_file(folder / _SOURCE, json.dumps(self.model_dump(exclude_defaults=True), default=str))
+
+
+def read_origin(folder: Path) -> Origin | None:
+    try:
+        stored = json.loads((folder / _SOURCE).read_bytes())
+        others = list(map(Path, stored.get("other_inputs", [])))
+        return Origin(path=Path(stored["path"]), fingerprint=stored.get("fingerprint"), other_inputs=others)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+@explaining_files()
+def write_result_folder(
+    analysis: Analysis,
+    source: Path,
+    out: Path,
+    *,
+    inputs: Iterable[str | Path | None] = (),
+    plot: bool = True,
+    on_set_aside: Callable[[Path], None] = lambda earlier: None,
+) -> Path:
+    """Replaces the input's result, whole or not at all. `inputs` are the other files that were read.
+
+    What was made from other highlights goes to `earlier-N/`, with a copy of their result.
+    """
     folder = claim_folder(source, out)
-    analysis.save(folder)
-    plot_timeline(analysis, folder / "timeline.png")
+    origin = Origin(
+        path=source.resolve(),
+        fingerprint=fingerprint(source) if source.is_file() else None,
+        other_inputs=[Path(path).resolve() for path in inputs if path],
+    )
+    with replacing_files(folder) as drafts:
+        analysis.save(drafts)
+        origin.write(drafts)
+        if plot:
+            from matchreel.exports.timeline_plot import plot_timeline
+
+            plot_timeline(analysis, drafts / _PLOT)
+        for draft in list(drafts.iterdir()):
+            if is_among(folder / draft.name, origin.inputs):  # Such as a transcript that was corrected.
+                draft.unlink()
+        before = read_origin(folder)
+        replaced = bool(before and origin.fingerprint and before.differs_from(source))
+        if replaced or not _holds_same_highlights(folder, analysis):
+            made = _made_in(folder) + ([] if plot else _present(folder, [_PLOT]))
+            made = [file for file in made if not is_among(file, origin.inputs)]
+            if made or replaced:
+                on_set_aside(set_aside(folder, made, _present(folder, _RESULT_FILES)))
     return folder
 
 
 def claim_folder(source: Path, out: Path) -> Path:
     """`out/<stem>`, or `<stem>-2` and so on where that holds another input's result."""
     # A stem of dots alone would name another folder.
-    stem, recording = source.stem if source.stem.strip(".") else source.name, source.resolve()
-    stem = as_text(stem)
+    stem, recording = as_text(source.stem if source.stem.strip(".") else source.name), source.resolve()
+
+    def is_anothers(folder: Path) -> bool:
+        if origin := read_origin(folder):
+            return origin.path != recording
+        return folder.is_file() or bool(_present(folder, _RESULT_FILES))
+
     folders = (out / (f"{stem}-{number}" if number > 1 else stem) for number in count(1))
-    return next(f for f in folders if recording_path(f) == recording or _claim(f, recording))
+    with first_unused(folders, is_anothers) as folder:
+        if not read_origin(folder):
+            Origin(path=recording).write(folder)
+    return folder
 
 
-def recording_path(folder: Path) -> Path | None:
-    """Where the input lay when this result was written."""
-    try:
-        return Path(json.loads((folder / _SOURCE).read_bytes())["path"])
-    except (OSError, ValueError, KeyError, TypeError):
+def find_recording(folder: Path) -> Path | None:
+    """The input of the result in `folder`, if it still lies where it did."""
+    origin = read_origin(folder)
+    if not (origin and origin.path.is_file()):
         return None
+    if origin.differs_from(origin.path):
+        raise InvalidInput(
+            f"{origin.path} has changed since it was analysed: run detect again or, if it shows the same "
+            "footage at the same times, give it with --source"
+        )
+    return origin.path
 
 
-def _claim(folder: Path, recording: Path) -> bool:
-    if any((folder / name).exists() for name in RESULT_FILES):
-        return False
-    folder.parent.mkdir(parents=True, exist_ok=True)
+def require_unclaimed(path: Path, own_folder: Path) -> None:
+    """Refuses, as an output, any result's own files and inputs, and what was made from another result."""
+    folder = path.resolve().parent
+    folder = folder.parent if folder.name == "clips" else folder
+    origins = filter(None, map(read_origin, (own_folder, folder)))
+    if is_among(path, (file for origin in origins for file in origin.inputs)):
+        raise InvalidInput(f"{path} is the recording itself, or another input: choose another name")
+    if not (folder / _RESULT_FILES[0]).is_file():
+        return
+    others_files = [] if folder.samefile(own_folder) else _made_in(folder)
+    if is_among(path, [*_present(folder, _RESULT_FILES), *others_files]):
+        raise InvalidInput(f"{path} belongs to the result in {folder}: choose another name")
+
+
+def set_aside_reel(folder: Path, inputs: Iterable[Path]) -> Path | None:
+    """Before `reel.mp4` is made again: its captions and exports would pass for the new one's."""
+    files = _reel_files(folder, "reel")
+    beside = [file for file in files if not file.name.endswith((*_VIDEO_ENDINGS, CUTS_SUFFIX))]
+    if not beside or any(is_among(file, files) for file in inputs):
+        return None
+    return set_aside(folder, files, _present(folder, _RESULT_FILES))
+
+
+def _holds_same_highlights(folder: Path, analysis: Analysis) -> bool:
     try:
-        folder.mkdir(exist_ok=True)
-        with (folder / _SOURCE).open("x", encoding="utf-8") as file:  # Of two runs at once, one wins.
-            json.dump({"path": str(recording)}, file)
-    except FileExistsError:
+        return Analysis.load(folder).highlights == analysis.highlights
+    except InvalidInput:
         return False
-    return True
+
+
+def _made_in(folder: Path) -> list[Path]:
+    """Only under the names that the commands choose: a file that the user named stays where it was put."""
+    stems = [cuts.name.removesuffix(CUTS_SUFFIX) for cuts in folder.glob(f"reel-*{CUTS_SUFFIX}")]
+    reels = ["reel", *(stem for stem in stems if stem.removeprefix("reel-").isdigit())]
+    clips = folder / "clips"
+    return [
+        *(file for stem in reels for file in _reel_files(folder, stem)),
+        *_present(folder, [f"highlights{ending}" for ending in FORMATS.values()]),
+        *CutList.of_clips(clips).clip_files(clips),
+        *_present(clips, [CLIPS_LISTING]),
+    ]
+
+
+def _reel_files(folder: Path, stem: str) -> list[Path]:
+    is_ours = (folder / f"{stem}{CUTS_SUFFIX}").is_file()
+    return _present(folder, [f"{stem}{ending}" for ending in _REEL_ENDINGS]) if is_ours else []
+
+
+def _present(folder: Path, names: Iterable[str]) -> list[Path]:
+    return [folder / name for name in names if (folder / name).is_file()]

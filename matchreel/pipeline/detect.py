@@ -46,7 +46,7 @@ def detect(
         require_writable(Path(out))
     analysis = analyse(path, local_options(**options), captions=captions, model=model)
     if out is not None:
-        write_result_folder(analysis, Path(path), Path(out))
+        write_result_folder(analysis, Path(path), Path(out), inputs=[captions, model])
     return analysis
 
 

@@ -4,23 +4,34 @@ Each take's picture is encoded by itself, to an exact number of frames, and the 
 encoding again. The sound is joined as samples and encoded once. So the two cannot drift apart.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import ffmpeg
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.text import clock
+from matchreel.core.threads import WeightedWork, run_all
 from matchreel.errors import UnreadableMedia
-from matchreel.render.captions import burned, captions_for
-from matchreel.render.encoding import AAC, H264, MP4, UNTAGGED, encode, part_of
-from matchreel.render.following import followed
+from matchreel.render.captions import burned, captions_for, side_file_tag
+from matchreel.render.encoding import (
+    AAC,
+    H264,
+    MP4,
+    UNTAGGED,
+    encode,
+    encode_piped,
+    part_of,
+    reading_own_files,
+    require_whole,
+)
 from matchreel.render.footage import Footage
 from matchreel.render.options import Style
 from matchreel.render.picture import Framing, finished, input_options, progressive, steady
-from matchreel.render.side_by_side import Work, run_side_by_side
+from matchreel.render.shots import cropped_to_action
 from matchreel.render.sound import SAMPLE_RATE, levelled, limited
 from matchreel.render.takes import Take
 from matchreel.settings import get_settings
@@ -30,6 +41,25 @@ from matchreel.transcripts.webvtt import to_webvtt
 _ENCODING_SHARE = 0.98
 _SOUND_WEIGHT = 0.05
 """The cost of a second of sound, where one of picture costs 1."""
+# So no core idles while one starts or seeks. Each has threads of its own, and more would only take memory.
+_ENCODERS_AT_ONCE = 2
+
+
+@dataclass(frozen=True)
+class Video:
+    """The files of one clip or reel."""
+
+    path: Path
+    captions: Path | None
+
+    @classmethod
+    def at(cls, path: Path, footage: Footage, style: Style) -> Self:
+        """Without a picture the file ends in .m4a, and captions cannot be burned in."""
+        seen = bool(footage.info.video)
+        side_file = style.captions == "file" or (style.captions == "burn" and not seen)
+        return cls(
+            path if seen else path.with_suffix(".m4a"), path.with_suffix(".vtt") if side_file else None
+        )
 
 
 def assemble(
@@ -37,14 +67,13 @@ def assemble(
     takes: Sequence[Take],
     transcript: Sequence[Cue],
     style: Style,
-    path: Path,
+    draft: Video,
     scratch: Path,
     on_progress: OnProgress,
-) -> tuple[Path, Path | None]:
-    """The file, which ends in .m4a when there is no picture, and its captions' side file if it has one."""
+) -> None:
     count = sum(take.count for take in takes)
-    works: list[Work] = []
-    streams = []
+    works: list[WeightedWork] = []
+    streams, tags = [], {}
     if footage.info.video:
         parts = [scratch / f"part-{place}" / "picture.mp4" for place in range(len(takes))]
         works += [
@@ -52,23 +81,20 @@ def assemble(
             for take, part in zip(takes, parts, strict=True)
         ]
         streams.append(_joined(parts, [float(take.count / footage.rate) for take in takes], scratch))
-    else:
-        path = path.with_suffix(".m4a")
     if footage.tracks:
         sound = scratch / "sound.m4a"
         # First, or in a long reel it would still be running alone when the picture is done.
         works.insert(0, (_SOUND_WEIGHT * count, partial(_sound, footage, takes, style, sound)))
         streams.append(ffmpeg.input(str(sound)).audio)
-    run_side_by_side(works, part_of(on_progress, 0, _ENCODING_SHARE))
-    draft = scratch / "draft.mp4"
-    output = ffmpeg.output(*streams, str(draft), c="copy", **MP4)
-    encode(output, footage.source, float(count / footage.rate), part_of(on_progress, _ENCODING_SHARE, 1))
-    draft.replace(path)
-    if style.captions == "none" or (style.captions == "burn" and footage.info.video):
-        return path, None
-    side_file = path.with_suffix(".vtt")
-    side_file.write_text(to_webvtt(captions_for(transcript, [take.cut for take in takes])), encoding="utf-8")
-    return path, side_file
+    run_all(works, min(get_settings().threads, _ENCODERS_AT_ONCE), part_of(on_progress, 0, _ENCODING_SHARE))
+    if draft.captions:
+        draft.captions.write_bytes(to_webvtt(captions_for(transcript, [take.cut for take in takes])).encode())
+        tags = {"metadata": f"comment={side_file_tag(draft.captions)}"}
+    joined, duration_s = scratch / "joined.mp4", float(count / footage.rate)
+    with reading_own_files():
+        output = ffmpeg.output(*streams, str(joined), c="copy", **MP4, **tags)
+        encode(output, footage.source, duration_s, part_of(on_progress, _ENCODING_SHARE, 1))
+    require_whole(joined.replace(draft.path), len(streams), duration_s)
 
 
 def _picture(
@@ -81,7 +107,7 @@ def _picture(
     decoded = footage.picture(footage.time_of(take.first), **input_options(video))
     frames = steady(progressive(decoded, framing), rate)
     if framing.crops:
-        frames = followed(frames, footage, framing, take.first, take.count, scratch)
+        frames = cropped_to_action(frames, footage, framing, take.first, take.count, scratch)
     frames = finished(frames, video, framing)
     if style.captions == "burn":
         frames = burned(frames, captions_for(transcript, [take.cut]), framing.canvas, scratch)
@@ -106,16 +132,18 @@ def _joined(parts: Sequence[Path], durations_s: Sequence[float], scratch: Path) 
 def _sound(
     footage: Footage, takes: Sequence[Take], style: Style, path: Path, on_progress: OnProgress
 ) -> None:
-    raw = path.with_suffix(".raw")
-    frames = samples = 0
-    with raw.open("wb") as file:
-        for take in takes:
+    def blocks() -> Iterator[bytes]:
+        frames = samples = 0
+        for place, take in enumerate(takes):
             assert take.sound
+            on_progress(place / len(takes))
             frames += take.count
             count = round(frames / footage.rate * SAMPLE_RATE) - samples
-            levelled(take.sound.read(footage.time_of(take.first), count), style.loudness_lufs).tofile(file)
+            yield levelled(take.sound.read(footage.time_of(take.first), count), style.loudness_lufs).tobytes()
             take.sound.path.unlink()
             samples += count
-            on_progress(0)  # A chance to be stopped.
-    sound = limited(ffmpeg.input(str(raw), format="f32le", ar=SAMPLE_RATE, ac=2).audio)
-    encode(sound.output(str(path), **AAC), footage.source, samples / SAMPLE_RATE, on_progress)
+
+    sound = limited(ffmpeg.input("pipe:", format="f32le", ar=SAMPLE_RATE, ac=2).audio)
+    with reading_own_files():
+        encode_piped(sound.output(str(path), **AAC), blocks(), footage.source)
+    on_progress(1)

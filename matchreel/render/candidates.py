@@ -1,17 +1,25 @@
-"""The highlights that a reel may draw on, each with the room that it may fill."""
+"""What a reel may draw on, each with the room that it may fill."""
 
-from collections.abc import Mapping, Sequence
+import math
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from matchreel.core.series import peaks, running_mean
 from matchreel.errors import InvalidInput
-from matchreel.render.cuts import Cut
+from matchreel.render.cuts import Cut, Interval
 from matchreel.render.options import ReelOptions, event_key
 from matchreel.render.spans import Span
-from matchreel.render.verdicts import Verdict
-from matchreel.results import Break, Highlight
+from matchreel.render.verdicts import Verdict, gaps_between, reviewed_cuts, room_around, showable
+from matchreel.results import Result
 
 # A learned span lets a cut run past its highlight's own edges, up to this many leads and tails.
 _REACH = 1.5
+_FILLER_LEAST_CHANCE = 0.1
+_FILLER_LEAST_REACH_S, _FILLER_MOST_REACH_S = 3, 10
+_FILLER_SPAN = Span(lead_s=6, tail_s=7, worth=0.5)
 
 
 @dataclass(frozen=True)
@@ -19,94 +27,145 @@ class Candidate:
     room: Cut
     span: Span
     weight: float
-    forced: bool
-    accepted: bool
+    forced: bool = False
+    accepted: bool = False
+
+    @property
+    def is_goal(self) -> bool:
+        """A weight under 1 makes a goal an event like any other."""
+        return event_key(self.room.event) == "goal" and self.weight >= 1
+
+    @property
+    def merit(self) -> tuple[bool, float]:
+        return self.is_goal, self.weight * self.room.score
 
 
-def reviewed_cuts(highlights: Sequence[Highlight], verdicts: Sequence[Verdict]) -> list[Cut]:
-    """Whole highlights in time order: without the rejected, with the added, and trimmed as the editor did."""
-    cuts = {number: Cut.of(highlight, number) for number, highlight in enumerate(highlights, start=1)}
-    added = []
-    for verdict in verdicts:
-        edges = {"start_s": verdict.start_s, "end_s": verdict.end_s}
-        if verdict.verdict == "rejected":
-            cuts.pop(verdict.highlight or 0, None)
-        elif verdict.highlight is None:
-            middle_s = (verdict.start_s + verdict.end_s) / 2
-            added.append(
-                Cut(**edges, peak_s=middle_s, score=1, event=verdict.event, highlights=(), exact=True)
-            )
-        elif cut := cuts.get(verdict.highlight):
-            trimmed = cut.between(**edges)
-            cuts[verdict.highlight] = trimmed.model_copy(
-                update={"exact": trimmed != cut, "event": verdict.event}
-            )
-    return sorted([*cuts.values(), *added], key=lambda cut: cut.peak_s)
-
-
-def find_candidates(
-    highlights: Sequence[Highlight],
-    duration_s: float,
-    options: ReelOptions,
-    spans: Mapping[str, Span],
-    verdicts: Sequence[Verdict],
-    breaks: Sequence[Break] = (),
-) -> list[Candidate]:
-    """In time order. No room overlaps another, or grows into a break or a highlight that is left out."""
-    _check_numbers(options, len(highlights))
-    verdicts = [v for v in verdicts if v.verdict == "accepted" or v.highlight not in options.include]
-    accepted = {verdict.highlight for verdict in verdicts if verdict.verdict == "accepted"}
-    wanted = [cut for cut in reviewed_cuts(highlights, verdicts) if _is_wanted(cut, options)]
-    kept = {number for cut in wanted for number in cut.highlights}
-    left_out = [highlight for number, highlight in enumerate(highlights, start=1) if number not in kept]
-    candidates = []
-    for cut in wanted:
-        event = event_key(cut.event)
-        span = spans.get(event)
-        candidates.append(
-            Candidate(
-                room=_widened(cut, span, [*left_out, *breaks], duration_s) if span and not cut.exact else cut,
-                span=span or _own_span(cut),
-                weight=options.weights.get(event, 1),
-                forced=not set(cut.highlights).isdisjoint(options.include),
-                accepted=accepted.issuperset(cut.highlights),
-            )
-        )
-    _share_overlaps(candidates, wanted)
-    return [candidate for candidate in candidates if candidate.room.duration_s > 0]
-
-
-def _check_numbers(options: ReelOptions, count: int) -> None:
+def wanted_cuts(result: Result, options: ReelOptions, verdicts: Sequence[Verdict]) -> list[Cut]:
+    """The whole highlights that the editor and the options leave."""
+    count = len(result.highlights)
     if unknown := [number for number in options.include + options.exclude if number > count]:
         raise InvalidInput(f"there is no highlight {unknown[0]}: the result has {count}, counted from 1")
     if both := set(options.include) & set(options.exclude):
         raise InvalidInput(f"highlight {min(both)} is both included and excluded")
+    verdicts = [v for v in verdicts if v.verdict == "accepted" or v.highlight not in options.include]
+    return [cut for cut in reviewed_cuts(result.highlights, verdicts) if _is_wanted(cut, options)]
+
+
+def showable_in_reel(result: Result, options: ReelOptions, verdicts: Sequence[Verdict]) -> list[Interval]:
+    wanted = {number for cut in wanted_cuts(result, options, verdicts) for number in cut.highlights}
+    return showable(result, verdicts, set(range(1, len(result.highlights) + 1)) - wanted)
+
+
+def find_candidates(
+    result: Result, options: ReelOptions, spans: Mapping[str, Span], verdicts: Sequence[Verdict]
+) -> list[Candidate]:
+    """No room overlaps another, and none is longer than the reel unless it may be shortened."""
+    accepted = {verdict.highlight for verdict in verdicts if verdict.verdict == "accepted"}
+    free = showable_in_reel(result, options, verdicts)
+    rejected = [verdict for verdict in verdicts if verdict.verdict == "rejected"]
+    unrejected = gaps_between(
+        ((each.start_s, each.end_s) for each in rejected if each.highlight not in options.include),
+        result.duration_s,
+    )
+    exact, flexible, own_cuts = [], [], []
+    for cut in wanted_cuts(result, options, verdicts):
+        span = spans.get(event_key(cut.event))
+        candidate = Candidate(
+            room=cut,
+            span=span or _own_span(cut, spans),
+            weight=options.weights.get(event_key(cut.event), 1),
+            forced=_is_forced(cut, options),
+            accepted=accepted.issuperset(cut.highlights),
+        )
+        if not cut.exact:
+            room = _widened(cut, span, room_around(cut, free)) if span else cut
+            flexible.append(replace(candidate, room=_confined(room, unrejected)))
+            own_cuts.append(cut)
+        elif candidate.forced or cut.duration_s <= options.seconds + 1e-6:
+            exact.append(candidate)
+    _share_overlaps(flexible, own_cuts)
+    return _around_exact([each for each in flexible if each.room.duration_s > 0], exact, result.duration_s)
+
+
+def find_fillers(
+    editor: list[float], taken: Iterable[Interval], duration_s: float, options: ReelOptions
+) -> list[Candidate]:
+    """Stretches that are no highlight but that a broadcaster would keep, such as near misses and replays.
+
+    They lie at the peaks of the timeline's `editor`, clear of what is `taken`. A filter by event allows none.
+    """
+    weight = options.weights.get(event_key(None), 1)
+    if not editor or options.events or not weight:
+        return []
+    least_s, most_s = 2 * _FILLER_LEAST_REACH_S + 1, _FILLER_MOST_REACH_S
+    chance = running_mean(np.array(editor[: int(duration_s)]), least_s)
+    free = np.ones(len(chance), bool)
+    for start_s, end_s in taken:
+        free[max(int(start_s), 0) : math.ceil(end_s)] = False
+    has_room = running_mean(free.astype(float), least_s) > 1 - 1e-6
+    fillers = []
+    for peak in peaks(chance * has_room, 2 * most_s):
+        if has_room[peak] and chance[peak] >= _FILLER_LEAST_CHANCE:
+            lead, tail = (np.cumprod(side[:most_s]).sum() for side in (free[peak::-1], free[peak:]))
+            room = Cut(
+                start_s=peak + 1 - lead,
+                end_s=peak + tail,
+                peak_s=peak + 0.5,
+                score=round(chance[peak], 3),
+                event=None,
+                highlights=(),
+            )
+            fillers.append(Candidate(room, _FILLER_SPAN, weight))
+    return fillers
+
+
+def merged(one: Candidate, other: Candidate) -> Candidate:
+    """Two that touch or overlap as one, named after the better."""
+    better, rooms = max(one, other, key=lambda each: each.merit), (one.room, other.room)
+    room = better.room.between(min(each.start_s for each in rooms), max(each.end_s for each in rooms))
+    numbers = tuple(sorted(one.room.highlights + other.room.highlights))
+    return replace(
+        better,
+        room=room.model_copy(update={"highlights": numbers, "exact": one.room.exact or other.room.exact}),
+        forced=one.forced or other.forced,
+        accepted=one.accepted or other.accepted,
+    )
+
+
+def _is_forced(cut: Cut, options: ReelOptions) -> bool:
+    return not set(cut.highlights).isdisjoint(options.include)
 
 
 def _is_wanted(cut: Cut, options: ReelOptions) -> bool:
-    if not set(cut.highlights).isdisjoint(options.include):
-        return True
     event = event_key(cut.event)
-    return (
+    return _is_forced(cut, options) or (
         set(cut.highlights).isdisjoint(options.exclude)
         and (not options.events or event in options.events)
         and options.weights.get(event, 1) > 0
     )
 
 
-def _own_span(cut: Cut) -> Span:
+def _own_span(cut: Cut, spans: Mapping[str, Span]) -> Span:
+    """For an event with no learned span. It is worth as much as a middling one that has."""
     return Span(
-        lead_s=max(cut.peak_s - cut.start_s, 1) / _REACH, tail_s=max(cut.end_s - cut.peak_s, 1) / _REACH
+        lead_s=max(cut.peak_s - cut.start_s, 1) / _REACH,
+        tail_s=max(cut.end_s - cut.peak_s, 1) / _REACH,
+        worth=statistics.median([span.worth for span in spans.values()] or [1]),
     )
 
 
-def _widened(cut: Cut, span: Span, left_out: Sequence[Highlight | Break], duration_s: float) -> Cut:
-    free_from_s = max((other.end_s for other in left_out if other.start_s < cut.peak_s), default=0)
-    free_until_s = min((other.start_s for other in left_out if other.end_s > cut.peak_s), default=duration_s)
+def _widened(cut: Cut, span: Span, limits: Interval) -> Cut:
     return cut.between(
-        min(cut.start_s, max(cut.peak_s - _REACH * span.lead_s, free_from_s)),
-        max(cut.end_s, min(cut.peak_s + _REACH * span.tail_s, free_until_s)),
+        min(cut.start_s, max(cut.peak_s - _REACH * span.lead_s, limits[0])),
+        max(cut.end_s, min(cut.peak_s + _REACH * span.tail_s, limits[1])),
     )
+
+
+def _confined(cut: Cut, intervals: Sequence[Interval]) -> Cut:
+    """Its part in the interval that holds its peak."""
+    around_peak = ((start, end) for start, end in intervals if start <= cut.peak_s <= end)
+    start_s, end_s = next(around_peak, (cut.start_s, cut.end_s))
+    return cut.between(max(cut.start_s, start_s), min(cut.end_s, end_s))
 
 
 def _share_overlaps(candidates: list[Candidate], own: Sequence[Cut]) -> None:
@@ -120,3 +179,22 @@ def _share_overlaps(candidates: list[Candidate], own: Sequence[Cut]) -> None:
             after = after.between(max(after.start_s, border_s), after.end_s)
             candidates[place - 1] = replace(candidates[place - 1], room=before)
             candidates[place] = replace(candidates[place], room=after)
+
+
+def _around_exact(flexible: list[Candidate], exact: list[Candidate], duration_s: float) -> list[Candidate]:
+    """An editor's cuts give up nothing. Those that overlap become one, and take in the peaks inside them."""
+    whole: list[Candidate] = []
+    for candidate in sorted(exact, key=lambda each: each.room.start_s):
+        overlaps = whole and candidate.room.start_s < whole[-1].room.end_s
+        whole.append(merged(whole.pop(), candidate) if overlaps else candidate)
+    gaps = gaps_between(((each.room.start_s, each.room.end_s) for each in whole), duration_s)
+    outside = []
+    for candidate in flexible:
+        peak_s = candidate.room.peak_s
+        for place, holder in enumerate(whole):
+            if holder.room.start_s <= peak_s <= holder.room.end_s:
+                whole[place] = merged(holder, replace(candidate, room=candidate.room.between(peak_s, peak_s)))
+                break
+        else:
+            outside.append(replace(candidate, room=_confined(candidate.room, gaps)))
+    return whole + outside

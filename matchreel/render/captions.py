@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from matchreel.core.files import fingerprint
+from matchreel.errors import InvalidInput
+from matchreel.media.probe import probe
+from matchreel.media.source import Source
 from matchreel.render.cuts import Cut
 from matchreel.render.encoding import require_filter
 from matchreel.render.picture import Size
@@ -38,6 +42,20 @@ def _readable(text: str, start_s: float, duration_s: float) -> list[Cue]:
         captions.append(Cue(start_s=start_s, end_s=start_s + len(piece) * pace_s, text=piece))
         start_s = captions[-1].end_s
     return captions
+
+
+def side_file_tag(side_file: Path) -> str:
+    """A video carries this, so that its own captions can be told from a user's file of the same name."""
+    return f"captions {fingerprint(side_file)[:16]}"
+
+
+def has_own_side_file(video: Path) -> bool:
+    side_file = video.with_suffix(".vtt")
+    try:
+        tags = probe(Source.from_path(video)).container.get("tags", {}) if side_file.is_file() else {}
+    except InvalidInput:
+        return False
+    return "comment" in tags and tags["comment"] == side_file_tag(side_file)
 
 
 def burned(frames: Any, captions: Sequence[Cue], canvas: Size, scratch: Path) -> Any:

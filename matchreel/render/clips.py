@@ -1,24 +1,25 @@
 """One file for each highlight."""
 
-import re
-from collections.abc import Sequence
+import shutil
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from matchreel.core.files import replacing_files, require_replaceable, scratch_in, set_aside
 from matchreel.core.progress import OnProgress, ignore_progress
-from matchreel.errors import explaining_files
+from matchreel.errors import InvalidInput, explaining_files
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
-from matchreel.render.assembly import assemble
-from matchreel.render.candidates import reviewed_cuts
-from matchreel.render.cuts import Cut
-from matchreel.render.encoding import part_of, scratch_in
-from matchreel.render.footage import Footage, open_footage
-from matchreel.render.options import Style, event_key
-from matchreel.render.takes import prepare_takes
-from matchreel.render.thumbnails import thumbnail
-from matchreel.render.verdicts import Verdict
-from matchreel.results import Analysis
+from matchreel.render.assembly import Video, assemble
+from matchreel.render.cuts import CLIPS_LISTING, Cut, CutList
+from matchreel.render.encoding import part_of, reading_own_files
+from matchreel.render.footage import Footage, open_footage, recording_files, recording_fingerprint
+from matchreel.render.options import Style
+from matchreel.render.picture import thumbnail
+from matchreel.render.takes import clip_takes
+from matchreel.render.verdicts import Verdict, cuts_to_clip, showable
+from matchreel.results import Analysis, Highlight
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,14 @@ class Clip:
     captions: Path | None
     cut: Cut
     """Where it was cut from the recording, after snapping."""
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.path, self.thumbnail, self.captions) if path]
+
+    def moved_to(self, folder: Path) -> "Clip":
+        poster, captions = (folder / path.name if path else None for path in (self.thumbnail, self.captions))
+        return Clip(folder / self.path.name, poster, captions, self.cut)
 
 
 @explaining_files()
@@ -39,31 +48,69 @@ def make_clips(
     *,
     verdicts: Sequence[Verdict] = (),
     on_progress: OnProgress = ignore_progress,
+    inputs: Iterable[Path] = (),
 ) -> list[Clip]:
-    """Writes `01-goal.mp4`, `01-goal.jpg` and so on into `folder`; `01-goal.m4a` for sound alone."""
-    style, folder = style or Style(), Path(folder)
-    cuts = reviewed_cuts(analysis.highlights, verdicts)
-    clips = []
-    with scratch_in(folder) as scratch:
-        footage = open_footage(source, analysis.result, scratch, part_of(on_progress, 0, 0.02))
-        takes = prepare_takes(footage, cuts, scratch, part_of(on_progress, 0.02, 0.15), snap=style.snap)
-        making = part_of(on_progress, 0.15, 1)
-        for place, take in enumerate(takes):
-            watching = part_of(making, place / len(takes), (place + 1) / len(takes))
-            wanted = folder / f"{clip_stem(take.cut)}.mp4"
-            path, captions = assemble(footage, [take], analysis.transcript, style, wanted, scratch, watching)
-            clips.append(
-                Clip(path, _poster(path, take.cut, style) if footage.info.video else None, captions, take.cut)
-            )
+    """Writes `01-goal.mp4`, `01-goal.jpg` and so on into `folder`; `01-goal.m4a` for sound alone.
+
+    They replace this result's earlier clips. Any other file in their way is moved to `earlier-N/`, unless
+    it is the recording or one of `inputs`.
+    """
+    folder, recording = Path(folder), recording_fingerprint(source)
+    earlier = CutList.of_clips(folder)
+    listed = earlier.clip_files(folder)
+    if listed and recording and earlier.recording not in (None, recording):
+        raise InvalidInput(f"{folder} holds the clips of another recording: choose another folder")
+    inputs = [*recording_files(source), *inputs]
+    with replacing_files(folder) as drafts:
+        clips = []
+        if analysis.highlights or verdicts:
+            drafted = render_clips(analysis, source, drafts, style or Style(), verdicts, on_progress)
+            clips = [clip.moved_to(folder) for clip in drafted]
+        CutList(cuts=[clip.cut for clip in clips], recording=recording).write(drafts / CLIPS_LISTING)
+        written = {path for clip in clips for path in clip.files}
+        for path in written | listed:
+            require_replaceable(path, inputs)
+        own = listed if _are_of(earlier.cuts, analysis.highlights) else set()
+        if others := set(filter(Path.exists, written | listed)) - own:
+            set_aside(folder, others)
+    for path in own - written:
+        path.unlink(missing_ok=True)
     return clips
 
 
-def clip_stem(cut: Cut) -> str:
-    number = f"{cut.highlights[0]:02}" if cut.highlights else f"added-{cut.start_s:.1f}-{cut.end_s:.1f}s"
-    event = re.sub(r"\W+", "_", event_key(cut.event or "highlight"))[:40].strip("_")
-    return f"{number}-{event or 'highlight'}"
+def render_clips(
+    analysis: Analysis,
+    source: Source | str | Path,
+    folder: Path,
+    style: Style,
+    verdicts: Sequence[Verdict],
+    on_progress: OnProgress,
+) -> Generator[Clip, None, None]:
+    """Each as soon as it is in `folder`, a scratch folder. The room used does not grow with their number."""
+    cuts, free = cuts_to_clip(analysis.highlights, verdicts), showable(analysis.result, verdicts)
+    with scratch_in(folder) as scratch:
+        footage = open_footage(source, analysis.result, scratch, part_of(on_progress, 0, 0.02))
+        making = part_of(on_progress, 0.02, 1)
+        with closing(clip_takes(footage, cuts, free, style, scratch)) as takes:
+            for place, take in enumerate(takes):
+                video, parts = (
+                    Video.at(folder / f"{take.cut.clip_stem}.mp4", footage, style),
+                    scratch / "parts",
+                )
+                parts.mkdir()
+                watching = part_of(making, place / len(cuts), (place + 1) / len(cuts))
+                assemble(footage, [take], analysis.transcript, style, video, parts, watching)
+                shutil.rmtree(parts)
+                poster = _poster(video.path, take.cut, style) if footage.info.video else None
+                yield Clip(video.path, poster, video.captions, take.cut)
 
 
+def _are_of(cuts: Sequence[Cut], highlights: Sequence[Highlight]) -> bool:
+    known = {(number, each.score) for number, each in enumerate(highlights, start=1)}
+    return all((number, cut.score) in known for cut in cuts for number in cut.highlights)
+
+
+@reading_own_files()
 def _poster(path: Path, cut: Cut, style: Style) -> Path:
     """The clip's own frame at the peak, so that it has the clip's shape and crop."""
     clip = Source.from_path(path)

@@ -1,15 +1,16 @@
-"""What every file that we write has in common."""
+"""What every file that we encode has in common."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from matchreel.core.progress import OnProgress
-from matchreel.errors import MissingProgram
+from matchreel.errors import MissingProgram, StageFailed, UnreadableMedia
 from matchreel.media.ffmpeg import command, running
+from matchreel.media.probe import run_ffprobe
 from matchreel.media.source import Source
 
 H264 = {
@@ -25,6 +26,8 @@ AAC = {"c:a": "aac", "b:a": "160k"}
 # The source's tags may tell where and by whom it was recorded.
 UNTAGGED = {"map_metadata": -1, "map_chapters": -1}
 MP4 = {"format": "mp4", "movflags": "+faststart", **UNTAGGED}
+
+_LENGTH_TOLERANCE_S = 0.25
 
 
 def require_filter(name: str, purpose: str, library: str) -> None:
@@ -52,9 +55,33 @@ def encode(
                 on_progress(min(int(value) / 1e6 / duration_s, 1) if value.isdigit() else 0)
 
 
+def encode_piped(output: Any, blocks: Iterable[bytes], source: Source) -> None:
+    """For an output whose input is `pipe:`, so that raw sound or frames need no room on disk."""
+    read_end, write_end = os.pipe()
+    with (
+        os.fdopen(read_end, "rb") as reader,
+        os.fdopen(write_end, "wb") as writer,
+        running(command(output), source, stdin=reader),
+        suppress(BrokenPipeError),  # ffmpeg has stopped, and `running` tells why.
+        writer,
+    ):
+        reader.close()
+        writer.writelines(blocks)
+
+
 @contextmanager
-def scratch_in(folder: Path) -> Iterator[Path]:
-    """Room for work on the output's own disk, so that a finished file can be moved into place whole."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".rendering-") as scratch:
-        yield Path(scratch).resolve()
+def reading_own_files() -> Iterator[None]:
+    """What ffmpeg cannot read in this block was written by us, so the recording is not to blame."""
+    try:
+        yield
+    except UnreadableMedia as error:
+        raise StageFailed(f"a file in scratch space was not written whole ({error})") from error
+
+
+def require_whole(path: Path, stream_count: int, least_s: float = 0) -> None:
+    """Reads the index of a finished MP4, since ffmpeg's exit code does not vouch for it."""
+    with reading_own_files():
+        streams = run_ffprobe(Source.from_path(path), "-show_entries", "stream=duration")["streams"]
+    lengths_s = [float(stream.get("duration", 0)) for stream in streams]
+    if len(lengths_s) != stream_count or min(lengths_s) < least_s - _LENGTH_TOLERANCE_S:
+        raise StageFailed(f"{path.name} was not written whole")

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from matchreel.core.files import fingerprint
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import InvalidInput
 from matchreel.media.ffmpeg import open_input
@@ -135,6 +136,16 @@ class Footage:
 def require_recording(name: str) -> None:
     if is_transcript(name):
         raise InvalidInput(f"{name} is a transcript, with no sound or picture to play or cut")
+
+
+def recording_files(source: Source | str | Path) -> list[Path]:
+    """Those on this machine."""
+    source = source if isinstance(source, Source) else Source.from_path(source)
+    return [] if source.is_remote else [Path(source.location)]
+
+
+def recording_fingerprint(source: Source | str | Path) -> str | None:
+    return "+".join(map(fingerprint, recording_files(source))) or None
 
 
 def open_footage(

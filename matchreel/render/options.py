@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from matchreel.sports import Phrase
 
 MAX_REEL_S = 3600
+MAX_CLIPS_S = 6 * 3600
+"""All the clips of one order together."""
 MOST_WEIGHTS = 200
 UNNAMED = "other"
 """Stands for highlights that have no event, in filters, weights and spans."""

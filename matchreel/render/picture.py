@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
+from matchreel.media.ffmpeg import run_ffmpeg
 from matchreel.render.encoding import require_filter
+from matchreel.render.footage import Footage
 from matchreel.render.options import Style
 
 _SHAPES = {"9:16": 9 / 16, "1:1": 1.0}
 _HDR_TRANSFERS = ("smpte2084", "arib-std-b67")
 _MATRICES = {"bt709": "bt709", "bt470bg": "bt601", "smpte170m": "bt601", "bt2020nc": "bt2020"}
 _HDR_WHITE_NITS, _HDR_PEAK_NITS = 203, 1000
+_AS_JPEG = {"in_color_matrix": "bt709", "out_color_matrix": "bt601", "out_range": "pc"}
 
 Size = tuple[int, int]
 
@@ -76,6 +79,16 @@ def finished(frames: Any, video: dict[str, Any], framing: Framing) -> Any:
         frames = frames.filter("scale", *framing.scaled, **colours)
     frames = frames.filter("format", "yuv420p").filter("setsar", 1)
     return frames if framing.scaled == framing.canvas else frames.filter("pad", *framing.canvas, -1, -1)
+
+
+def thumbnail(footage: Footage, time_s: float, resolution: int) -> bytes:
+    """The frame at `time_s`, as a JPEG with at most `resolution` pixels on its shorter side."""
+    video = footage.info.video
+    assert video
+    framing = Framing.of(video, Style(resolution=resolution))
+    frames = steady(progressive(footage.picture(time_s, **input_options(video)), framing), footage.rate)
+    frames = finished(frames, video, framing).filter("scale", **_AS_JPEG).filter("format", "yuvj420p")
+    return run_ffmpeg(frames.output("pipe:", format="mjpeg", vframes=1, **{"q:v": 3}), footage.source)
 
 
 def _tone_mapped(frames: Any, video: dict[str, Any]) -> Any:

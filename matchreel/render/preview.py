@@ -1,16 +1,18 @@
 """A small copy of a whole recording, for sources that browsers cannot play."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import ffmpeg
 
+from matchreel.core.files import replacing, scratch_in
 from matchreel.core.progress import OnProgress
 from matchreel.media.audio import SAMPLE_RATE, stream_audio
 from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo
 from matchreel.media.source import Source
-from matchreel.render.encoding import AAC, H264, MP4, encode, part_of, scratch_in
+from matchreel.render.encoding import AAC, H264, MP4, encode, encode_piped, part_of, require_whole
 from matchreel.render.options import Style
 from matchreel.render.picture import Framing, finished, input_options
 from matchreel.render.rates import frame_rate
@@ -24,7 +26,8 @@ _PLAYABLE = {
     "flac": (".flac", {"flac"}),
 }
 _RESOLUTION = 360
-_SMALL = {"crf": 30, "preset": "superfast", "g": 60, "b:a": "40k", "aac_coder": "fast"}
+_SMALL_PICTURE = H264 | {"crf": 30, "preset": "superfast", "g": 60}
+_SMALL_SOUND = AAC | {"b:a": "40k", "aac_coder": "fast"}
 _BLOCK_S = 60
 
 
@@ -50,24 +53,28 @@ def make_preview(
 ) -> None:
     """Its sound is what the analysis heard, and its picture is on the same clock."""
     settings, video = get_settings(), info.video
-    with scratch_in(path.parent) as scratch:
+    with replacing(path) as draft, scratch_in(path.parent) as scratch:
         streams = []
         if info.tracks_to_hear(result.audio_track):
-            streams.append(_heard(source, info, result, scratch / "sound.raw", part_of(on_progress, 0, 0.1)))
+            streams.append(_heard(source, info, result, scratch / "sound.m4a", part_of(on_progress, 0, 0.2)))
         if video:
             options = input_options(video) | {"max_pixels": settings.max_pixels, "threads": settings.threads}
             media, rate = open_input(source, **options), frame_rate(video)
             frames = media[str(video["index"])].filter("setpts", f"PTS+{info.lateness_s([video])}/TB")
             frames = frames.filter("fps", rate / 2 if rate > 30 else rate, start_time=0)
             streams.insert(0, finished(frames, video, Framing.of(video, Style(resolution=_RESOLUTION))))
-        codecs = H264 | AAC | _SMALL | {"threads": settings.threads}
-        output = ffmpeg.output(*streams, str(path), **codecs, **MP4)
-        encode(output, source, result.duration_s, part_of(on_progress, 0.1, 1))
+        codecs = _SMALL_PICTURE | {"c:a": "copy", "threads": settings.threads}
+        output = ffmpeg.output(*streams, str(draft), **codecs, **MP4)
+        encode(output, source, result.duration_s, part_of(on_progress, 0.2, 1))
+        require_whole(draft, len(streams))
 
 
 def _heard(source: Source, info: MediaInfo, result: Result, path: Path, on_progress: OnProgress) -> Any:
-    with path.open("wb") as file:
+    def blocks() -> Iterator[bytes]:
         for place, block in enumerate(stream_audio(source, info, result.audio_track, _BLOCK_S)):
-            block.tofile(file)
             on_progress(min(place * _BLOCK_S / result.duration_s, 1))
-    return ffmpeg.input(str(path), format="f32le", ar=SAMPLE_RATE, ac=1).audio
+            yield block.tobytes()
+
+    sound = ffmpeg.input("pipe:", format="f32le", ar=SAMPLE_RATE, ac=1)
+    encode_piped(sound.output(str(path), **_SMALL_SOUND), blocks(), source)
+    return ffmpeg.input(str(path)).audio

@@ -1,24 +1,24 @@
 """The best of a match in one file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from matchreel.core.files import is_among, replacing_files, require_replaceable, scratch_in
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import InvalidInput, explaining_files
 from matchreel.media.source import Source
-from matchreel.render.assembly import assemble
-from matchreel.render.cuts import Cut
-from matchreel.render.encoding import part_of, scratch_in
-from matchreel.render.footage import open_footage
+from matchreel.render.assembly import Video, assemble
+from matchreel.render.candidates import showable_in_reel
+from matchreel.render.captions import has_own_side_file
+from matchreel.render.cuts import CUTS_SUFFIX, Cut, CutList
+from matchreel.render.encoding import part_of
+from matchreel.render.footage import open_footage, recording_files, recording_fingerprint
 from matchreel.render.options import ReelOptions
 from matchreel.render.selection import plan_reel
-from matchreel.render.takes import prepare_takes
+from matchreel.render.takes import reel_takes
 from matchreel.render.verdicts import Verdict
 from matchreel.results import Analysis
-
-# AAC comes in whole packets of 21 ms, and players count the last one in full.
-_ENCODER_TAIL_S = 0.025
 
 
 @dataclass(frozen=True)
@@ -42,19 +42,42 @@ def make_reel(
     *,
     verdicts: Sequence[Verdict] = (),
     on_progress: OnProgress = ignore_progress,
+    inputs: Iterable[Path] = (),
+    store_cuts: bool = False,
 ) -> Reel:
-    """Writes the reel to `path`, an .mp4; with the ending .m4a where the recording has no picture."""
-    path = Path(path)
+    """Writes the reel to `path`, an .mp4; with the ending .m4a where the recording has no picture.
+
+    Neither the recording nor any of `inputs` is written over. `store_cuts` adds `<stem>.cuts.json`.
+    """
+    path, inputs = Path(path), list(inputs)
     if path.suffix.lower() not in (".mp4", ".m4a"):
         raise InvalidInput(f"a reel is an MP4 file: give {path.name} the ending .mp4")
-    cuts = plan_reel(analysis, options, verdicts)
-    with scratch_in(path.parent) as scratch:
+    cuts, free = plan_reel(analysis, options, verdicts), showable_in_reel(analysis.result, options, verdicts)
+    with replacing_files(path.parent) as drafts, scratch_in(path.parent) as scratch:
         footage = open_footage(source, analysis.result, scratch, part_of(on_progress, 0, 0.02))
-        written = path if footage.info.video else path.with_suffix(".m4a")
-        if written.resolve() == Path(source.location if isinstance(source, Source) else source).resolve():
-            raise InvalidInput(f"{written} is the recording itself: choose another name for the reel")
-        surveying, most_s = part_of(on_progress, 0.02, 0.15), options.seconds - _ENCODER_TAIL_S
-        takes = prepare_takes(footage, cuts, scratch, surveying, snap=options.snap, most_s=most_s)
-        making = part_of(on_progress, 0.15, 1)
-        path, captions = assemble(footage, takes, analysis.transcript, options, path, scratch, making)
-    return Reel(path, captions, [take.cut for take in takes])
+        video = Video.at(path, footage, options)
+        if is_among(video.path, recording_files(source)):
+            raise InvalidInput(f"{video.path} is the recording itself: choose another name for the reel")
+        require_replaceable(video.path, inputs)
+        outdated_captions = _earlier_captions(video, inputs)
+        takes = reel_takes(footage, cuts, free, options, scratch, part_of(on_progress, 0.02, 0.15))
+        draft, making = Video.at(drafts / path.name, footage, options), part_of(on_progress, 0.15, 1)
+        assemble(footage, takes, analysis.transcript, options, draft, scratch, making)
+        cuts, stored = [take.cut for take in takes], path.with_suffix(CUTS_SUFFIX)
+        if store_cuts or stored.exists():
+            CutList(cuts=cuts, recording=recording_fingerprint(source)).write(drafts / stored.name)
+    if outdated_captions and not video.captions:
+        outdated_captions.unlink(missing_ok=True)  # A player would show them over the new reel.
+    return Reel(video.path, video.captions, cuts)
+
+
+def _earlier_captions(video: Video, inputs: Sequence[Path]) -> Path | None:
+    """Those of the reel that is replaced. Any other file of that name is the user's."""
+    side_file = video.path.with_suffix(".vtt")
+    if has_own_side_file(video.path) and not is_among(side_file, inputs):
+        return side_file
+    if video.captions and side_file.exists():
+        raise InvalidInput(
+            f"the reel's captions would replace {side_file}: move it, or choose another name for the reel"
+        )
+    return None

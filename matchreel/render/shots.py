@@ -1,21 +1,36 @@
-"""Small grey copies of a stretch's frames, and where its shots change."""
+"""Looks at small grey copies of a stretch's frames for where its shots change, and where the action is.
+
+The action is what moves against the background, once the camera's pan is taken out.
+"""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
+from matchreel.core.series import Floats
 from matchreel.media.ffmpeg import run_ffmpeg
 from matchreel.render.footage import Footage
-from matchreel.render.picture import input_options, steady
+from matchreel.render.picture import Framing, input_options, steady
 
-Glimpse = NDArray[np.uint8]
+SmallFrames = NDArray[np.uint8]
 """[frames, height, width]"""
 
 _HEIGHT, _WIDTH = 72, 128
 _LEAST_CHANGE = 12
 _TIMES_ITS_NEIGHBOURS = 3
+_MOTION_STEP_S = 0.12
+_MEMORY_S = 0.6
+_EASING_S = 0.5
+_LARGEST_PAN = 8
+_NOISE_LEVEL = 12
+_COMMANDS = "crop.txt"
 
 
-def glimpse(footage: Footage, first: int, count: int) -> Glimpse:
+def small_frames(footage: Footage, first: int, count: int) -> SmallFrames:
     """The frames that a cut from `first` would show. None at all if the picture has ended."""
     assert footage.info.video
     cheaply = {"skip_loop_filter:v": "all", **input_options(footage.info.video)}
@@ -26,7 +41,7 @@ def glimpse(footage: Footage, first: int, count: int) -> Glimpse:
     return np.frombuffer(run_ffmpeg(output, footage.source), np.uint8).reshape(-1, _HEIGHT, _WIDTH)
 
 
-def shot_starts(frames: Glimpse) -> list[int]:
+def shot_starts(frames: SmallFrames) -> list[int]:
     """Frames that differ from the last far more than their neighbours do, which a fast pan's do not."""
     coarse = frames[:, ::2, ::2].astype(np.int16)
     change = np.abs(np.diff(coarse, axis=0)).mean(axis=(1, 2))
@@ -36,3 +51,61 @@ def shot_starts(frames: Glimpse) -> list[int]:
         if change[place]
         > _TIMES_ITS_NEIGHBOURS * max([0, *change[max(place - 2, 0) : place], *change[place + 1 : place + 3]])
     ]
+
+
+def cropped_to_action(
+    frames: Any, footage: Footage, framing: Framing, first: int, count: int, scratch: Path
+) -> Any:
+    """ffmpeg must run in `scratch`."""
+    seen = small_frames(footage, first, count)
+    axis = 0 if framing.kept[0] < framing.decoded[0] else 1
+    whole, kept = framing.decoded[axis], framing.kept[axis]
+    centres = crop_path(seen.transpose(0, 2, 1) if axis else seen, kept / whole, float(footage.rate))
+    edges = np.clip(np.round(centres * whole - kept / 2), 0, whole - kept).astype(int)
+    lines = (
+        f"{max(frame - 0.5, 0) / float(footage.rate):.4f} crop {'xy'[axis]} {edges[frame]};\n"
+        for frame in np.flatnonzero(np.diff(edges, prepend=-1))
+    )
+    (scratch / _COMMANDS).write_text("".join(lines) or "0 crop x 0;\n")
+    return frames.filter("sendcmd", f=_COMMANDS).filter("crop", *framing.kept, exact=1)
+
+
+def crop_path(frames: SmallFrames, share: float, rate: float) -> Floats:
+    """The crop's centre in each frame, from 0 to 1 across it. It glides, and jumps only with the shot."""
+    borders = [0, *shot_starts(frames), len(frames)]
+    return np.concatenate([_shot_path(frames[start:end], share, rate) for start, end in pairwise(borders)])
+
+
+def _shot_path(frames: SmallFrames, share: float, rate: float) -> Floats:
+    step = max(round(_MOTION_STEP_S * rate), 1)
+    samples = frames[::step].astype(np.float32)
+    if len(samples) < 2:
+        return np.full(len(frames), 0.5)
+    motion = gaussian_filter1d(
+        [_motion(*pair) for pair in pairwise(samples)], _MEMORY_S * rate / step, axis=0
+    )
+    width = motion.shape[1]
+    places = (np.arange(width) + 0.5) / width
+    # The camera operator keeps the action near the middle, so the middle wins when in doubt.
+    middle = np.exp(-(((places - 0.5) / 0.45) ** 2))
+    held = uniform_filter1d(motion, max(round(share * width * 0.8), 1), axis=1, mode="constant")
+    pull = ((held + 0.002) * middle) ** 4
+    centres = np.clip(pull @ places / pull.sum(axis=1), share / 2, 1 - share / 2)
+    each_frame = np.interp(np.arange(len(frames)), (np.arange(len(centres)) + 0.5) * step, centres)
+    return gaussian_filter1d(each_frame, _EASING_S * rate, mode="nearest")
+
+
+def _motion(before: Floats, after: Floats) -> Floats:
+    """The share of each column that changed, by neither the pan nor, as a score bug would, standing still."""
+    down, across = (_pan(before.mean(axis), after.mean(axis)) for axis in (1, 0))
+    panned = np.abs(after - np.roll(before, (down, across), (0, 1)))
+    changed = np.minimum(panned, np.abs(after - before)) > _NOISE_LEVEL
+    columns = changed[abs(down) : len(changed) - abs(down)].mean(axis=0)
+    columns[: abs(across)] = columns[len(columns) - abs(across) :] = 0
+    return columns
+
+
+def _pan(before: Floats, after: Floats) -> int:
+    inner = slice(_LARGEST_PAN, -_LARGEST_PAN)
+    shifts = sorted(range(-_LARGEST_PAN, _LARGEST_PAN + 1), key=abs)
+    return min(shifts, key=lambda shift: float(np.abs(after - np.roll(before, shift))[inner].mean()))

@@ -13,6 +13,7 @@ from matchreel.media.audio import NO_LEAP, mixed_on_clock
 from matchreel.media.channels import as_stereo, in_phase
 from matchreel.media.ffmpeg import open_input, run_ffmpeg
 from matchreel.media.source import Source
+from matchreel.render.encoding import reading_own_files
 from matchreel.render.footage import Footage
 
 SAMPLE_RATE = 48_000
@@ -55,7 +56,8 @@ def read_sound(footage: Footage, start_s: float, end_s: float, path: Path) -> So
         copy = Source(str(timed), footage.source.name)
         media = open_input(copy, copyts=None)
         mixed = mixed_on_clock([media[str(place)] for place in range(len(tracks))], _LARGEST_DRIFT_S)
-        run_ffmpeg(mixed.output(str(path), format="f32le"), copy)
+        with reading_own_files():
+            run_ffmpeg(mixed.output(str(path), format="f32le"), copy)
     timed.unlink()
     return Sound(path, start_s)
 

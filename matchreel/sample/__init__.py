@@ -1,13 +1,14 @@
 """A short synthetic football match to try things on. It shows that they work, and nothing about accuracy."""
 
-import subprocess
-import tempfile
 from pathlib import Path
 
 import ffmpeg
 
-from matchreel.errors import InvalidInput, StageFailed
+from matchreel.core.files import replacing_files, scratch_in
+from matchreel.errors import InvalidInput
 from matchreel.media.audio import SAMPLE_RATE
+from matchreel.media.source import Source
+from matchreel.render.encoding import encode_piped, reading_own_files, require_whole
 from matchreel.sample.picture import FRAME_RATE, HEIGHT, WIDTH, frames
 from matchreel.sample.script import COMMENTARY
 from matchreel.sample.sound import soundtrack
@@ -19,10 +20,9 @@ def make_sample(path: Path) -> None:
     captions = path.with_suffix(".vtt")
     if taken := next((file for file in (path, captions) if file.exists()), None):
         raise InvalidInput(f"{taken} already exists")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        sound, draft = Path(scratch, "sound.raw").resolve(), Path(scratch, "sample.mp4").resolve()
-        soundtrack().tofile(sound)
+    with replacing_files(path.parent) as drafts, scratch_in(path.parent) as scratch:
+        sound, draft = scratch / "sound.raw", scratch / "sample.mp4"
+        sound.write_bytes(soundtrack().tobytes())
         video = ffmpeg.output(
             ffmpeg.input("pipe:", format="rawvideo", pix_fmt="rgb24", s=f"{WIDTH}x{HEIGHT}", r=FRAME_RATE),
             ffmpeg.input(str(sound), format="f32le", ar=SAMPLE_RATE, ac=1),
@@ -33,10 +33,7 @@ def make_sample(path: Path) -> None:
             g=2 * FRAME_RATE,
             movflags="+faststart",
         )
-        with subprocess.Popen(video.compile(["ffmpeg", "-v", "error"]), stdin=subprocess.PIPE) as encoder:
-            assert encoder.stdin
-            encoder.stdin.writelines(frames())
-        if encoder.returncode:
-            raise StageFailed("ffmpeg could not encode the sample")
-        draft.rename(path)
-    captions.write_text(to_webvtt(COMMENTARY), encoding="utf-8")
+        with reading_own_files():
+            encode_piped(video, frames(), Source(str(draft), path.name))
+        require_whole(draft.replace(drafts / path.name), stream_count=2)
+        (drafts / captions.name).write_bytes(to_webvtt(COMMENTARY).encode())

@@ -41,11 +41,10 @@ def command(
     """Find the highlights in audio or video files, or in timed transcripts (SRT, WebVTT, JSON)."""
     from matchreel.core.files import require_writable
     from matchreel.errors import MatchreelError
-    from matchreel.exports.result_folders import claim_folder, write_result_folder
+    from matchreel.exports.result_folders import write_result_folder
     from matchreel.media.source import Source
     from matchreel_cli.display import console, print_result
-    from matchreel_cli.outdated import set_aside_outdated
-    from matchreel_cli.publishing import check_fields, publish
+    from matchreel_cli.publishing import check_fields, note_set_aside, publish
 
     if captions and len(inputs) > 1:
         raise click.UsageError("--captions belongs to one recording: give one input with it")
@@ -55,8 +54,9 @@ def command(
     for path in inputs:
         try:
             analysis = _analyse(path, options, captions, model)
-            set_aside_outdated(claim_folder(path, out), analysis, remaking_reel=reel is not None)
-            folder = write_result_folder(analysis, path, out)
+            folder = write_result_folder(
+                analysis, path, out, inputs=[captions, model], on_set_aside=note_set_aside
+            )
             print_result(path.name, analysis.result)
             console.print(f"Wrote {folder}", style="dim", soft_wrap=True)
             publish(analysis, Source.from_path(path), folder, clips=clips, seconds=reel, fields=reel_fields)

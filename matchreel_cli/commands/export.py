@@ -31,30 +31,38 @@ def command(
     drop_frame: bool | None,
 ) -> None:
     """Write the result that `detect` left in FOLDER as an edit list, chapters or CSV."""
+    from matchreel.core.files import write_file
     from matchreel.errors import InvalidInput
     from matchreel.exports import EDIT_LISTS, FORMATS, export
     from matchreel.exports.recording import parse_rate
-    from matchreel.exports.result_folders import recording_path
+    from matchreel.exports.result_folders import find_recording, require_unclaimed
+    from matchreel.render.cuts import CUTS_SUFFIX, CutList
     from matchreel.results import Analysis
     from matchreel.transcripts.reading import is_transcript
-    from matchreel_cli.stored_cuts import read_cuts
 
     analysis = Analysis.load(folder)
     if name in EDIT_LISTS and not source:
-        stored = recording_path(folder)
-        source = stored if stored and stored.is_file() and not is_transcript(stored.name) else None
+        stored = find_recording(folder)
+        source = stored if stored and not is_transcript(stored.name) else None
         if not (source or rate):
             raise InvalidInput("an edit list counts frames: give the recording with --source, or its --rate")
     text = export(
         analysis,
         name,
         source=source,
-        reel=read_cuts(reel) if reel else None,
+        reel=CutList.of_reel(reel).cuts if reel else None,
         rate=parse_rate(rate) if rate else None,
         drop_frame=drop_frame,
     )
+    if not (reel or analysis.highlights):
+        click.echo("The export lists nothing, since no highlights were found", err=True)
+    if out == "-":
+        click.echo(text.encode(), nl=False)
+        return
     default = reel.with_suffix(FORMATS[name]) if reel else folder / f"highlights{FORMATS[name]}"
-    with click.open_file(out or str(default), "wb") as file:
-        file.write(text.encode())
-    if out != "-":
-        click.echo(out or default)
+    path = Path(out or default)
+    require_unclaimed(path, folder)
+    if path.name.lower().endswith((".mp4", ".m4a", CUTS_SUFFIX)):
+        raise InvalidInput(f"{path} is a name for a video or its cuts: end it in {FORMATS[name]}")
+    write_file(path, text, inputs=[file for file in (source, reel) if file])
+    click.echo(path)

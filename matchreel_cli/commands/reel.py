@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,8 +27,9 @@ def command(
     reel_fields: dict[str, Any],
 ) -> None:
     """Make a reel from the result that `detect` left in FOLDER, without analysing again."""
+    from matchreel.core.files import first_unused
     from matchreel.errors import InvalidInput
-    from matchreel.exports.result_folders import recording_path
+    from matchreel.exports.result_folders import find_recording, read_origin
     from matchreel.media.source import Source
     from matchreel.render.options import ReelOptions, Style
     from matchreel.results import Analysis
@@ -35,17 +37,23 @@ def command(
 
     if clips and (for_reels := sorted(reel_fields.keys() - Style.model_fields.keys())):
         raise click.UsageError(f"{', '.join(for_reels)}: only for a reel, and --clips makes none")
-    analysis = Analysis.load(folder)
-    path = source or recording_path(folder)
-    if path is None or not (source or path.is_file()):
-        raise InvalidInput(f"cannot find the recording{f' at {path}' if path else ''}: give it with --source")
+    analysis, origin = Analysis.load(folder), read_origin(folder)
+    if not (path := source or find_recording(folder)):
+        where = f" at {origin.path}" if origin else ""
+        raise InvalidInput(f"cannot find the recording{where}: give it with --source")
     recording = Source.from_path(path)
     _note_other_length(recording, analysis.result.duration_s)
+    if source and origin and origin.differs_from(source):
+        click.echo(
+            f"{recording.name} is not the file that was analysed: it is cut at the same times", err=True
+        )
     if clips:
-        write_clips(analysis, recording, out or folder / "clips", reel_fields)
-    else:
-        options = ReelOptions(seconds=seconds, **reel_fields)
-        write_reel(analysis, recording, out or _unused_name(folder), options)
+        write_clips(analysis, recording, folder, out or folder / "clips", reel_fields)
+        return
+    options = ReelOptions(seconds=seconds, **reel_fields)
+    names = (folder / (f"reel-{number}.mp4" if number > 1 else "reel.mp4") for number in count(1))
+    with nullcontext(out) if out else first_unused(names, _is_used) as reel:
+        write_reel(analysis, recording, folder, reel, options)
 
 
 def _note_other_length(recording: "Source", analysed_s: float) -> None:
@@ -61,6 +69,5 @@ def _note_other_length(recording: "Source", analysed_s: float) -> None:
         click.echo(f"{recording.name} lasts {lengths}: check that it is the same recording", err=True)
 
 
-def _unused_name(folder: Path) -> Path:
-    stems = (f"reel-{number}" if number > 1 else "reel" for number in count(1))
-    return folder / f"{next(stem for stem in stems if not any(folder.glob(f'{stem}.m[p4][4a]')))}.mp4"
+def _is_used(reel: Path) -> bool:
+    return any(reel.with_suffix(ending).exists() for ending in (".mp4", ".m4a", ".vtt"))

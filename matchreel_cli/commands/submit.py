@@ -56,7 +56,7 @@ def command(
     """
     import json
 
-    from matchreel.exports.result_folders import claim_folder
+    from matchreel.exports.result_folders import write_result_folder
     from matchreel_cli.client import connect
     from matchreel_cli.display import console, print_result
     from matchreel_cli.uploading import upload_file
@@ -81,7 +81,7 @@ def command(
     _follow(client, job["id"])
     analysis = client.analysis(job["id"])
     if out:
-        analysis.save(claim_folder(Path(recording), out))
+        write_result_folder(analysis, Path(recording), out, inputs=[captions], plot=False)
     if as_json:
         click.echo(analysis.result.model_dump_json(indent=2))
     else:

@@ -24,20 +24,30 @@ class Order(BaseModel):
     format: Literal[1] = 1
     options: dict[str, Any] = {}
     verdicts: list[Verdict] = []
+    follows_feedback: bool | None = Field(default=None, description="0.2.0 did not say.")
     reel: list[Cut] | None = Field(default=None, description="The cuts that an export is of.")
+    reel_name: str = Field(default="reel", description="What tells that reel from the job's others.")
 
 
-class MadeFile(BaseModel):
+class StoredFile(BaseModel):
     name: str
+    download_name: str | None = None
     key: str
     size_bytes: int
     highlight: int | None = None
 
 
-class Made(BaseModel):
+class RenderOutput(BaseModel):
     format: Literal[1] = 1
-    files: list[MadeFile]
+    files: list[StoredFile]
     cuts: list[Cut] = []
+
+
+def reel_name(render: Render) -> str:
+    """Such as `reel-60s-9x16-7k2m`."""
+    options = render.order["options"]
+    shape = [] if options["shape"] == "source" else [options["shape"].replace(":", "x")]
+    return "-".join(["reel", f"{options['seconds']:g}s", *shape, render.id[-4:]])
 
 
 def order_render(session: Session, job: Job, kind: RenderKind, order: Order) -> Render:

@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from matchreel.core.progress import ignore_progress
+from matchreel.core.threads import run_all
 from matchreel.errors import UnreadableMedia
 from matchreel.render.options import ReelOptions
 from matchreel.render.reel import make_reel
-from matchreel.render.side_by_side import run_side_by_side
 from tests.publish.staging import FAST, analysis_of, ffmpeg, generated, highlight
 
 MATCH = analysis_of(600, [highlight(500, 503)])
@@ -36,8 +36,7 @@ def test_only_the_stretches_that_are_needed_are_read(name, recordings, tmp_path)
     assert psutil.Process().io_counters().read_chars - before < (recordings / name).stat().st_size / 2
 
 
-def test_an_encoder_that_fails_stops_the_one_beside_it(monkeypatch):
-    monkeypatch.setenv("MATCHREEL_THREADS", "2")
+def test_an_encoder_that_fails_stops_the_one_beside_it():
     started = threading.Event()
 
     def endless(on_progress):
@@ -50,7 +49,7 @@ def test_an_encoder_that_fails_stops_the_one_beside_it(monkeypatch):
         raise UnreadableMedia("no picture")
 
     with pytest.raises(UnreadableMedia, match="no picture"):
-        run_side_by_side([(1, endless), (1, failing)], ignore_progress)
+        run_all([(1, endless), (1, failing)], 2, ignore_progress)
 
 
 def test_a_stopped_reel_leaves_the_earlier_one_and_nothing_else(recordings, tmp_path):

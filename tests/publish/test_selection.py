@@ -1,16 +1,17 @@
+import math
 from itertools import pairwise, product
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from matchreel.errors import InvalidInput
 from matchreel.render.knapsack import best_offers
 from matchreel.render.options import ReelOptions
-from matchreel.render.selection import SHORTEST_CUT_S, select_cuts
+from matchreel.render.selection import SHORTEST_CUT_S, plan_reel
 from matchreel.render.spans import Span
 from matchreel.render.verdicts import Verdict
-from tests.publish.staging import highlight
+from tests.publish.staging import analysis_of, highlight
 
 MATCH = [
     highlight(100, 130, "shot", 0.95),
@@ -22,7 +23,7 @@ MATCH = [
 
 
 def chosen(seconds, verdicts=(), spans=None, **options):
-    return select_cuts(MATCH, 1000, ReelOptions(seconds=seconds, **options), verdicts=verdicts, spans=spans)
+    return plan_reel(analysis_of(1000, MATCH), ReelOptions(seconds=seconds, **options), verdicts, spans)
 
 
 def numbers(cuts):
@@ -42,7 +43,7 @@ def matches(draw):
 
 @given(matches(), st.floats(10, 300), st.sampled_from([{}, {"goal": Span(lead_s=12, tail_s=40, worth=3)}]))
 def test_a_reel_fits_fills_repeats_nothing_and_keeps_its_goals(highlights, seconds, spans):
-    cuts = select_cuts(highlights, highlights[-1].end_s, ReelOptions(seconds=seconds), spans=spans)
+    cuts = plan_reel(analysis_of(highlights[-1].end_s, highlights), ReelOptions(seconds=seconds), spans=spans)
 
     length_s = sum(cut.duration_s for cut in cuts)
     assert length_s <= seconds + 1e-4
@@ -59,15 +60,18 @@ def test_a_reel_fits_fills_repeats_nothing_and_keeps_its_goals(highlights, secon
 offers = st.lists(st.tuples(st.integers(0, 9), st.integers(-9, 9)), min_size=1, max_size=4)
 
 
-@given(st.lists(offers, min_size=1, max_size=4), st.integers(0, 25), st.integers(0, 25))
-def test_the_knapsack_equals_trying_everything(groups, least, most):
+@given(st.lists(offers, min_size=1, max_size=4), st.integers(0, 25), st.integers(0, 25), st.integers(0, 4))
+def test_the_knapsack_equals_trying_everything(groups, least, most, needed):
     def worth(taken):
-        length, value = map(sum, zip(*taken, strict=True))
-        return value - 5 * (length < least) if length <= most else None
+        length, value = sum(offer[0] for offer in taken), sum(offer[1] for offer in taken)
+        return value - 5 * (length < least) if length <= most else -math.inf
 
-    places = best_offers(groups, least, most, 5)
-    best = max((value for value in map(worth, product(*groups)) if value is not None), default=None)
-    assert (places and worth([group[place] for group, place in zip(groups, places, strict=True)])) == best
+    needed = min(needed, len(groups))
+    best = max(worth(taken) for count in range(needed, len(groups) + 1) for taken in product(*groups[:count]))
+    assume(best > -math.inf)
+    places = best_offers(groups, least, most, 5, needed)
+    assert len(places) >= needed
+    assert worth([group[place] for group, place in zip(groups, places, strict=False)]) == best
 
 
 def test_better_scored_clips_are_trimmed_and_dropped_before_a_goal():

@@ -10,7 +10,7 @@ from matchreel.render.cuts import Cut
 from matchreel.render.footage import require_recording
 from matchreel.render.options import MOST_WEIGHTS, ReelOptions, Style
 from matchreel.render.selection import check_reel
-from matchreel.render.verdicts import Verdict
+from matchreel.render.verdicts import Verdict, cuts_to_clip, cuts_to_show
 from matchreel_api.job_requests import JobPath
 from matchreel_api.routing import (
     Body,
@@ -29,7 +29,7 @@ from matchreel_api.work_view import WorkView, polled, progress_of
 from matchreel_store import feedback, renders
 from matchreel_store.errors import Conflict
 from matchreel_store.objects import objects
-from matchreel_store.renders import Made, Order
+from matchreel_store.renders import Order, RenderOutput, StoredFile
 from matchreel_store.results import read_result
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Render, RenderKind
@@ -66,6 +66,9 @@ class NewExport(_Steered):
 
 class FileView(BaseModel):
     name: str
+    download_name: str = Field(
+        description="What a browser saves it as: with a clip's title, or a reel's length."
+    )
     size_bytes: int
     highlight: int | None = Field(description="Its number, from 1, for a clip or a thumbnail.")
     url: str = Field(description="Needs no key, and expires after an hour. Get the render again for another.")
@@ -77,20 +80,33 @@ class RenderView(WorkView):
     options: dict[str, Any]
     files: list[FileView]
     cuts: list[Cut] = Field(description="Where a reel or clips were cut from the recording.")
+    outdated: bool = Field(description="It follows the job's feedback, and that has changed since.")
 
 
 class RenderPage(Page[RenderView]):
     pass
 
 
-def _view(render: Render) -> RenderView:
-    made = Made.model_validate(render.made or {"files": []})
-    files = [
-        FileView(**file.model_dump(), url=absolute(objects().download_url(file.key, file.name)))
-        for file in made.files
-    ]
+def _view(render: Render, verdicts: list[Verdict] | None = None) -> RenderView:
+    made = RenderOutput.model_validate(render.made or {"files": []})
+    order = Order.model_validate(render.order)
+    follows = bool(order.follows_feedback or order.verdicts) and order.reel is None
+    if follows and verdicts is None:
+        verdicts = feedback.verdicts_of(db(), own(Job, render.job_id))
     about = {"job_id": render.job_id, "kind": render.kind, "options": render.order["options"]}
-    return RenderView(**progress_of(render), **about, files=files, cuts=made.cuts)
+    return RenderView(
+        **progress_of(render),
+        **about,
+        files=list(map(_file_view, made.files)),
+        cuts=made.cuts,
+        outdated=follows and verdicts != order.verdicts,
+    )
+
+
+def _file_view(file: StoredFile) -> FileView:
+    saved_as = file.download_name or file.name
+    url = absolute(objects().download_url(file.key, saved_as))
+    return FileView(**file.model_dump(exclude={"download_name"}), download_name=saved_as, url=url)
 
 
 def _accepted(render: Render) -> Response:
@@ -103,30 +119,32 @@ def _recorded_job(path: JobPath) -> Job:
     return job
 
 
-def _verdicts(job: Job, body: _Steered) -> list[Verdict]:
-    return feedback.verdicts_of(db(), job) if body.use_feedback else []
+def _order(job: Job, body: _Steered) -> Order:
+    return Order(
+        options=body.model_dump(mode="json", exclude={"use_feedback"}),
+        verdicts=feedback.verdicts_of(db(), job) if body.use_feedback else [],
+        follows_feedback=body.use_feedback,
+    )
 
 
 @api.post("/jobs/<job_id>/reels", responses={202: RenderView})
 def create_reel(path: JobPath, body: NewReel) -> Response:
     """Make a reel"""
     job = _recorded_job(path)
-    result, verdicts = read_result(db(), job), _verdicts(job, body)
-    check_reel(result, body, verdicts)
-    options = body.model_dump(mode="json", exclude={"use_feedback"})
+    result, order = read_result(db(), job), _order(job, body)
+    check_reel(result, body, order.verdicts)
     if body.use_feedback:
         learned = feedback.summarise(db(), job.tenant_id, result.sport).event_weights
-        options["weights"] = dict([*learned.items(), *body.weights.items()][-MOST_WEIGHTS:])
-    return _accepted(renders.order_render(db(), job, "reel", Order(options=options, verdicts=verdicts)))
+        order.options["weights"] = dict([*learned.items(), *body.weights.items()][-MOST_WEIGHTS:])
+    return _accepted(renders.order_render(db(), job, "reel", order))
 
 
 @api.post("/jobs/<job_id>/clips", responses={202: RenderView})
 def create_clips(path: JobPath, body: NewClips) -> Response:
     """Make a clip and a thumbnail of each highlight"""
     job = _recorded_job(path)
-    order = Order(
-        options=body.model_dump(mode="json", exclude={"use_feedback"}), verdicts=_verdicts(job, body)
-    )
+    order = _order(job, body)
+    cuts_to_clip(read_result(db(), job).highlights, order.verdicts)
     return _accepted(renders.order_render(db(), job, "clips", order))
 
 
@@ -134,10 +152,13 @@ def create_clips(path: JobPath, body: NewClips) -> Response:
 def create_export(path: JobPath, body: NewExport) -> Response:
     """Export an edit list, chapters or CSV"""
     job = own(Job, path.job_id, lock=True)
-    options = body.model_dump(mode="json", exclude={"use_feedback"})
-    options["rate"] = None if body.rate is None else str(parse_rate(str(body.rate)))
-    cuts = _cuts_of(own(Render, body.reel_id), job) if body.reel_id else None
-    order = Order(options=options, verdicts=_verdicts(job, body), reel=cuts)
+    order = _order(job, body)
+    order.options["rate"] = None if body.rate is None else str(parse_rate(str(body.rate)))
+    if body.reel_id:
+        reel = own(Render, body.reel_id)
+        order.reel, order.reel_name = _cuts_of(reel, job), renders.reel_name(reel)
+    else:
+        cuts_to_show(read_result(db(), job).highlights, order.verdicts)
     return _accepted(renders.order_render(db(), job, "export", order))
 
 
@@ -146,7 +167,7 @@ def _cuts_of(reel: Render, job: Job) -> list[Cut]:
         raise InvalidInput(f"{reel.id} is not a reel of job {job.id}")
     if reel.made is None:
         raise Conflict(f"reel {reel.id} has not been made")
-    return Made.model_validate(reel.made).cuts
+    return RenderOutput.model_validate(reel.made).cuts
 
 
 @api.post("/jobs/<job_id>/thumbnails", responses={202: RenderView})
@@ -166,8 +187,10 @@ def create_preview(path: JobPath) -> Response:
 @api.get("/jobs/<job_id>/renders", responses={200: RenderPage})
 def list_renders(path: JobPath, query: PageQuery) -> Response:
     """List a job's renders"""
-    rows, cursor = own_page(Render, query, Render.job_id == own(Job, path.job_id).id)
-    return reply(RenderPage(data=list(map(_view, rows)), next_cursor=cursor))
+    job = own(Job, path.job_id)
+    rows, cursor = own_page(Render, query, Render.job_id == job.id)
+    verdicts = feedback.verdicts_of(db(), job)
+    return reply(RenderPage(data=[_view(row, verdicts) for row in rows], next_cursor=cursor))
 
 
 @api.get("/renders/<render_id>", responses={200: RenderView})

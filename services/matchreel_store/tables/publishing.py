@@ -21,7 +21,7 @@ class Render(Owned):
     step_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("steps.id", ondelete="CASCADE"), index=True)
     kind: Mapped[RenderKind] = mapped_column(Text)
     order: Mapped[dict[str, Any]] = mapped_column(doc="An Order: all that was asked, fixed when it was.")
-    made: Mapped[dict[str, Any] | None] = mapped_column(doc="A Made.")
+    made: Mapped[dict[str, Any] | None] = mapped_column(doc="A RenderOutput.")
 
     step: Mapped[Step] = relationship(lazy="joined", innerjoin=True)
 

@@ -1,26 +1,28 @@
 """Fills a render's order with the library's own functions, and stores the files."""
 
+import re
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path, PurePath
 
 from sqlalchemy.orm import Session
 
-from matchreel.core.progress import OnProgress
+from matchreel.core.files import write_file
 from matchreel.exports import FORMATS, export
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
-from matchreel.render.encoding import part_of
+from matchreel.render.cuts import Cut
 from matchreel.render.footage import open_footage
 from matchreel.render.options import ReelOptions, Style
+from matchreel.render.picture import thumbnail
 from matchreel.render.preview import make_preview, playable_suffix
-from matchreel.render.thumbnails import thumbnail
 from matchreel.results import Analysis
 from matchreel_store.database import transaction
 from matchreel_store.leases import Record
 from matchreel_store.objects import objects
-from matchreel_store.renders import Made, MadeFile, Order
+from matchreel_store.renders import Order, RenderOutput, StoredFile, reel_name
 from matchreel_store.results import read_analysis
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Render
@@ -29,105 +31,132 @@ from matchreel_workers.pipeline_job import source_of
 from matchreel_workers.step_task import Work, step_task
 
 _THUMBNAIL_RESOLUTION = 216
+# Two of these and the rest of a name must fit the 255 bytes that file systems allow.
+_LONGEST_PART_BYTES = 80
+_NOT_IN_NAMES = re.compile(r'[\\/:*?"<>|]+')
 
 
-@dataclass(frozen=True)
-class _Bench:
+@dataclass
+class _Assignment:
+    render: Render
     order: Order
     analysis: Analysis
     upload: Upload
     work: Work
-    prefix: str
+    share_done: float = 0
 
     @property
     def source(self) -> Source:
         return source_of(self.upload)
 
-    @property
-    def progress(self) -> OnProgress:
-        return part_of(self.work.progress, 0, 0.97)
+    def progress(self, share: float) -> None:
+        self.share_done = share
+        self.work.progress(0.97 * share)
 
-    def named(self, ending: str) -> str:
-        return f"{PurePath(self.upload.filename).stem[:80]}-{ending}"
-
-    def store(self, path: Path, highlight: int | None = None) -> MadeFile:
-        self.work.progress(0.97)
+    def store(self, path: Path, saved_as: str | None = None, highlight: int | None = None) -> StoredFile:
+        """Moves a file out of scratch space."""
+        self.progress(self.share_done)
         # Under its attempt, so that a worker that was taken for dead overwrites nothing.
-        key = f"{self.prefix}{self.work.step.attempts}/{path.name}"
+        key, size_bytes = f"{self.render.prefix}{self.work.step.attempts}/{path.name}", path.stat().st_size
         objects().put_file(key, path)
-        return MadeFile(
-            name=self.named(path.name), key=key, size_bytes=path.stat().st_size, highlight=highlight
+        path.unlink()
+        return self.stored(key, size_bytes, path.name, saved_as, highlight)
+
+    def stored(
+        self, key: str, size_bytes: int, name: str, saved_as: str | None = None, highlight: int | None = None
+    ) -> StoredFile:
+        match = PurePath(self.upload.filename).stem
+        return StoredFile(
+            name=f"{match[:80]}-{name}",
+            download_name=f"{_for_a_name(match)}-{saved_as or name}",
+            key=key,
+            size_bytes=size_bytes,
+            highlight=highlight,
         )
 
 
-def _reel(bench: _Bench) -> Made:
+def _for_a_name(text: str) -> str:
+    """A long one loses its middle, since the two halves of a match often differ only at the end."""
+    whole, half = _NOT_IN_NAMES.sub("_", text).encode(), _LONGEST_PART_BYTES // 2
+    short = whole if len(whole) <= _LONGEST_PART_BYTES else whole[: half - 1] + b"~" + whole[-half:]
+    return short.decode(errors="ignore")
+
+
+def _clip_name(cut: Cut) -> str:
+    if cut.label == cut.event_label:
+        return cut.clip_stem
+    return f"{_for_a_name(cut.clip_stem)}-{_for_a_name(cut.label)}"
+
+
+def _reel(task: _Assignment) -> RenderOutput:
     from matchreel.render.reel import make_reel
 
-    options, path = ReelOptions.model_validate(bench.order.options), bench.work.scratch / "reel.mp4"
+    options, path = ReelOptions.model_validate(task.order.options), task.work.scratch / "reel.mp4"
     reel = make_reel(
-        bench.analysis, bench.source, path, options, verdicts=bench.order.verdicts, on_progress=bench.progress
+        task.analysis, task.source, path, options, verdicts=task.order.verdicts, on_progress=task.progress
     )
-    return Made(files=[bench.store(path) for path in (reel.path, reel.captions) if path], cuts=reel.cuts)
+    paths = filter(None, (reel.path, reel.captions))
+    files = [task.store(path, reel_name(task.render) + path.suffix) for path in paths]
+    return RenderOutput(files=files, cuts=reel.cuts)
 
 
-def _clips(bench: _Bench) -> Made:
-    from matchreel.render.clips import make_clips
+def _clips(task: _Assignment) -> RenderOutput:
+    from matchreel.render.clips import render_clips
 
-    style, folder = Style.model_validate(bench.order.options), bench.work.scratch / "clips"
-    clips = make_clips(
-        bench.analysis, bench.source, folder, style, verdicts=bench.order.verdicts, on_progress=bench.progress
+    style, output = Style.model_validate(task.order.options), RenderOutput(files=[])
+    clips = render_clips(
+        task.analysis, task.source, task.work.scratch, style, task.order.verdicts, task.progress
     )
-    files = [
-        bench.store(path, next(iter(clip.cut.highlights), None))
-        for clip in clips
-        for path in (clip.path, clip.thumbnail, clip.captions)
-        if path
-    ]
-    return Made(files=files, cuts=[clip.cut for clip in clips])
+    with closing(clips):
+        for clip in clips:
+            name, number = _clip_name(clip.cut), next(iter(clip.cut.highlights), None)
+            output.files += [task.store(path, name + path.suffix, number) for path in clip.files]
+            output.cuts.append(clip.cut)
+    return output
 
 
-def _export(bench: _Bench) -> Made:
-    order, options = bench.order, bench.order.options
+def _export(task: _Assignment) -> RenderOutput:
+    order, options = task.order, task.order.options
     text = export(
-        bench.analysis,
+        task.analysis,
         options["format"],
-        source=bench.source,
+        source=task.source,
         reel=order.reel,
         verdicts=order.verdicts,
         rate=Fraction(options["rate"]) if options["rate"] else None,
         drop_frame=options["drop_frame"],
         link_by_name=True,
     )
-    path = bench.work.scratch / f"{'reel' if order.reel else 'highlights'}{FORMATS[options['format']]}"
-    path.write_bytes(text.encode())
-    return Made(files=[bench.store(path)])
+    ending = FORMATS[options["format"]]
+    path = task.work.scratch / f"{'reel' if order.reel else 'highlights'}{ending}"
+    write_file(path, text)
+    return RenderOutput(files=[task.store(path, order.reel_name + ending if order.reel else None)])
 
 
-def _thumbnails(bench: _Bench) -> Made:
-    footage = open_footage(bench.source, bench.analysis.result, bench.work.scratch, bench.progress)
-    highlights = bench.analysis.highlights if footage.info.video else []
-    pictures = {}
+def _thumbnails(task: _Assignment) -> RenderOutput:
+    footage = open_footage(task.source, task.analysis.result, task.work.scratch, task.progress)
+    highlights = task.analysis.highlights if footage.info.video else []
+    files = []
     for number, highlight in enumerate(highlights, start=1):
-        bench.progress(number / len(highlights))
+        task.progress(number / len(highlights))
         if picture := thumbnail(footage, highlight.peak_s, _THUMBNAIL_RESOLUTION):
-            pictures[number] = bench.work.scratch / f"{number:02}.jpg"
-            pictures[number].write_bytes(picture)
-    return Made(files=[bench.store(path, number) for number, path in pictures.items()])
+            path = task.work.scratch / f"{number:02}.jpg"
+            write_file(path, picture, durable=False)
+            files.append(task.store(path, highlight=number))
+    return RenderOutput(files=files)
 
 
-def _preview(bench: _Bench) -> Made:
-    info, result, upload = probe(bench.source), bench.analysis.result, bench.upload
+def _preview(task: _Assignment) -> RenderOutput:
+    info, result, upload = probe(task.source), task.analysis.result, task.upload
     if suffix := playable_suffix(info, result.audio_track):
-        whole = MadeFile(
-            name=bench.named(f"preview{suffix}"), key=upload.object_key, size_bytes=upload.size_bytes
-        )
-        return Made(files=[whole])
-    path = bench.work.scratch / "preview.mp4"
-    make_preview(bench.source, info, result, path, bench.progress)
-    return Made(files=[bench.store(path)])
+        assert upload.object_key
+        return RenderOutput(files=[task.stored(upload.object_key, upload.size_bytes, f"preview{suffix}")])
+    path = task.work.scratch / "preview.mp4"
+    make_preview(task.source, info, result, path, task.progress)
+    return RenderOutput(files=[task.store(path)])
 
 
-_MAKERS: dict[str, Callable[[_Bench], Made]] = {
+_RENDERERS: dict[str, Callable[[_Assignment], RenderOutput]] = {
     "reel": _reel,
     "clips": _clips,
     "export": _export,
@@ -142,9 +171,9 @@ def render(work: Work) -> Record:
         row = Render.find(session, work.step.tenant_id, work.step.subject_id)
         job = Job.find(session, row.tenant_id, row.job_id)
         upload, analysis = Upload.find(session, job.tenant_id, job.upload_id), read_analysis(session, job)
-    made = _MAKERS[row.kind](_Bench(Order.model_validate(row.order), analysis, upload, work, row.prefix))
+    output = _RENDERERS[row.kind](_Assignment(row, Order.model_validate(row.order), analysis, upload, work))
 
     def record(session: Session) -> None:
-        session.get_one(Render, row.id).made = made.model_dump(mode="json")
+        session.get_one(Render, row.id).made = output.model_dump(mode="json")
 
     return record

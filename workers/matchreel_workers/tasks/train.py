@@ -11,7 +11,7 @@ from matchreel.evaluation.scoring import Counts, figures, pooled
 from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
 from matchreel.pipeline.stored_evidence import evidence_from_bytes
-from matchreel.render.candidates import reviewed_cuts
+from matchreel.render.verdicts import reviewed_cuts
 from matchreel_store import models
 from matchreel_store.database import transaction
 from matchreel_store.errors import NotFound

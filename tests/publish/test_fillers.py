@@ -8,32 +8,41 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matchreel.render.options import ReelOptions
-from matchreel.render.selection import select_cuts
+from matchreel.render.selection import plan_reel
 from matchreel.render.spans import learned_spans
+from matchreel.render.verdicts import Verdict
 from matchreel.results import Break, Highlight, Timeline
+from tests.publish.staging import analysis_of
 
 GOAL = Highlight(start_s=88, end_s=112, peak_s=100, score=0.95, event="goal")
 CARD = Highlight(start_s=290, end_s=310, peak_s=300, score=0.8, event="yellow_card")
 
 
-def reel(kept_s, breaks=(), **options):
+def reel(kept_s, breaks=(), verdicts=(), **options):
     editor = np.zeros(600)
     for time_s in kept_s:
         editor[max(time_s - 5, 0) : time_s + 5] = 0.5
     timeline = Timeline(threshold=0.3, score=[0] * 600, signals={}, editor=editor.tolist())
-    spans = learned_spans("football")
-    return select_cuts(
-        [GOAL, CARD], 600, ReelOptions(**options), timeline=timeline, spans=spans, breaks=breaks
-    )
+    analysis = analysis_of(600, [GOAL, CARD], breaks=breaks).model_copy(update={"timeline": timeline})
+    return plan_reel(analysis, ReelOptions(**options), verdicts, learned_spans("football"))
 
 
 def shows(cuts, time_s):
     return any(cut.start_s <= time_s <= cut.end_s for cut in cuts)
 
 
-def test_a_near_miss_joins_the_reel_but_never_before_a_goal():
-    assert [shows(reel([100, 450], seconds=22), time_s) for time_s in (100, 300, 450)] == [True, False, True]
-    assert shows(reel([450], seconds=8), 100)
+def test_a_near_miss_joins_the_reel_but_never_before_a_highlight():
+    assert [shows(reel([100, 450], seconds=30), time_s) for time_s in (100, 300, 450)] == [True, True, True]
+    assert not shows(reel([100, 450], seconds=17), 450)
+
+
+def test_a_reviewed_match_gets_no_filler_and_no_longer_cuts():
+    cuts = reel(
+        [80, 120, 450],
+        seconds=200,
+        verdicts=[Verdict(highlight=1, verdict="accepted", start_s=88, end_s=112)],
+    )
+    assert [(cut.start_s, cut.end_s) for cut in cuts] == [(88, 112), (290, 310)]
 
 
 @pytest.mark.parametrize("options", [{"events": ["goal"]}, {"weights": {"other": 0}}])
