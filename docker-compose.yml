@@ -11,6 +11,7 @@ x-service-environment: &service-environment
   MATCHREEL_METRICS_TOKEN: ${METRICS_TOKEN:?run infra/make-env.sh}
   MATCHREEL_RETENTION_DAYS: ${RETENTION_DAYS:-}
   MATCHREEL_WEBHOOK_NETWORKS: ${WEBHOOK_NETWORKS:-}
+  MATCHREEL_WHISPER_SIZES: ${WHISPER_SIZES:-}
   AWS_ACCESS_KEY_ID: ${S3_ACCESS_KEY:?run infra/make-env.sh}
   AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?run infra/make-env.sh}
   AWS_DEFAULT_REGION: us-east-1

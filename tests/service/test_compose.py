@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 import pytest
 
+from matchreel.settings import Settings
 from matchreel.signals.registry import STAGES
 from matchreel_cli.main import main
 from matchreel_store.settings import ServiceSettings
@@ -21,15 +22,16 @@ def compose_config(env_file):
         program := shutil.which("docker-compose") or shutil.which("docker-compose", path=ROOT / ".tools/bin")
     ):
         pytest.skip("docker-compose is not installed")
-    files = ["-f", ROOT / "docker-compose.yml", "-f", ROOT / "infra" / "compose.gpu.yml"]
-    command = [program, *files, "--env-file", env_file, "config", "--format=json"]
-    return subprocess.run(command, capture_output=True, text=True, env={"HOME": env_file.parent})
+    command = [program, "--env-file", env_file, "config", "--format=json"]
+    return subprocess.run(command, capture_output=True, text=True, cwd=ROOT, env={"HOME": env_file.parent})
 
 
 @pytest.fixture(scope="module")
 def containers(tmp_path_factory):
     env_file = tmp_path_factory.mktemp("compose") / ".env"
     subprocess.run([ROOT / "infra" / "make-env.sh", env_file], check=True)
+    with env_file.open("a") as variables:
+        variables.write("COMPOSE_FILE=docker-compose.yml:infra/compose.gpu.yml\n")
     done = compose_config(env_file)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)["services"]
@@ -52,8 +54,14 @@ def test_only_the_api_and_s3_are_published_beyond_loopback(containers):
     assert {name for name, container in containers.items() if "healthcheck" not in container} == {"migrate"}
 
 
+def test_the_line_in_env_gives_the_gpu_worker_an_image_of_its_own(containers):
+    worker = containers["gpu-worker"]
+    assert (worker["build"]["target"], worker["environment"]["MATCHREEL_DEVICE"]) == ("cuda-worker", "cuda")
+    assert worker["image"] not in {f"matchreel-{name}" for name in containers}
+
+
 def test_our_containers_name_real_commands_settings_and_targets(containers):
-    known = {f"MATCHREEL_{name.upper()}" for name in (*ServiceSettings.model_fields, "device")}
+    known = {f"MATCHREEL_{name.upper()}" for name in (*ServiceSettings.model_fields, *Settings.model_fields)}
     for container in filter(lambda container: "build" in container, containers.values()):
         parsed(container["command"])
         assert {name for name in container["environment"] if name.startswith("MATCHREEL_")} <= known
