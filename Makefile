@@ -7,7 +7,10 @@ export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: install demo test lint chaos bench constraints programs test-programs
 
-install: programs .venv/.installed
+# With an NVIDIA card, Whisper needs CUDA 12's cuBLAS. torch brings only CUDA 13's.
+CUBLAS := $(if $(wildcard /dev/nvidiactl /usr/lib/wsl/lib/libcuda.so.1),.venv/cuda12/.installed)
+
+install: programs .venv/.installed $(CUBLAS)
 
 demo: install $(if $(filter file,$(origin FILE)),out/sample.mp4)
 	$(BIN)/matchreel detect --out out $(ARGS) -- "$$FILE"
@@ -37,6 +40,10 @@ test-programs:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile -c constraints.txt uv torch
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e '.[dev]'
+	touch $@
+
+.venv/cuda12/.installed: | .venv/.installed
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(@D) 'nvidia-cublas-cu12==12.9.*'
 	touch $@
 
 out/sample.mp4: | install

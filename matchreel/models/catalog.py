@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from matchreel.errors import WeightsUnavailable
+from matchreel.media.source import content_digest
 from matchreel.models import hub
 from matchreel.options import Options, Speed, WhisperSize
 from matchreel.settings import get_settings
@@ -34,20 +35,27 @@ def zero_shot_repository(options: Options) -> str:
     return f"MoritzLaurer/deberta-v3-{options.method.zero_shot_size}-zeroshot-v2.0"
 
 
-def yamnet_file() -> Path:
+def yamnet_file(*, thorough: bool = False) -> Path:
     def download(path: Path) -> None:
         hub.download_url(YAMNET_URL, path)
         hub.verify(path, YAMNET_SHA256)
 
-    path = hub.obtain(YAMNET_FILE, download, YAMNET_URL)
-    try:
-        hub.verify(path, YAMNET_SHA256)  # Users may have put it there themselves.
-    except OSError as error:
-        raise WeightsUnavailable(f"{error}: replace it with the file at {YAMNET_URL}") from error
+    # Users put this file there themselves, and another build of YAMNet is replaced only when they ask.
+    path = hub.obtain(YAMNET_FILE, download, YAMNET_URL, _yamnet_damage if thorough else lambda _: None)
+    if problem := _yamnet_damage(path):
+        raise WeightsUnavailable(
+            f"{problem}: run `matchreel models pull`, or replace it with the file at {YAMNET_URL}"
+        )
     return path
 
 
-def whisper_folder(size: WhisperSize) -> Path:
+def _yamnet_damage(path: Path) -> str | None:
+    return (
+        None if content_digest(path) == YAMNET_SHA256 else f"{path.name} does not have the expected SHA-256"
+    )
+
+
+def whisper_folder(size: WhisperSize, *, thorough: bool = False) -> Path:
     def convert(path: Path) -> None:
         with tempfile.TemporaryDirectory(dir=path.parent) as original:
             hub.download_repository(f"openai/whisper-{size}", Path(original))
@@ -57,33 +65,47 @@ def whisper_folder(size: WhisperSize) -> Path:
             companions = ["tokenizer.json", "preprocessor_config.json"]
             TransformersConverter(original, copy_files=companions).convert(str(path), quantization="float16")
 
-    return hub.obtain(f"whisper-{size}", convert, "Hugging Face")
+    return hub.obtain(f"whisper-{size}", convert, "Hugging Face", partial(hub.find_damage, thorough=thorough))
 
 
 def weights_for(options: Options, device: str) -> dict[str, Callable[[], Path]]:
-    """Each name in the model folder that such jobs can need, with the call that fetches it."""
+    """Each name in the model folder that such jobs can need, with the call that checks and fetches it."""
     size = whisper_size(options, device)
     return {
-        YAMNET_FILE: yamnet_file,
-        f"whisper-{size}": partial(whisper_folder, size),
+        YAMNET_FILE: partial(yamnet_file, thorough=True),
+        f"whisper-{size}": partial(whisper_folder, size, thorough=True),
         **{
-            hub.folder_name(repository): partial(hub.hub_folder, repository)
+            hub.folder_name(repository): partial(hub.hub_folder, repository, thorough=True)
             for repository in (zero_shot_repository(options), BACKBONE)
         },
     }
 
 
 def missing_weights(queue: str) -> list[str]:
-    """The default weights for a queue that are not in the model folder yet."""
+    """The default weights for a queue that are not in the model folder yet, or not whole."""
     settings = get_settings()
     devices = ("cpu", "cuda") if settings.device == "auto" else (settings.device,)
     absent = [
         [
             name
             for name in weights_for(Options(), device)
-            if (name == YAMNET_FILE) == (queue == "cpu") and not (settings.model_dir / name).exists()
+            if (name == YAMNET_FILE) == (queue == "cpu") and not _is_there(settings.model_dir / name)
         ]
         for device in devices
     ]
     # Asking which device is there would load CUDA, so either device's set will do.
     return min(absent, key=len)
+
+
+def _is_there(path: Path) -> bool:
+    return path.exists() and not (_yamnet_damage if path.name == YAMNET_FILE else hub.find_damage)(path)
+
+
+def damaged_weights() -> dict[str, str]:
+    """What is wrong with each model of ours that is in the model folder. It reads them all."""
+    names = [*map(hub.folder_name, hub.PINS), *(f"whisper-{size}" for size in get_args(WhisperSize))]
+    folders = filter(Path.exists, (get_settings().model_dir / name for name in dict.fromkeys(names)))
+    found = {folder.name: hub.find_damage(folder, thorough=True) for folder in folders}
+    if (yamnet := get_settings().model_dir / YAMNET_FILE).exists():
+        found[YAMNET_FILE] = _yamnet_damage(yamnet)
+    return {name: problem for name, problem in found.items() if problem}

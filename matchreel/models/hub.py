@@ -2,43 +2,104 @@
 
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 from filelock import FileLock
 
-from matchreel.errors import WeightsUnavailable
+from matchreel.core.files import scratch_in
+from matchreel.errors import NO_ROOM, DiskFull, WeightsUnavailable
 from matchreel.media.source import content_digest
-from matchreel.models.pins import PINS
+from matchreel.models import integrity
 from matchreel.settings import get_settings
 
 _MODEL_FILES = ["*.json", "*.txt", "model.safetensors"]
 
 
-def obtain(name: str, make: Callable[[Path], None], origin: str) -> Path:
-    """`name` in the model folder. If it is not there, `make` writes it at the path that it is given."""
+class Pin(NamedTuple):
+    revision: str
+    sha256: str
+
+
+# The releases that matchreel was measured with, and the SHA-256 of each one's model.safetensors.
+PINS = {
+    "sentence-transformers/all-MiniLM-L6-v2": Pin(
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    ),
+    "MoritzLaurer/deberta-v3-base-zeroshot-v2.0": Pin(
+        "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
+        "6e8f2af78c828dcbd5243aac40fb87430376f0b8a9c288f4993df3ea3558d557",
+    ),
+    "timm/resnet18.a1_in1k": Pin(
+        "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+        "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+    ),
+    "MoritzLaurer/deberta-v3-large-zeroshot-v2.0": Pin(
+        "cf44676c28ba7312e5c5f8f8d2c22b3e0c9cdae2",
+        "2031ec34340911b2cecf4f95f5e24db91b2a5d7ea0fa1e704e9cd6d61585e477",
+    ),
+    "openai/whisper-tiny": Pin(
+        "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+        "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
+    ),
+    "openai/whisper-base": Pin(
+        "e37978b90ca9030d5170a5c07aadb050351a65bb",
+        "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+    ),
+    "openai/whisper-small": Pin(
+        "973afd24965f72e36ca33b3055d56a652f456b4d",
+        "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
+    ),
+}
+
+
+def find_damage(path: Path, *, thorough: bool = False) -> str | None:
+    """What is wrong with a folder of weights. Only a thorough check reads them, and sees changed bytes."""
+    pin = {folder_name(repository): pin for repository, pin in PINS.items()}.get(path.name)
+    # Whisper's pins are of the files that it is converted from.
+    published = {"model.safetensors": pin.sha256} if pin and (path / "model.safetensors").exists() else {}
+    return integrity.broken_file(path) or (integrity.changed_file(path, published) if thorough else None)
+
+
+def obtain(
+    name: str, make: Callable[[Path], None], origin: str, damage: Callable[[Path], str | None]
+) -> Path:
+    """`name` in the model folder. If it is absent or damaged, `make` writes it at a path that it is given."""
     path = get_settings().model_dir / name
-    if path.exists():
-        return path
+    problem = None
     try:
+        if path.exists() and not (problem := damage(path)):
+            return path
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"):
-            if not path.exists():
-                drafts = path.with_name(f"{name}.draft")
-                shutil.rmtree(drafts, ignore_errors=True)
-                drafts.mkdir()
-                try:
-                    make(drafts / name)
-                    (drafts / name).rename(path)
-                finally:
-                    shutil.rmtree(drafts)
+            if not path.exists() or damage(path):
+                _fetch(path, make)
     except OSError as error:
+        if error.errno in NO_ROOM:
+            raise DiskFull.at(path.parent) from error
+        state = (
+            f"is damaged ({problem}), and could not be fetched again" if problem else "could not be fetched"
+        )
         raise WeightsUnavailable(
-            f"{name} could not be fetched from {origin} ({str(error).partition(chr(10))[0][:160]}). Run "
+            f"{name} {state} from {origin} ({str(error).partition(chr(10))[0][:160]}). Run "
             f"`matchreel models pull` with network access, or put {name} in the folder that "
             "MATCHREEL_MODEL_DIR names."
         ) from error
     return path
+
+
+def _fetch(path: Path, make: Callable[[Path], None]) -> None:
+    shutil.rmtree(f"{path}.draft", ignore_errors=True)  # Where a killed run of 0.2.0 left its download.
+    with scratch_in(path.parent) as scratch:
+        make(draft := scratch / path.name)
+        if draft.is_dir():
+            integrity.write_checksums(draft)
+        if path.exists():
+            path.rename(scratch / "damaged")
+        draft.rename(path)
 
 
 def download_repository(repository: str, folder: Path) -> None:
@@ -53,6 +114,8 @@ def download_repository(repository: str, folder: Path) -> None:
             allow_patterns=_MODEL_FILES,
             ignore_patterns=["*/*", "*.index*"],
         )
+    except OSError:
+        raise
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.
         raise ConnectionError(str(error)) from error
     if pin:
@@ -82,8 +145,9 @@ def folder_name(repository: str) -> str:
     return repository.partition("/")[2]
 
 
-def hub_folder(repository: str) -> Path:
-    return obtain(folder_name(repository), lambda path: download_repository(repository, path), "Hugging Face")
+def hub_folder(repository: str, *, thorough: bool = False) -> Path:
+    download, damage = partial(download_repository, repository), partial(find_damage, thorough=thorough)
+    return obtain(folder_name(repository), download, "Hugging Face", damage)
 
 
 def hub_file(repository: str, filename: str) -> Path:

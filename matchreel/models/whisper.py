@@ -17,7 +17,7 @@ from matchreel.core.batching import in_batches
 from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.models.catalog import whisper_folder, whisper_size
-from matchreel.models.devices import choose_device
+from matchreel.models.devices import whisper_device
 from matchreel.options import Options, WhisperSize
 from matchreel.settings import get_settings
 from matchreel.transcripts.cleaning import is_invented
@@ -46,10 +46,6 @@ class Sound(NamedTuple):
 
     samples: Floats
     spectrogram: Floats
-
-
-def whisper_device() -> str:
-    return choose_device(ctranslate2.get_cuda_device_count() > 0)
 
 
 def load_whisper(options: Options) -> WhisperModel:

@@ -22,7 +22,7 @@ def command() -> None:
 
 
 def _machine() -> Iterator[_Finding]:
-    from matchreel.models.catalog import missing_weights
+    from matchreel.models.catalog import damaged_weights, missing_weights
     from matchreel.settings import get_settings
 
     if absent := [name for name in _FRAMEWORKS if not find_spec(name)]:
@@ -32,13 +32,41 @@ def _machine() -> Iterator[_Finding]:
     for program in ("ffmpeg", "ffprobe"):
         path = shutil.which(program)
         yield ("ok", program, path) if path else ("FAIL", program, "not on PATH: install ffmpeg")
-    model_dir = get_settings().model_dir.resolve()
-    if missing := [*missing_weights("cpu"), *missing_weights("gpu")]:
+    yield from _card()
+    model_dir, damaged = get_settings().model_dir.resolve(), damaged_weights()
+    for name, problem in damaged.items():
+        yield (
+            "FAIL",
+            "models",
+            f"{model_dir / name} is damaged ({problem}): run `matchreel models pull`, or delete it",
+        )
+    if missing := [
+        name for queue in ("cpu", "gpu") for name in missing_weights(queue) if name not in damaged
+    ]:
         yield "note", "models", f"{model_dir} lacks {', '.join(missing)}: run `matchreel models pull`"
-    else:
+    elif not damaged:
         yield "ok", "models", str(model_dir)
     free = shutil.disk_usage(next(path for path in (model_dir, *model_dir.parents) if path.exists())).free
     yield "ok" if free > _LOW_DISK_BYTES else "note", "disk", f"{free / 10**9:.0f} GB free for models"
+
+
+def _card() -> Iterator[_Finding]:
+    from matchreel.models import devices
+    from matchreel.settings import get_settings
+
+    wanted = get_settings().device
+    if wanted == "cpu":
+        yield "ok", "gpu", "not used: MATCHREEL_DEVICE is cpu"
+        return
+    obstacle = devices.why_whisper_cannot_use_cuda()
+    if obstacle == devices.NO_CARD:
+        yield "FAIL" if wanted == "cuda" else "ok", "gpu", obstacle
+        return
+    for framework, found in (("Whisper", obstacle), ("torch", devices.why_torch_cannot_use_cuda())):
+        if found is None:
+            yield "ok", "gpu", f"{framework} runs on the card"
+        else:
+            yield "FAIL" if wanted == "cuda" else "note", "gpu", f"{framework} cannot use the card: {found}"
 
 
 def _service() -> Iterator[_Finding]:

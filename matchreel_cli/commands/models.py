@@ -16,10 +16,10 @@ def command() -> None:
 @command.command()
 @job_options
 def pull(options: "Options") -> None:
-    """Download the weights that jobs with these options need."""
+    """Download the weights that jobs with these options need, and replace any of them that are damaged."""
     from matchreel.errors import WeightsUnavailable
     from matchreel.models.catalog import weights_for
-    from matchreel.models.whisper import whisper_device
+    from matchreel.models.devices import whisper_device
 
     missing = []
     for name, fetch in weights_for(options, whisper_device()).items():
