@@ -1,5 +1,7 @@
 """The `matchreel` command. A subcommand's module loads only when it is called, so `--help` is instant."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -29,6 +31,12 @@ _DETECT_EXTRA = ("detect", "reel", "export", "train", "evaluate", "models", "sam
 
 
 class _LazyGroup(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Commentary and file names may hold letters that the terminal's encoding lacks.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

@@ -1,6 +1,9 @@
 """What Whisper writes that nobody said. Its batched mode applies none of its own checks."""
 
 import re
+from itertools import compress
+
+import numpy as np
 
 from matchreel.transcripts.cues import Cue
 
@@ -13,7 +16,8 @@ _STOCK_PHRASES = re.compile(
 _SOUND_EFFECT = re.compile(r"[\[(*♪][^\])*]*[\])*♪]?|\W*")
 # Three, since "goal, goal, goal" is real and tells much.
 _REPEATS_KEPT = 3
-_LONGEST_LOOP_WORDS = 16
+_LONGEST_LOOP_WORDS = 64
+_NOT_A_LETTER = re.compile(r"\W")
 _STRETCHED = re.compile(r"(\D{1,4}?)\1{5,}")
 
 
@@ -24,19 +28,18 @@ def is_invented(text: str, log_probability: float, no_speech_probability: float)
 
 def without_loops(cues: list[Cue]) -> list[Cue]:
     """Cuts a phrase that repeats on and on, within a cue or across several."""
-    said: list[str] = []
-    # For each phrase length: how many words in a row have equalled the one that far back.
-    echoes = [0] * (_LONGEST_LOOP_WORDS + 1)
-    cleaned = []
-    for cue in cues:
-        kept = []
-        for word in _STRETCHED.sub(r"\1" * _REPEATS_KEPT, cue.text).split():
-            said.append(re.sub(r"\W", "", word.lower()))
-            lengths = range(1, min(len(said), len(echoes)))
-            for length in lengths:
-                echoes[length] = echoes[length] + 1 if said[-1] == said[-1 - length] else 0
-            if all(echoes[length] <= length * (_REPEATS_KEPT - 1) for length in lengths):
-                kept.append(word)
-        if kept:
-            cleaned.append(cue.model_copy(update={"text": " ".join(kept)}))
-    return cleaned
+    texts = [_STRETCHED.sub(r"\1" * _REPEATS_KEPT, cue.text) for cue in cues]
+    numbers: dict[str, int] = {}
+    spellings = (_NOT_A_LETTER.sub("", word) for text in texts for word in text.lower().split())
+    said = np.fromiter((numbers.setdefault(spelling, len(numbers)) for spelling in spellings), np.int32)
+    kept = np.ones(len(said), bool)
+    for length in range(1, min(_LONGEST_LOOP_WORDS, len(said) // _REPEATS_KEPT) + 1):
+        # How many words in a row have equalled the one that far back.
+        places = np.arange(len(said) - length)
+        echoes = places - np.maximum.accumulate(np.where(said[length:] == said[:-length], -1, places))
+        kept[length:] &= echoes <= length * (_REPEATS_KEPT - 1)
+    keeps = iter(kept)
+    cleaned = ((cue, " ".join(compress(text.split(), keeps))) for cue, text in zip(cues, texts, strict=True))
+    return [
+        cue if text == cue.text else cue.model_copy(update={"text": text}) for cue, text in cleaned if text
+    ]

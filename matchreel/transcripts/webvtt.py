@@ -1,7 +1,16 @@
+"""The form in which a result keeps its transcript."""
+
 import html
 from collections.abc import Iterable
 
+from matchreel.transcripts.captions import parse_captions
 from matchreel.transcripts.cues import Cue
+from matchreel.transcripts.reading import as_cues
+
+
+def from_webvtt(text: str, name: str = "transcript.vtt") -> list[Cue]:
+    """A result's own transcript, whole: nothing in it is taken for a repeat."""
+    return as_cues(parse_captions(text.removeprefix("\ufeff").strip(), name))
 
 
 def to_webvtt(cues: Iterable[Cue]) -> str:
