@@ -1,72 +1,63 @@
-"""OpenTimelineIO, and through its adapters CMX 3600 and Final Cut 7 XML."""
+"""Cuts for an editing program: CMX 3600, OpenTimelineIO and Final Cut 7 XML."""
 
-import re
 from collections.abc import Sequence
-from pathlib import PurePath
 
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from matchreel.errors import InvalidInput
-from matchreel.exports.recording import Recording
+from matchreel.exports.final_cut import to_final_cut_xml
+from matchreel.exports.recording import Edit, LinkedRecording
 from matchreel.render.cuts import Cut
 
 _MOST_EDL_EVENTS = 999
 
 
-def to_edit_list(cuts: Sequence[Cut], recording: Recording, format: str) -> str:
+def to_edit_list(cuts: Sequence[Cut], recording: LinkedRecording, format: str) -> str:
     if not cuts:
         raise InvalidInput("there are no highlights to make an edit list of")
-    try:
-        if format == "edl":
-            return _edl(cuts, recording)
-        kinds = ["Video"] * recording.has_picture + ["Audio"] * recording.has_sound
-        timeline = _timeline(cuts, recording, float(recording.rate), kinds)
-        return otio.adapters.write_to_string(timeline, "otio_json" if format == "otio" else "fcp_xml")
-    except ValueError as error:
-        raise InvalidInput(
-            f"cannot count timecode at {float(recording.rate):g} frames a second from "
-            f"{recording.first_timecode}: give the rate of your project"
-        ) from error
+    write = {"edl": _edl, "otio": _otio, "xml": to_final_cut_xml}[format]
+    return write(recording.edits(cuts), recording)
 
 
-def _edl(cuts: Sequence[Cut], recording: Recording) -> str:
-    if len(cuts) > _MOST_EDL_EVENTS:
-        raise InvalidInput(f"an EDL holds {_MOST_EDL_EVENTS} cuts at most: use xml or otio for {len(cuts)}")
-    # The adapter always drops frame numbers at 29.97 and 59.94. Counting at 30 or 60 drops none.
-    rate = float(recording.rate if recording.drop_frame else round(recording.rate))
-    timeline = _timeline(cuts, recording, rate, ["Video"])
-    for clip in timeline.find_clips():
-        clip.metadata["cmx_3600"] = {"reel": "AX", "comments": [f"COMMENT: {clip.name}"]}
-        clip.name = recording.name  # Premiere and Resolve find the file by this.
-    text = otio.adapters.write_to_string(timeline, "cmx_3600", rate=rate)
-    # The adapter writes neither how frames are counted nor that the sound is cut with the picture.
-    counting = "DROP FRAME" if recording.drop_frame else "NON-DROP FRAME"
-    channels = ("AA/V" if recording.has_picture else "AA") if recording.has_sound else "V"
-    text = re.sub(r"(?m)^(\d{3}  AX {7})V {4}", rf"\g<1>{channels:5}", text)
-    return text.replace("\n", f"\nFCM: {counting}\n", 1)
+def _edl(edits: Sequence[Edit], recording: LinkedRecording) -> str:
+    """OpenTimelineIO's adapter writes neither how frames are counted nor that sound is cut with picture."""
+    if len(edits) > _MOST_EDL_EVENTS:
+        raise InvalidInput(f"an EDL holds {_MOST_EDL_EVENTS} cuts at most: use xml or otio for {len(edits)}")
+    timebase = recording.timebase
+    origin = recording.first_frame(timebase)
+    channels = ("AA/V" if recording.video else "AA") if recording.channels else "V"
+    lines = [f"TITLE: {recording.title}", f"FCM: {'' if timebase.drop_frame else 'NON-'}DROP FRAME", ""]
+    for number, (cut, first, length, placed) in enumerate(edits, start=1):
+        times = map(timebase.label, (origin + first, origin + first + length, placed, placed + length))
+        lines += [
+            f"{number:03}  AX       {channels:5} C        {' '.join(times)}",
+            f"* FROM CLIP NAME:  {recording.name}",  # Premiere and Resolve find the file by this.
+            f"* FROM CLIP: {recording.url}",
+            f"* COMMENT: {cut.label}",
+        ]
+    return "\n".join([*lines, ""])
 
 
-def _timeline(
-    cuts: Sequence[Cut], recording: Recording, rate: float, kinds: list[str]
-) -> otio.schema.Timeline:
-    """Frames are counted at the recording's own rate, and labelled with `rate`."""
-    counted_at = float(recording.rate if ";" in recording.first_timecode else round(recording.rate))
-    origin = round(otio.opentime.from_timecode(recording.first_timecode, counted_at).value)
+def _otio(edits: Sequence[Edit], recording: LinkedRecording) -> str:
+    timebase = recording.timebase
+    origin, rate = recording.first_frame(timebase), float(timebase.rate)
 
-    def frames(start_s: float, end_s: float) -> TimeRange:
-        first, end = round(start_s * recording.rate), round(end_s * recording.rate)
-        return TimeRange(RationalTime(origin + first, rate), RationalTime(max(end - first, 1), rate))
+    def frames(first: int, length: int) -> TimeRange:
+        return TimeRange(RationalTime(origin + first, rate), RationalTime(length, rate))
 
-    counting = {"fcp_xml": {"timecode": {"displayformat": "DF" if recording.drop_frame else "NDF"}}}
-    name = f"{PurePath(recording.name).stem} highlights"
-    timeline = otio.schema.Timeline(name, global_start_time=RationalTime(0, rate), metadata=counting)
-    for kind in kinds:
+    counting = {"fcp_xml": {"timecode": {"displayformat": "DF" if timebase.drop_frame else "NDF"}}}
+    timeline = otio.schema.Timeline(
+        recording.title, global_start_time=RationalTime(0, rate), metadata=counting
+    )
+    for kind in ["Video"] * bool(recording.video) + ["Audio"] * bool(recording.channels):
         track = otio.schema.Track(name=f"{kind[0]}1", kind=kind)
-        for cut in cuts:
-            media = otio.schema.ExternalReference(recording.url, frames(0, recording.duration_s), counting)
+        for cut, first, length, _ in edits:
+            media = otio.schema.ExternalReference(
+                recording.url, frames(0, recording.frames(timebase)), counting
+            )
             media.name = recording.name
             about = {"matchreel": {"event": cut.event, "score": cut.score, "peak_s": cut.peak_s}}
-            track.append(otio.schema.Clip(cut.label, media, frames(cut.start_s, cut.end_s), about))
+            track.append(otio.schema.Clip(cut.label, media, frames(first, length), about))
         timeline.tracks.append(track)
-    return timeline
+    return otio.adapters.write_to_string(timeline, "otio_json")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -40,6 +41,8 @@ class MediaInfo(BaseModel):
     """Shown before or after `video`, in another codec or another programme."""
     timecode: str | None = None
     """The label of the first frame."""
+    timecode_base: int | None = None
+    """Its frames to the second, where its track gives them. They can be half the picture's."""
     merges_streams: bool = False
     """Whether a transport stream's picture or sound moves to new packet ids."""
     ends_unread: bool = False
@@ -148,6 +151,11 @@ def _timecode(report: dict[str, Any], video: Stream | None) -> str | None:
     return next(filter(_TIMECODE.fullmatch, labels), None)
 
 
+def _timecode_base(streams: list[Stream]) -> int | None:
+    rates = (it.get("avg_frame_rate", "0/0") for it in streams if it.get("codec_tag_string") == "tmcd")
+    return next((round(Fraction(rate)) for rate in rates if not rate.endswith("/0")), None)
+
+
 def _glance(source: Source, options: dict[str, Any]) -> dict[str, Any]:
     """A stretch inside a file may be damaged, or too short to hold a stream's tables."""
     try:
@@ -173,6 +181,7 @@ def probe(source: Source, audio_track: int | None = None) -> MediaInfo:
         audio=audio,
         other_pictures=pictures[1:],
         timecode=_timecode(report, video),
+        timecode_base=_timecode_base(streams),
         merges_streams=merged is not None,
         ends_unread=is_transport and not merged and ends_unread(report, partial(_glance, source)),
         riff_bytes=_riff_bytes(source, report["format"]["format_name"]),

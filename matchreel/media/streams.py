@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from fractions import Fraction
 from typing import Any
 
 from matchreel.core.languages import tagged_language
@@ -26,6 +27,17 @@ def tag(record: dict[str, Any], name: str) -> str:
 
 def start_s(stream: Stream) -> float:
     return float(stream.get("start_time", 0))
+
+
+def pixel_aspect(picture: Stream) -> Fraction:
+    across, down = map(int, picture.get("sample_aspect_ratio", "1:1").split(":"))
+    return Fraction(across, down) if across and down else Fraction(1)
+
+
+def rotation(picture: Stream) -> int:
+    return next(
+        (round(side["rotation"]) for side in picture.get("side_data_list", []) if "rotation" in side), 0
+    )
 
 
 def is_picture(stream: Stream) -> bool:

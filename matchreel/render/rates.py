@@ -24,10 +24,17 @@ def shown_rate(video: dict[str, Any] | None) -> Fraction:
     return 2 * rate if video and video.get("field_order") in ("tt", "bb", "tb", "bt") and rate <= 30 else rate
 
 
+def own_rate(video: dict[str, Any]) -> Fraction:
+    """As `frame_rate`, but a steady rate over 60 stands."""
+    base, mean = _rate(video, "r_frame_rate"), _rate(video, "avg_frame_rate")
+    return base if 60 < base <= 240 and abs(mean - base) < base / 100 else frame_rate(video)
+
+
 def timecode_rate(video: dict[str, Any] | None) -> Fraction:
-    """Timecode exists only at the standard rates. A multiple of the stream's own keeps every frame whole."""
-    own = frame_rate(video)
-    return min(_STANDARD, key=lambda rate: (rate % own != 0, abs(rate - own)))
+    """A rate that editing programs offer. A multiple or a part of the stream's own keeps cuts on its frames."""
+    own = own_rate(video) if video else _DEFAULT_RATE
+    offered = [*_STANDARD, Fraction(48), Fraction(48000, 1001)]
+    return min(offered, key=lambda rate: (rate % own != 0 and own % rate != 0, abs(rate - own)))
 
 
 def _rate(video: dict[str, Any], name: str) -> Fraction:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from matchreel.errors import InvalidInput
 from matchreel.exports import export
 from matchreel.exports.recording import parse_rate
+from matchreel.exports.timecode import Timebase
 from matchreel.render.cuts import Cut
 from matchreel.transcripts.cues import Cue
 from tests.publish.staging import FAST, analysis_of, ffmpeg, flashes_and_beeps, highlight
@@ -64,6 +65,93 @@ def test_edit_lists_start_from_the_recordings_own_timecode(tmp_path):
     clip = ElementTree.fromstring(export(MATCH, "xml", source=source)).find(".//clipitem")
     found = [clip.findtext(path) for path in ("in", "rate/ntsc", "file/timecode/string", "file/pathurl")]
     assert found == ["1800", "TRUE", "10:00:00;00", source.as_uri()]
+
+
+@pytest.mark.parametrize(
+    ("own", "label", "told", "source_in"),
+    [
+        ("50", "10:00:00:40", "25", "10:01:00:22"),
+        ("25", "10:00:00:20", "50", "10:01:00:43"),
+        ("48", "10:00:00:40", None, "10:01:00:43"),
+        ("100", "10:00:00:80", None, "10:01:00:43"),
+        ("120", "10:00:00:110", "120", "10:01:00:117"),
+        ("15", "10:00:00:10", None, "10:01:00:22"),
+        ("60000/1001", "10:01:00;04", "29.97", "10:02:00;04"),
+        ("30000/1001", "10:00:00;15", "25", "10:01:00:14"),
+    ],
+)
+def test_the_first_timecode_is_read_at_the_recordings_own_rate(tmp_path, own, label, told, source_in):
+    ffmpeg("-f", "lavfi", "-i", f"color=s=32x18:r={own}:d=0.5", "-timecode", label, tmp_path / "camera.mov")
+    told = {"source": tmp_path / "camera.mov", "rate": told and parse_rate(told)}
+
+    assert events(export(MATCH, "edl", **told))[0][2] == source_in
+    file = ElementTree.fromstring(export(MATCH, "xml", **told)).find(".//file")
+    assert (file.findtext("timecode/string"), int(file.findtext("rate/timebase"))) == (
+        label,
+        round(Fraction(own)),
+    )
+
+
+def test_timecode_on_a_data_track_alone_is_found(tmp_path):
+    source = tmp_path / "camera.mov"
+    ffmpeg("-f", "lavfi", "-i", "color=s=32x18:d=0.5", "-timecode", "18:45:00:00", source)
+    source.write_bytes(source.read_bytes().replace(b"tref", b"free"))
+
+    assert events(export(MATCH, "edl", source=source))[0][2] == "18:46:00:02"
+
+
+def test_a_broadcast_wav_starts_at_its_time_of_day(tmp_path):
+    stamp = ("-write_bext", "1", "-metadata", f"time_reference={36_000 * 48_000}")
+    ffmpeg("-f", "lavfi", "-i", "sine=r=48000:d=0.5", *stamp, tmp_path / "radio.wav")
+
+    assert events(export(MATCH, "edl", source=tmp_path / "radio.wav"))[0][:3] == ["AA", "C", "10:01:00:02"]
+
+
+@given(st.sampled_from([30, 60]), st.integers(0, 2_500_000))
+def test_drop_frame_labels_agree_with_opentimelineios(nominal, frame):
+    timebase = Timebase(Fraction(nominal * 1000, 1001), drop_frame=True)
+    rate = float(timebase.rate)
+
+    assert timebase.label(frame) == otio.opentime.to_timecode(
+        otio.opentime.RationalTime(frame, rate), rate, True
+    )
+    assert timebase.frame(timebase.label(frame), nominal) == frame
+
+
+# What Apple's "Final Cut Pro XML Interchange Format" requires of each element, and what a cut needs.
+REQUIRED = {
+    "project": {"name", "children"},
+    "sequence": {"name", "duration", "rate", "media"},
+    "clipitem": {"name", "duration", "rate", "start", "end", "in", "out", "file"},
+    "rate": {"timebase"},
+    "sourcetrack": {"mediatype", "trackindex"},
+}
+
+
+def test_final_cut_xml_describes_the_picture_and_cuts_each_channel(tmp_path):
+    source = tmp_path / "tv.mkv"
+    tracks = ("-f", "lavfi", "-i", "color=s=720x576:d=0.2", "-f", "lavfi", "-i", "sine=r=44100:d=0.2")
+    marks = ("-ac", "2", "-aspect", "16:9", "-disposition:a:0", "visual_impaired")
+    ffmpeg(*tracks, "-map", "0", "-map", "1", "-map", "1", *marks, source)
+    root = ElementTree.fromstring(export(MATCH, "xml", source=source))
+
+    for tag, children in REQUIRED.items():
+        assert {children <= {child.tag for child in element} for element in root.iter(tag)} == {True}
+    for path in (".//sequence/media/video/format", ".//file/media/video"):
+        shape = [
+            root.findtext(f"{path}/*/{tag}") for tag in ("width", "height", "pixelaspectratio", "anamorphic")
+        ]
+        assert shape == ["720", "576", "PAL-601", "TRUE"]
+    assert [root.findtext(f".//file/media/audio//{tag}") for tag in ("channelcount", "samplerate")] == [
+        "4",
+        "44100",
+    ]
+    sound = root.findall(".//sequence/media/audio/track/clipitem")
+    assert [
+        [clip.findtext(tag) for tag in ("sourcetrack/trackindex", "in", "start", "end")] for clip in sound
+    ] == [[channel, *times] for channel in "34" for times in (["1502", "0", "750"], ["90000", "750", "1000"])]
+    ids = [clip.get("id") for clip in root.iter("clipitem")]
+    assert len(set(ids)) == 6 and {link.text for link in root.iter("linkclipref")} == set(ids)
 
 
 def test_a_rate_without_timecode_is_counted_at_a_multiple(tmp_path):
