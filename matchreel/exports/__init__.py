@@ -57,5 +57,5 @@ def export(
         return to_youtube_chapters(cuts, analysis.result.duration_s, joined=reel is not None)
     from matchreel.exports.edit_lists import to_edit_list  # OpenTimelineIO is in the detect extra.
 
-    recording = describe_recording(source, analysis.result.duration_s, rate, drop_frame, link_by_name)
+    recording = describe_recording(source, analysis.result, rate, drop_frame, link_by_name)
     return to_edit_list(cuts, recording, format)

@@ -14,6 +14,7 @@ from matchreel.media.source import Source
 from matchreel.media.streams import Stream, tag
 from matchreel.render.cuts import Cut, one_line
 from matchreel.render.rates import own_rate, timecode_rate
+from matchreel.results import Result
 from matchreel.transcripts.reading import is_transcript
 
 # What a list says of a recording that is not at hand.
@@ -98,26 +99,27 @@ def parse_rate(text: str) -> Fraction:
 
 def describe_recording(
     source: Source | str | Path | None,
-    duration_s: float,
+    result: Result,
     rate: Fraction | None,
     drop_frame: bool | None,
     link_by_name: bool,
-    audio_track: int | None = None,
 ) -> LinkedRecording:
     source = Source.from_path(source) if isinstance(source, str | Path) else source
     if source is None or is_transcript(source.name):
         timebase = _timebase(rate or timecode_rate(None), drop_frame, None)
-        return LinkedRecording("recording", "recording", duration_s, _ASSUMED, (1,), timebase, timebase)
-    info, name = probe(source, audio_track), one_line(source.name)
+        return LinkedRecording(
+            "recording", "recording", result.duration_s, _ASSUMED, (1,), timebase, timebase
+        )
+    info, name = probe(source, result.audio_track), one_line(source.name)
     timebase = _timebase(rate or timecode_rate(info.video), drop_frame, info.timecode)
     own = own_rate(info.video) if info.video else timebase.rate
     differs = own != timebase.rate and Timebase(own).is_countable
-    heard = {track["index"] for track in info.tracks_to_hear(audio_track)}
+    heard = {track["index"] for track in info.tracks_to_hear(result.audio_track)}
     owners = [track["index"] for track in info.audio for _ in range(track.get("channels", 0))]
     return LinkedRecording(
         name=name,
         url=quote(name) if source.is_remote or link_by_name else Path(source.location).as_uri(),
-        duration_s=duration_s,
+        duration_s=result.duration_s,
         info=info,
         channels=tuple(number for number, index in enumerate(owners, start=1) if index in heard),
         timebase=timebase,

@@ -39,7 +39,7 @@ class Timebase:
         return f"{clock}{';' if self.drop_frame else ':'}{frames:02}"
 
     def frame(self, label: str, labelled_at: int) -> int:
-        """The frame at this rate that bears the label, whose last field counts `labelled_at` to the second."""
+        """The frame that bears the label, whose last field counts `labelled_at` to the second."""
         hours, minutes, seconds, frames = map(int, re.findall(r"\d+", label))
         minutes += 60 * hours
         frames = min(frames * self.nominal // labelled_at, self.nominal - 1)

@@ -11,6 +11,7 @@ Report = dict[str, Any]
 MERGING = {"merge_pmt_versions": 1}
 """ffmpeg then gives new packet ids to the old streams, by their order alone, even if the codec differs."""
 _GLANCE = {"analyzeduration": 1_000_000, "probesize": 5_000_000}
+_LATE_S = 2
 # Up to these, the first report has seen all of the file.
 _SEEN_S, _SEEN_BYTES = 100, 100_000_000
 
@@ -23,9 +24,12 @@ def merged_report(report: Report, report_with: Callable[[dict[str, Any]], Report
     if size > _SEEN_BYTES or float(container.get("duration", 0)) > _SEEN_S:
         middle = report_with({"skip_initial_bytes": size // 2, **_GLANCE})
         in_the_middle = [stream for stream in _played(middle) if stream["id"] not in ids]
-    if not in_the_middle and not any(
-        _is_unread(it) or start_s(it) > start_s(container) + 1 for it in streams
-    ):
+    pictures = sum(stream["codec_type"] == "video" for stream in streams)
+    throughout = (
+        "duration" in stream and not _is_unread(stream) and start_s(stream) < start_s(container) + _LATE_S
+        for stream in streams
+    )
+    if all(throughout) and pictures <= len(report.get("programs", [])) and not in_the_middle:
         return None
     merged = report_with(MERGING)
     kept = {stream["id"]: stream for stream in _played(merged)}

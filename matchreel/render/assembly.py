@@ -75,9 +75,11 @@ def assemble(
     works: list[WeightedWork] = []
     streams, tags = [], {}
     if footage.info.video:
+        best = max(takes, key=lambda take: take.cut.score)
+        framing = Framing.of(footage.video_at(best.cut.peak_s), style)
         parts = [scratch / f"part-{place}" / "picture.mp4" for place in range(len(takes))]
         works += [
-            (take.count, partial(_picture, footage, take, transcript, style, part))
+            (take.count, partial(_picture, footage, take, framing, transcript, style, part))
             for take, part in zip(takes, parts, strict=True)
         ]
         streams.append(_joined(parts, [float(take.count / footage.rate) for take in takes], scratch))
@@ -98,13 +100,17 @@ def assemble(
 
 
 def _picture(
-    footage: Footage, take: Take, transcript: Sequence[Cue], style: Style, part: Path, on_progress: OnProgress
+    footage: Footage,
+    take: Take,
+    framing: Framing,
+    transcript: Sequence[Cue],
+    style: Style,
+    part: Path,
+    on_progress: OnProgress,
 ) -> None:
-    video, rate, scratch = footage.info.video, footage.rate, part.parent
-    assert video
+    video, rate, scratch = footage.info.picture_at(take.cut.peak_s), footage.rate, part.parent
     scratch.mkdir(exist_ok=True)
-    framing = Framing.of(video, style)
-    decoded = footage.picture(footage.time_of(take.first), **input_options(video))
+    decoded = footage.picture(footage.time_of(take.first), video, **input_options(video))
     frames = steady(progressive(decoded, framing), rate)
     if framing.crops:
         frames = cropped_to_action(frames, footage, framing, take.first, take.count, scratch)

@@ -12,6 +12,7 @@ from matchreel.errors import InvalidInput
 from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo, as_arguments, probe, run_ffprobe
 from matchreel.media.source import Source
+from matchreel.media.streams import Stream
 from matchreel.render.rates import shown_rate
 from matchreel.render.retiming import retime
 from matchreel.results import Result
@@ -24,6 +25,8 @@ _WITHOUT_TIMESTAMPS = ("h264", "hevc")
 _CLOCK_TOLERANCE_S = 1.5
 _SOUND_PREROLL_S = 2.0
 _OPENING_S = 5.0
+_SEEK_MARGIN_S = 0.05
+_FRAMES_TO_DECODE = 12
 _KEY_FRAME_SEARCH_S = 12.0
 # A download can leave a stretch of zeros, and by default a seek that meets 64 kB of them fails.
 _LONGEST_HOLE_BYTES = 500_000_000
@@ -35,7 +38,9 @@ class Footage:
     info: MediaInfo
     tracks: list[dict[str, Any]]
     duration_s: float
-    _searched: list[tuple[float, float, list[tuple[float, float]]]] = field(default_factory=list, init=False)
+    _searched: list[tuple[int, float, float, list[tuple[float, float]]]] = field(
+        default_factory=list, init=False
+    )
 
     @cached_property
     def rate(self) -> Fraction:
@@ -51,15 +56,25 @@ class Footage:
     def time_of(self, frame: Any) -> Any:
         return self._first_frame_s + frame / float(self.rate)
 
-    def picture(self, start_s: float, **options: Any) -> Any:
+    def video_at(self, time_s: float) -> Stream:
+        """The picture's stream, size and aspect then. A broadcast changes them between programmes."""
+        video = self.info.picture_at(time_s)
+        if self._format not in _STREAMED:
+            return video
+        seek_s = self._key_frame_before(video, time_s) - _SEEK_MARGIN_S
+        shape = "frame=width,height,sample_aspect_ratio"
+        frames = self._listed(video, seek_s, f"+#{_FRAMES_TO_DECODE}", shape).get("frames", [{}])
+        return video | {name: value for frame in frames for name, value in frame.items() if name in shape}
+
+    def picture(self, start_s: float, video: Stream | None = None, **options: Any) -> Any:
         """Frames with `start_s` as time zero, from the key frame before it."""
-        assert self.info.video
-        seek_s = self._key_frame_before(start_s) if self._format in _STREAMED else start_s
+        video = video or self.info.picture_at(start_s)
+        seek_s = self._key_frame_before(video, start_s) if self._format in _STREAMED else start_s
         settings = get_settings()
         media = self._opened(
-            seek_s - 0.05, threads=settings.threads, max_pixels=settings.max_pixels, **options
+            seek_s - _SEEK_MARGIN_S, threads=settings.threads, max_pixels=settings.max_pixels, **options
         )
-        return media[str(self.info.video["index"])].filter("setpts", self._from(start_s))
+        return media[str(video["index"])].filter("setpts", self._from(start_s))
 
     def sound(self, start_s: float) -> list[Any]:
         """Each track that is heard, with `start_s` as time zero, from a little before it."""
@@ -79,10 +94,10 @@ class Footage:
     @cached_property
     def _opening_options(self) -> dict[str, Any]:
         """Each time that ffmpeg opens a stream, it must read just enough to have met every track in use."""
-        starts_s = [
-            float(track.get("start_time", self.origin_s)) for track in [*self.tracks, self.info.video or {}]
-        ]
-        options = {"analyzeduration": round((max(starts_s) - self.origin_s + _OPENING_S) * 1e6)}
+        streams = [*self.tracks, self.info.video or {}, *self.info.other_pictures]
+        last_s = max(float(stream.get("start_time", self.origin_s)) for stream in streams)
+        options = {"analyzeduration": round((last_s - self.origin_s + _OPENING_S) * 1e6)}
+        options |= self.info.reading_options
         return options | {"resync_size": _LONGEST_HOLE_BYTES} if self._format == "mpegts" else options
 
     def _from(self, start_s: float) -> str:
@@ -93,34 +108,27 @@ class Footage:
         # a still stretch of variable-rate video, the picture to show is an earlier one.
         if seek_s > 0 and self._format not in _WITHOUT_TIMESTAMPS:
             options |= {"ss": f"{seek_s:.6f}", "noaccurate_seek": None}
-        options |= {"copyts": None, **self._opening_options, **self.info.reading_options}
+        options |= {"copyts": None, **self._opening_options}
         return open_input(self.source, **options)
 
-    def _key_frame_before(self, time_s: float) -> float:
+    def _key_frame_before(self, video: Stream, time_s: float) -> float:
         back_s = _KEY_FRAME_SEARCH_S
         while True:
-            keys = self._key_frames(time_s - back_s, time_s)
+            keys = self._key_frames(video, time_s - back_s, time_s)
             if earlier := [decoded_s for shown_s, decoded_s in keys if shown_s <= time_s + 1e-3]:
                 return earlier[-1]
             if back_s >= time_s:
                 return 0
             back_s *= 4
 
-    def _key_frames(self, start_s: float, end_s: float) -> list[tuple[float, float]]:
+    def _key_frames(self, video: Stream, start_s: float, end_s: float) -> list[tuple[float, float]]:
         """When each is shown and decoded. One search, which decodes nothing, serves the cuts near it."""
-        assert self.info.video
-        for from_s, until_s, keys in self._searched:
-            if from_s <= start_s and end_s <= until_s:
+        for index, from_s, until_s, keys in self._searched:
+            if index == video["index"] and from_s <= start_s and end_s <= until_s:
                 return keys
         end_s += _KEY_FRAME_SEARCH_S
-        start = f"{self.origin_s + start_s:.3f}" if start_s > 0 else ""
-        packets = run_ffprobe(
-            self.source,
-            *as_arguments(self._opening_options),
-            *("-select_streams", str(self.info.video["index"])),
-            *("-read_intervals", f"{start}%{self.origin_s + end_s:.3f}"),
-            *("-show_entries", "packet=pts_time,dts_time,flags"),
-        ).get("packets", [])
+        timing = "packet=pts_time,dts_time,flags"
+        packets = self._listed(video, start_s, f"{self.origin_s + end_s:.3f}", timing).get("packets", [])
         keys = [
             (
                 float(key["pts_time"]) - self.origin_s,
@@ -129,8 +137,17 @@ class Footage:
             for key in packets
             if "K" in key["flags"] and "pts_time" in key
         ]
-        self._searched.append((start_s, end_s, keys))
+        self._searched.append((video["index"], start_s, end_s, keys))
         return keys
+
+    def _listed(self, video: Stream, start_s: float, end: str, entries: str) -> dict[str, Any]:
+        start = f"{self.origin_s + start_s:.3f}" if start_s > 0 else ""
+        wanted = {
+            "select_streams": video["index"],
+            "read_intervals": f"{start}%{end}",
+            "show_entries": entries,
+        }
+        return run_ffprobe(self.source, *as_arguments(self._opening_options | wanted))
 
 
 def require_recording(name: str) -> None:
@@ -153,7 +170,7 @@ def open_footage(
 ) -> Footage:
     source = source if isinstance(source, Source) else Source.from_path(source)
     require_recording(source.name)
-    info = probe(source)
+    info = probe(source, result.audio_track)
     footage = Footage(source, info, info.tracks_to_hear(result.audio_track), result.duration_s)
     jumps = abs((info.claimed_duration_s or 0) - result.duration_s) > _CLOCK_TOLERANCE_S
     if jumps and info.container["format_name"] in _STREAMED:
@@ -163,11 +180,11 @@ def open_footage(
 
 def _retimed(footage: Footage, path: Path, on_progress: OnProgress) -> Footage:
     heard = [track["index"] for track in footage.tracks]
-    seen = [footage.info.video["index"]] if footage.info.video else []
+    seen = [video["index"] for video in (footage.info.video, *footage.info.other_pictures) if video]
     # One of the other tracks may be what starts the clock.
     others = [track["index"] for track in footage.info.audio if track.get("channels")]
     indexes = list(dict.fromkeys(heard + seen + others))
-    retime(footage.source, indexes, path, footage.duration_s, on_progress)
+    retime(footage.source, footage.info, indexes, path, footage.duration_s, on_progress)
     copy = Source(str(path), footage.source.name)
     info = probe(copy)
     return Footage(copy, info, info.audio[: len(heard)], footage.duration_s)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any, Self
 
 from matchreel.media.ffmpeg import run_ffmpeg
+from matchreel.media.streams import pixel_aspect, rotation
 from matchreel.render.encoding import require_filter
 from matchreel.render.footage import Footage
 from matchreel.render.options import Style
@@ -14,6 +15,7 @@ _HDR_TRANSFERS = ("smpte2084", "arib-std-b67")
 _MATRICES = {"bt709": "bt709", "bt470bg": "bt601", "smpte170m": "bt601", "bt2020nc": "bt2020"}
 _HDR_WHITE_NITS, _HDR_PEAK_NITS = 203, 1000
 _AS_JPEG = {"in_color_matrix": "bt709", "out_color_matrix": "bt601", "out_range": "pc"}
+_SAME_ASPECT = 0.03
 
 Size = tuple[int, int]
 
@@ -26,13 +28,14 @@ class Framing:
     """The part of it that a crop keeps."""
     scaled: Size
     canvas: Size
+    aspect: float
+    """Of the whole picture, as it is shown."""
 
     @classmethod
     def of(cls, video: dict[str, Any], style: Style) -> Self:
         width, height = video["width"], video["height"]
-        across, down = map(int, video.get("sample_aspect_ratio", "1:1").split(":"))
-        shown = (width * (across / down if across and down else 1), height)
-        if _rotation(video) % 180 == 90:
+        shown = (width * float(pixel_aspect(video)), height)
+        if rotation(video) % 180 == 90:
             width, height, shown = height, width, shown[::-1]
         own = shown[0] / shown[1]
         aspect = _SHAPES.get(style.shape, own)
@@ -40,9 +43,9 @@ class Framing:
         canvas = _even(short * max(aspect, 1), short / min(aspect, 1))
         if style.fit == "pad":
             scaled = _even(canvas[0] * min(own / aspect, 1), canvas[1] * min(aspect / own, 1))
-            return cls((width, height), (width, height), scaled, canvas)
+            return cls((width, height), (width, height), scaled, canvas, own)
         kept = round(width * min(aspect / own, 1)), round(height * min(own / aspect, 1))
-        return cls((width, height), kept, canvas, canvas)
+        return cls((width, height), kept, canvas, canvas, own)
 
     @property
     def crops(self) -> bool:
@@ -54,11 +57,20 @@ def input_options(video: dict[str, Any]) -> dict[str, Any]:
 
     ffmpeg's own filter that turns a picture upright cannot take such a change.
     """
-    return {} if _rotation(video) else {"reinit_filter:v": 0}
+    return {} if rotation(video) else {"reinit_filter:v": 0}
+
+
+def fitted(frames: Any, framing: Framing) -> Any:
+    """At one size throughout. A stretch of another aspect, such as a 4:3 advert, gets bars."""
+    width, height = _even(*framing.decoded)
+    wider = f"if(lt(abs(dar/{framing.aspect}-1),{_SAME_ASPECT}),1,dar/{framing.aspect})"
+    inside = f"2*round({width / 2}*min({wider},1))", f"2*round({height / 2}/max({wider},1))"
+    frames = frames.filter("scale", *inside, eval="frame").filter("pad", width, height, -1, -1, eval="frame")
+    return frames.filter("scale", *framing.decoded)
 
 
 def progressive(frames: Any, framing: Framing) -> Any:
-    return frames.filter("scale", *framing.decoded).filter("bwdif", mode="send_field", deint="interlaced")
+    return fitted(frames, framing).filter("bwdif", mode="send_field", deint="interlaced")
 
 
 def steady(frames: Any, rate: Fraction) -> Any:
@@ -83,8 +95,7 @@ def finished(frames: Any, video: dict[str, Any], framing: Framing) -> Any:
 
 def thumbnail(footage: Footage, time_s: float, resolution: int) -> bytes:
     """The frame at `time_s`, as a JPEG with at most `resolution` pixels on its shorter side."""
-    video = footage.info.video
-    assert video
+    video = footage.video_at(time_s)
     framing = Framing.of(video, Style(resolution=resolution))
     frames = steady(progressive(footage.picture(time_s, **input_options(video)), framing), footage.rate)
     frames = finished(frames, video, framing).filter("scale", **_AS_JPEG).filter("format", "yuvj420p")
@@ -100,12 +111,6 @@ def _tone_mapped(frames: Any, video: dict[str, Any]) -> Any:
         .filter("zscale", p="bt709")
         .filter("tonemap", "mobius", desat=0, peak=_HDR_PEAK_NITS / _HDR_WHITE_NITS)
         .filter("zscale", t="bt709", m="bt709", r="tv")
-    )
-
-
-def _rotation(video: dict[str, Any]) -> int:
-    return next(
-        (round(side["rotation"]) for side in video.get("side_data_list", []) if "rotation" in side), 0
     )
 
 

@@ -13,8 +13,9 @@ from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo
 from matchreel.media.source import Source
 from matchreel.render.encoding import AAC, H264, MP4, encode, encode_piped, part_of, require_whole
+from matchreel.render.footage import Footage
 from matchreel.render.options import Style
-from matchreel.render.picture import Framing, finished, input_options
+from matchreel.render.picture import Framing, finished, fitted, input_options
 from matchreel.render.rates import frame_rate
 from matchreel.results import Result
 from matchreel.settings import get_settings
@@ -59,10 +60,14 @@ def make_preview(
             streams.append(_heard(source, info, result, scratch / "sound.m4a", part_of(on_progress, 0, 0.2)))
         if video:
             options = input_options(video) | {"max_pixels": settings.max_pixels, "threads": settings.threads}
-            media, rate = open_input(source, **options), frame_rate(video)
-            frames = media[str(video["index"])].filter("setpts", f"PTS+{info.lateness_s([video])}/TB")
+            media, rate = open_input(source, **options, **info.reading_options), frame_rate(video)
+            middle = Footage(source, info, [], result.duration_s).video_at(result.duration_s / 2)
+            framing = Framing.of(middle, Style(resolution=_RESOLUTION))
+            frames = fitted(media[str(video["index"])], framing).filter(
+                "setpts", f"PTS+{info.lateness_s([video])}/TB"
+            )
             frames = frames.filter("fps", rate / 2 if rate > 30 else rate, start_time=0)
-            streams.insert(0, finished(frames, video, Framing.of(video, Style(resolution=_RESOLUTION))))
+            streams.insert(0, finished(frames, video, framing))
         codecs = _SMALL_PICTURE | {"c:a": "copy", "threads": settings.threads}
         output = ffmpeg.output(*streams, str(draft), **codecs, **MP4)
         encode(output, source, result.duration_s, part_of(on_progress, 0.2, 1))

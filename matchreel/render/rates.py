@@ -31,7 +31,7 @@ def own_rate(video: dict[str, Any]) -> Fraction:
 
 
 def timecode_rate(video: dict[str, Any] | None) -> Fraction:
-    """A rate that editing programs offer. A multiple or a part of the stream's own keeps cuts on its frames."""
+    """One that editing programs offer. A multiple or a part of the stream's own keeps cuts on its frames."""
     own = own_rate(video) if video else _DEFAULT_RATE
     offered = [*_STANDARD, Fraction(48), Fraction(48000, 1001)]
     return min(offered, key=lambda rate: (rate % own != 0 and own % rate != 0, abs(rate - own)))

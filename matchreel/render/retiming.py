@@ -12,7 +12,7 @@ import ffmpeg
 from matchreel.core.progress import OnProgress
 from matchreel.errors import LimitExceeded
 from matchreel.media.ffmpeg import open_input, running
-from matchreel.media.probe import ffprobe_command
+from matchreel.media.probe import MediaInfo, as_arguments, ffprobe_command
 from matchreel.media.source import Source
 from matchreel.render.encoding import encode
 
@@ -32,10 +32,15 @@ class _Jump(NamedTuple):
 
 
 def retime(
-    source: Source, indexes: list[int], path: Path, duration_s: float, on_progress: OnProgress
+    source: Source,
+    info: MediaInfo,
+    indexes: list[int],
+    path: Path,
+    duration_s: float,
+    on_progress: OnProgress,
 ) -> None:
     """The streams follow the first of them, so that they stay in step with it."""
-    jumps = _jumps(source, indexes, on_progress)
+    jumps = _jumps(source, info, indexes, on_progress)
     if max(map(len, jumps.values())) > _MOST_JUMPS:
         raise LimitExceeded(f"the clock of {source.name} is reset more than {_MOST_JUMPS} times")
     shifts = {}
@@ -45,18 +50,20 @@ def retime(
             f"{-_shared(jump, jumps[indexes[0]])}*(1+sgn(N+0.5-{jump.packet}))/2" for jump in jumps[index]
         ]
         shifts[f"bsf:{place}"] = f"setts=pts=PTS+{_sum(terms)}:dts=DTS+{_sum(terms)}"
-    media = open_input(source, copyts=None, fflags="+genpts")
+    media = open_input(source, copyts=None, fflags="+genpts", **info.reading_options)
     streams = [media[str(index)] for index in indexes]
     output = ffmpeg.output(*streams, str(path), format="mpegts", c="copy", copyinkf=None, **shifts)
     encode(output, source, duration_s, on_progress)
 
 
-def _jumps(source: Source, indexes: list[int], on_progress: OnProgress) -> dict[int, list[_Jump]]:
+def _jumps(
+    source: Source, info: MediaInfo, indexes: list[int], on_progress: OnProgress
+) -> dict[int, list[_Jump]]:
     listing = ["-of", "csv=p=0", "-show_entries", "packet=stream_index,dts,duration"]
     jumps: dict[int, list[_Jump]] = {index: [] for index in indexes}
     expected: dict[int, int] = {}
     packets = Counter[int]()
-    with running(ffprobe_command(source, *listing), source) as run:
+    with running(ffprobe_command(source, *as_arguments(info.reading_options), *listing), source) as run:
         for place, line in enumerate(run.stdout):
             stream, decoded, lasts, *_ = [*line.strip().split(b","), b"", b""]
             if not stream.isdigit() or (index := int(stream)) not in jumps:
