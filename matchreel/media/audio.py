@@ -8,16 +8,19 @@ import numpy as np
 
 from matchreel.core.series import Floats
 from matchreel.errors import UnreadableMedia
-from matchreel.media.channels import HALF_POWER, as_stereo, in_phase
 from matchreel.media.decoding import decode_in_blocks
 from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo, probe
 from matchreel.media.source import Source
+from matchreel.media.streams import Stream
 
 SAMPLE_RATE = 16000
 SILENT_DB = -85.0
 STANDARD_DB = -24.0
 _MOST_GAIN_DB = 50.0
+# Stereo is mostly what its channels share. When their difference is this much stronger, one is inverted.
+_INVERTED_POWER = 2
+_HALF_POWER = 0.5**0.5
 # At a change of sample rate, MPEG audio gives one frame a time far ahead, and all that follows would
 # pile up behind it. After a real outage, dropping the first frame costs only that frame.
 NO_LEAP = "not(gt(t-if(n,prev_t),1+2*samples_n/sample_rate))"
@@ -51,13 +54,33 @@ def stream_audio(
     for block in decode_in_blocks(source, streams, info.lateness_s(tracks), fill, size, note):
         samples = np.nan_to_num(np.frombuffer(block, np.float32, len(block) // 8 * 2)).clip(-16, 16)
         left, right = in_phase(samples.reshape(-1, 2)).T
-        yield (left + right) * np.float32(HALF_POWER)
+        yield (left + right) * np.float32(_HALF_POWER)
 
 
 def _about_sound(complaints: str, info: MediaInfo) -> bool:
     """A recording that starts between key frames is whole, though its picture's decoder complains."""
     harmless = ("Last message repeated", f"[{(info.video or {}).get('codec_name')} @")
     return any(not line.strip().startswith(harmless) for line in complaints.splitlines())
+
+
+def as_stereo(stream: Any, track: Stream, sample_rate: int) -> Any:
+    """From any set of channels to two, with no channel's sound lost."""
+    if "side" in track:
+        stream = stream.filter("pan", args=f"stereo|c{int(track['side'] == 'right')}=c0")
+    elif track["channels"] > 2 and track.get("channel_layout", "unknown") == "unknown":
+        # ffmpeg would guess a layout and drop the channel that it takes for the subwoofer, or give up.
+        others = "".join(f"+{_HALF_POWER:.4f}*c{place}" for place in range(2, track["channels"]))
+        stream = stream.filter("aformat", sample_fmts="fltp").filter(
+            "pan", args=f"stereo|c0=c0{others}|c1=c1{others}"
+        )
+    return stream.filter("aformat", sample_fmts="flt", sample_rates=sample_rate, channel_layouts="stereo")
+
+
+def in_phase(stereo: Floats) -> Floats:
+    """[samples, 2]. A miswired cable inverts one channel, and a mono mix would then cancel the sound."""
+    left, right = stereo.T
+    inverted = (left - right).var() > _INVERTED_POWER * (left + right).var()
+    return stereo * np.array([1, -1], np.float32) if inverted else stereo
 
 
 def mixed_on_clock(tracks: list[Any], largest_drift_s: float = 0.1) -> Any:

@@ -1,7 +1,7 @@
 """What Whisper writes that nobody said. Its batched mode applies none of its own checks."""
 
 import re
-from itertools import compress
+from itertools import compress, groupby
 
 import numpy as np
 
@@ -17,6 +17,7 @@ _SOUND_EFFECT = re.compile(r"[\[(*♪][^\])*]*[\])*♪]?|\W*")
 # Three, since "goal, goal, goal" is real and tells much.
 _REPEATS_KEPT = 3
 _LONGEST_LOOP_WORDS = 64
+_LONG_LOOP_S = 60
 _NOT_A_LETTER = re.compile(r"\W")
 _STRETCHED = re.compile(r"(\D{1,4}?)\1{5,}")
 
@@ -28,6 +29,24 @@ def is_invented(text: str, log_probability: float, no_speech_probability: float)
 
 def without_loops(cues: list[Cue]) -> list[Cue]:
     """Cuts a phrase that repeats on and on, within a cue or across several."""
+    return [
+        cue if text == cue.text else cue.model_copy(update={"text": text})
+        for cue, text in zip(cues, _unlooped_texts(cues), strict=True)
+        if text
+    ]
+
+
+def without_long_loops(cues: list[Cue]) -> list[Cue]:
+    """Leaves out only the loops that last over a minute."""
+    kept = []
+    for is_loop, group in groupby(zip(cues, _unlooped_texts(cues), strict=True), lambda pair: not pair[1]):
+        run = [cue for cue, _ in group]
+        if not (is_loop and run[-1].end_s - run[0].start_s > _LONG_LOOP_S):
+            kept += run
+    return kept
+
+
+def _unlooped_texts(cues: list[Cue]) -> list[str]:
     texts = [_STRETCHED.sub(r"\1" * _REPEATS_KEPT, cue.text) for cue in cues]
     numbers: dict[str, int] = {}
     spellings = (_NOT_A_LETTER.sub("", word) for text in texts for word in text.lower().split())
@@ -39,7 +58,4 @@ def without_loops(cues: list[Cue]) -> list[Cue]:
         echoes = places - np.maximum.accumulate(np.where(said[length:] == said[:-length], -1, places))
         kept[length:] &= echoes <= length * (_REPEATS_KEPT - 1)
     keeps = iter(kept)
-    cleaned = ((cue, " ".join(compress(text.split(), keeps))) for cue, text in zip(cues, texts, strict=True))
-    return [
-        cue if text == cue.text else cue.model_copy(update={"text": text}) for cue, text in cleaned if text
-    ]
+    return [" ".join(compress(text.split(), keeps)) for text in texts]

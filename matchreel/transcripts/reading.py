@@ -12,7 +12,7 @@ from matchreel.core.text import clock, decode_text, tidied
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
 from matchreel.settings import get_settings
 from matchreel.transcripts.captions import Caption, parse_captions
-from matchreel.transcripts.cleaning import without_loops
+from matchreel.transcripts.cleaning import without_long_loops, without_loops
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.repeats import said_once
 
@@ -52,10 +52,7 @@ def parse_transcript(content: bytes, name: str) -> list[Cue]:
     if len(content) > MAX_TRANSCRIPT_BYTES:
         raise LimitExceeded(f"{name} is over {MAX_TRANSCRIPT_BYTES // 10**6} MB, the limit for a transcript")
     text = decode_text(content, name).strip()
-    is_json = _JSON_OPENING.match(text)
-    captions = _json_captions(text, name) if is_json else parse_captions(text, name)
-    _require_speakable(((caption.start_s, len(caption.text)) for caption in captions), name)
-    cues = without_loops(as_cues(captions if is_json else said_once(captions)))
+    cues = _json_cues(text, name) if _JSON_OPENING.match(text) else _caption_cues(text, name)
     by_minute = Counter[float]()
     for cue in cues:
         by_minute[cue.start_s // 60 * 60] += len(cue.text)
@@ -74,6 +71,11 @@ def as_cues(captions: Iterable[Caption]) -> list[Cue]:
     ]
 
 
+def _speakable(captions: list[Caption], name: str) -> list[Caption]:
+    _require_speakable(((caption.start_s, len(caption.text)) for caption in captions), name)
+    return captions
+
+
 def _require_speakable(characters_at: Iterable[tuple[float, int]], name: str) -> None:
     for time_s, characters in characters_at:
         if characters > _MOST_CHARACTERS_A_MINUTE:
@@ -83,7 +85,11 @@ def _require_speakable(characters_at: Iterable[tuple[float, int]], name: str) ->
             )
 
 
-def _json_captions(text: str, name: str) -> list[Caption]:
+def _caption_cues(text: str, name: str) -> list[Cue]:
+    return without_loops(as_cues(said_once(_speakable(parse_captions(text, name), name))))
+
+
+def _json_cues(text: str, name: str) -> list[Cue]:
     try:
         segments = _JsonTranscript.model_validate_json(text).segments
     except ValidationError as error:
@@ -94,4 +100,6 @@ def _json_captions(text: str, name: str) -> list[Caption]:
     timed = (
         segments.values() if isinstance(segments, dict) else ((it.start, it.end, it.text) for it in segments)
     )
-    return [Caption(start_s, end_s, said, said) for start_s, end_s, said in timed]
+    cues = as_cues(_speakable([Caption(start_s, end_s, said, said) for start_s, end_s, said in timed], name))
+    # The football model learned from SoccerNet-Echoes with its short repeats, and does no better without.
+    return without_long_loops(cues) if isinstance(segments, dict) else without_loops(cues)

@@ -140,6 +140,12 @@ def test_a_loop_in_a_supplied_transcript_is_cut(loop):
         assert [cue.text for cue in cues] == ["A throw in", *loop * 3, "Corner"]
 
 
+@pytest.mark.parametrize(("count", "kept"), [(9, 9), (90, 3)])
+def test_soccernet_echoes_loses_only_its_long_loops(count, kept):
+    segments = {n: [n, n + 1, "Goal!"] for n in range(count)}
+    assert len(parse_transcript(json.dumps({"segments": segments}).encode(), "1_asr.json")) == kept
+
+
 def test_a_results_own_transcript_opens_whole():
     cues = [Cue(start_s=n, end_s=n + 1, text="What a goal") for n in range(9)]
     assert from_webvtt(to_webvtt(cues)) == cues
