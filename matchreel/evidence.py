@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from matchreel.core.series import Floats, Mask, Series
+from matchreel.match.feed import FeedEvent
+from matchreel.match.players import Player
+from matchreel.match.scoreboard import Scoreboard
 from matchreel.transcripts.cues import Cue
 
 
@@ -56,6 +59,12 @@ class Proposals:
 
 
 @dataclass(frozen=True)
+class ScoreboardReading:
+    scoreboard: Scoreboard | None
+    """None where the picture has no score bug."""
+
+
+@dataclass(frozen=True)
 class Evidence:
     """The signals that ran, each over the whole recording. Those of `series` all have a `score` column."""
 
@@ -64,6 +73,9 @@ class Evidence:
     cues: list[Cue]
     events: dict[str, Proposals] = field(default_factory=dict)
     breaks: list[tuple[int, int]] = field(default_factory=list)
+    scoreboard: Scoreboard | None = None
+    players: tuple[Player, ...] = ()
+    feed: tuple[FeedEvent, ...] = ()
 
     @property
     def curves(self) -> dict[str, Floats]:

@@ -26,7 +26,7 @@ def print_result(name: str, result: Result) -> None:
     found = f"{count} highlight{'s' * (count != 1)}, {covered:.0%} of" if count else "no highlights in"
     stdout.print(printable(f"{name}: {found} {clock(result.duration_s)}"), style="bold", soft_wrap=True)
     if count:
-        table = Table("#", "Clip", "Peak", "Score", "Event", "Commentary", box=None, pad_edge=False)
+        table = Table("#", "Clip", "Peak", "Score", "Event", "Title", "Commentary", box=None, pad_edge=False)
         for number, clip in enumerate(result.highlights, start=1):
             table.add_row(
                 str(number),
@@ -34,9 +34,14 @@ def print_result(name: str, result: Result) -> None:
                 clock(clip.peak_s),
                 f"{clip.score:.2f}",
                 printable(clip.event or "-"),
+                printable(clip.title or "-"),
                 printable(_middle(clip.commentary)),
             )
         stdout.print(table)
+    if board := result.scoreboard:
+        first, last = ("-".join(map(str, board.changes[place].score)) for place in (0, -1))
+        score = first if len(board.changes) == 1 else f"from {first} to {last}"
+        console.print(printable(f"Scoreboard: {' v '.join(board.teams or ())} {score}"), style="dim")
     if result.breaks:
         spans = ", ".join(f"{clock(span.start_s)}-{clock(span.end_s)}" for span in result.breaks)
         console.print(f"Left out as adverts, music or studio talk: {spans}", style="dim")

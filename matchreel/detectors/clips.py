@@ -43,30 +43,33 @@ def choose_clips(moments: Iterable[Moment], duration_s: float, threshold: float)
 
 
 def outside_breaks(detection: Detection, evidence: Evidence) -> Detection:
-    """No moment lies in a break, or reaches into one."""
+    """Without the moments that lie in a break, or that a break's own words put just before it."""
     if not evidence.breaks:
         return detection
     in_play, roars = evidence.in_play, roars_s(weighted_log_odds(evidence), evidence.baseline)
-    moments = [
-        kept
-        for from_s, until_s in runs(in_play)
-        for moment in detection.moments
-        if (kept := _within(moment, from_s, until_s, roars, before_break=until_s < len(in_play)))
-    ]
+    moments = []
+    for from_s, until_s in runs(in_play):
+        for moment in (it for it in detection.moments if from_s <= it.peak_s):
+            if until_s == len(in_play) or moment.peak_s <= until_s - FUSION.telling_s:
+                moments.append(moment)
+            # Near the break, a moment counts only if its clip holds a roar, which is then its instant.
+            elif len(
+                heard := roars[(max(moment.start_s, from_s) <= roars) & (roars < min(moment.end_s, until_s))]
+            ):
+                moments.append(replace(moment, peak_s=float(heard.max())))
     return replace(detection, score=detection.score * in_play, moments=moments)
 
 
-def _within(moment: Moment, from_s: int, until_s: int, roars: Floats, *, before_break: bool) -> Moment | None:
-    """The moment cut to one stretch of play, if it belongs there."""
-    start_s, peak_s, end_s = max(moment.start_s, from_s), moment.peak_s, min(moment.end_s, until_s)
-    if before_break and peak_s > until_s - FUSION.telling_s:
-        # There, a moment counts only if its clip holds a roar, which is then its instant.
-        if not len(heard := roars[(start_s <= roars) & (roars < end_s)]):
-            return None
-        peak_s = float(heard.max())
-    return (
-        replace(moment, start_s=start_s, peak_s=peak_s, end_s=end_s) if from_s <= peak_s <= until_s else None
-    )
+def cut_to_play(moments: list[Moment], evidence: Evidence) -> list[Moment]:
+    """No clip reaches from the play into a break."""
+    for from_s, until_s in runs(evidence.in_play):
+        moments = [
+            replace(it, start_s=max(it.start_s, from_s), end_s=min(it.end_s, until_s))
+            if from_s <= it.peak_s <= until_s
+            else it
+            for it in moments
+        ]
+    return moments
 
 
 def moments_of(start: int, end: int, score: Floats, parts: dict[str, Floats]) -> list[Moment]:

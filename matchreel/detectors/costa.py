@@ -83,6 +83,7 @@ def highlight_rows(smooth: Floats, threshold: float) -> list[tuple[int, int]]:
 class Costa:
     variant: Variant
     models: Models
+    takes_scoreboard = False
 
     @property
     def signals(self) -> tuple[str, ...]:

@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Protocol
 
 from matchreel.detectors import learned
-from matchreel.detectors.clips import choose_clips, outside_breaks
+from matchreel.detectors.clips import choose_clips, cut_to_play, outside_breaks
 from matchreel.detectors.costa import Costa
 from matchreel.detectors.della_santa import DellaSanta
 from matchreel.detectors.fusion import WeightedSum
 from matchreel.detectors.rescoring import Rescoring
+from matchreel.detectors.scoring_events import apply_scoreboard
 from matchreel.errors import InvalidInput
 from matchreel.evidence import Detection, Evidence, Moment, Proposals
 from matchreel.models.files import Models
@@ -23,6 +24,10 @@ class Detector(Protocol):
     @property
     def signals(self) -> tuple[str, ...]:
         """Those that it asks for. It may be given fewer."""
+
+    @property
+    def takes_scoreboard(self) -> bool:
+        """Whether a change of score is among the things that it looks for."""
 
     def detect(self, evidence: Evidence) -> Detection: ...
 
@@ -77,9 +82,14 @@ def with_models_sport(options: Options, models: Models) -> Options:
 
 
 def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
+    """The detector's moments, and then the facts, which outrank them."""
     check_model(options, models)
-    detection = outside_breaks(choose_detector(options, models).detect(evidence), evidence)
-    return replace(detection, threshold=options.threshold or detection.threshold)
+    detector, sport = choose_detector(options, models), options.resolved_sport()
+    detection = outside_breaks(detector.detect(evidence), evidence)
+    if detector.takes_scoreboard:
+        detection = apply_scoreboard(detection, evidence, sport)
+    moments = cut_to_play(detection.moments, evidence)
+    return replace(detection, moments=moments, threshold=options.threshold or detection.threshold)
 
 
 def find_clips(evidence: Evidence, options: Options, models: Models) -> tuple[Detection, list[Moment]]:

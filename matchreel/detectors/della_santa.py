@@ -15,6 +15,7 @@ LEAST_LENGTH_S = 3
 
 class DellaSanta:
     signals = RECIPES["della-santa"].signals
+    takes_scoreboard = False
 
     def detect(self, evidence: Evidence) -> Detection:
         """The mean of the two CNNs' scores, or the one that the recording allows."""

@@ -21,6 +21,10 @@ class WeightedSum:
     look_for: tuple[str, ...] = ()
     """With any, it is a search: for these moments in place of the sport's highlights."""
 
+    @property
+    def takes_scoreboard(self) -> bool:
+        return not self.look_for
+
     def detect(self, evidence: Evidence) -> Detection:
         parts = weighted_log_odds(evidence)
         if self.look_for and ZERO_SHOT.name in parts:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 from matchreel.core.series import Floats, peaks, running_mean, sigmoid
 from matchreel.detectors.rescoring import Rescoring
 from matchreel.errors import InvalidInput
-from matchreel.evidence import Detection, Evidence, Moment
+from matchreel.evidence import Detection, Evidence, Moment, ScoreboardReading
 from matchreel.models.files import Models
 from matchreel.models.trees import Trees
 from matchreel.signals.registry import SIGNALS
@@ -99,7 +99,12 @@ class Learned:
         signals = self.models.parse(PART, Fusion).signals
         if unknown := [name for name in signals if name not in SIGNALS]:
             raise InvalidInput(f"the model reads a signal that this release lacks: {unknown[0]}")
-        return signals
+        # The scoreboard gives no curve to learn from, but titles need it.
+        return (*signals, *(it for it in self.untrained.signals if SIGNALS[it].output is ScoreboardReading))
+
+    @property
+    def takes_scoreboard(self) -> bool:
+        return "goal" in self.models.parse(PART, Fusion).events
 
     def detect(self, evidence: Evidence) -> Detection:
         models = self.models

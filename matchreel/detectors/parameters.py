@@ -55,4 +55,48 @@ class FusionParameters:
     same_moment_s: float = 25
 
 
+@dataclass(frozen=True)
+class ScoringParameters:
+    """Set by judgement: no broadcasts with labelled changes of score and sound were to be had."""
+
+    # Placing a change of score.
+    longest_lags: float = 8
+    """The bug may take this many times the sport's usual lag to change."""
+    hidden_doubt: float = 0.5
+    """How much a second is doubted for its distance while the bug is hidden, against one before."""
+    words_weight: float = 0.5
+    words_range: tuple[float, float] = (-4, 4)
+    longest_blind_s: float = 45
+    longest_cut_s: float = 15
+    """Where the bug was hidden, or the match cut, for longer than these, the event has to be heard."""
+    heard: float = 1.5
+    longest_review_s: float = 600
+    longest_tail_s: float = 25
+
+    # Ranking it.
+    size_range: tuple[float, float] = (-2.5, 0.5)
+    """From no points to the most that a side can gain at once."""
+    common_apart_s: float = 120
+    most_for_rarity: float = 2
+    taking_the_lead: float = 1.0
+    drawing_level: float = 0.6
+    close_steps: int = 2
+    last_seconds: float = 3.0
+    """For a gain in a close game. It grows from nothing over the `closing_share` of the last period."""
+    closing_share: float = 0.25
+    early_period: float = 0.2
+    any_period: float = 0.6
+    decided_steps: int = 6
+    decided: float = -0.7
+    reaction_weight: float = 0.6
+    reaction_range: tuple[float, float] = (-0.5, 2.0)
+
+    # What sounded like a goal, and was none.
+    build_up_s: float = 20
+    replays_s: float = 75
+    disallowed_score: float = 0.85
+    near_miss_score: float = 0.6
+
+
 FUSION = FusionParameters()
+SCORING = ScoringParameters()

@@ -16,6 +16,7 @@ from matchreel.models.commentary.stacker import GOAL_FLOOR
 class Rescoring:
     fusion: WeightedSum
     """It finds the roars that no event explains, and everything where no events were proposed."""
+    takes_scoreboard = True
 
     @property
     def signals(self) -> tuple[str, ...]:

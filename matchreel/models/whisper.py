@@ -33,6 +33,7 @@ class Prompt(NamedTuple):
     language: str | None
     may_switch: bool
     """Whether a window that is clearly in another language is heard in that one."""
+    hotwords: str = ""
 
 
 class Phrase(NamedTuple):
@@ -128,7 +129,7 @@ def _decode(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> Iterato
     ]
     results = model.model.generate(
         encoded,
-        [tokenizer.sot_sequence for tokenizer in tokenizers],
+        [model.get_prompt(tokenizer, [], hotwords=prompt.hotwords or None) for tokenizer in tokenizers],
         beam_size=1,
         # A loop would use up the window's tokens, and lose all that is said after it.
         no_repeat_ngram_size=6,

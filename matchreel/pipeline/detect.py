@@ -1,18 +1,22 @@
 """Highlight detection from Python, on this machine."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, TypeVar, Unpack
 
 from pydantic import ValidationError
 
 from matchreel.core.files import require_writable
 from matchreel.core.progress import OnTask, ignore_progress
+from matchreel.core.text import decode_text
 from matchreel.detectors.deciding import check_model, with_models_sport
 from matchreel.errors import InvalidInput, describe_invalid, explaining_files
 from matchreel.evidence import Evidence
 from matchreel.exports.result_folders import write_result_folder
+from matchreel.match.feed import MAX_FEED_CHARACTERS, parse_feed
+from matchreel.match.players import MAX_PLAYERS_CHARACTERS, parse_players
 from matchreel.media.source import Source
 from matchreel.models.files import Models
 from matchreel.options import Options
@@ -25,6 +29,18 @@ from matchreel.sports import Sport, load_sport
 from matchreel.transcripts.reading import read_transcript
 
 AnyPath = str | Path
+Rows = AnyPath | Sequence[Mapping[str, Any]]
+"""A CSV or JSON file, or its rows."""
+T = TypeVar("T")
+
+
+class SideInputs(TypedDict, total=False):
+    """What may come with a recording."""
+
+    captions: AnyPath | None
+    model: AnyPath | None
+    players: Rows | None
+    feed: Rows | None
 
 
 @explaining_files()
@@ -34,20 +50,28 @@ def detect(
     out: AnyPath | None = None,
     captions: AnyPath | None = None,
     model: AnyPath | None = None,
+    players: Rows | None = None,
+    feed: Rows | None = None,
     **options: Any,
 ) -> Analysis:
     """Finds the highlights in a media file or a timed transcript.
 
     `options` are the fields of `matchreel.options.Options`; `sport` may also be a TOML file's path.
+    `players` and `feed` are each a CSV or JSON file, or a list of its rows as dicts.
     With `out`, the result's files are written to `out/<the input's stem>/`, or to `<stem>-2/` and so on
     where that holds another input's result.
     """
     if out is not None:
         require_writable(Path(out))
-    analysis = analyse(path, local_options(**options), captions=captions, model=model)
+    given = SideInputs(captions=captions, model=model, players=players, feed=feed)
+    analysis = analyse(path, local_options(**options), **given)
     if out is not None:
-        write_result_folder(analysis, Path(path), Path(out), inputs=[captions, model])
+        write_result_folder(analysis, Path(path), Path(out), inputs=files_among(given))
     return analysis
+
+
+def files_among(given: SideInputs) -> list[AnyPath]:
+    return [it for it in given.values() if isinstance(it, str | Path)]
 
 
 def local_options(sport: AnyPath | Sport | None = None, **fields: Any) -> Options:
@@ -65,37 +89,42 @@ def analyse(
     path: AnyPath,
     options: Options,
     *,
-    captions: AnyPath | None = None,
-    model: AnyPath | None = None,
     on_progress: OnTask = ignore_progress,
     chunk_s: int = CHUNK_S,
+    **given: Unpack[SideInputs],
 ) -> Analysis:
-    models = Models(Path(model) if model else None)
+    models = Models(Path(model) if (model := given.get("model")) else None)
     options = with_models_sport(options, models)
     check_model(options, models)
-    with _job(path, options, captions, model, chunk_s) as job:
+    with _job(path, options, given, chunk_s) as job:
         return run_job(job, finish, on_progress)[0]
 
 
 @explaining_files()
 def gather_evidence(
-    path: AnyPath,
-    options: Options,
-    *,
-    captions: AnyPath | None = None,
-    model: AnyPath | None = None,
-    on_progress: OnTask = ignore_progress,
+    path: AnyPath, options: Options, *, on_progress: OnTask = ignore_progress, **given: Unpack[SideInputs]
 ) -> Evidence:
     """The signals alone, for training and evaluation."""
-    with _job(path, options, captions, model, CHUNK_S) as job:
+    with _job(path, options, given, CHUNK_S) as job:
         return run_job(job, gather, on_progress)
 
 
 @contextmanager
-def _job(
-    path: AnyPath, options: Options, captions: AnyPath | None, model: AnyPath | None, chunk_s: int
-) -> Iterator[Job]:
-    source = Source.from_path(path)
+def _job(path: AnyPath, options: Options, given: SideInputs, chunk_s: int) -> Iterator[Job]:
+    source, captions, model = Source.from_path(path), given.get("captions"), given.get("model")
     cues = None if captions is None else read_transcript(Path(Source.from_path(captions).location))
+    players = _read_rows(given.get("players"), "players", parse_players, MAX_PLAYERS_CHARACTERS)
+    feed = _read_rows(given.get("feed"), "feed", parse_feed, MAX_FEED_CHARACTERS)
+    model_file = Path(model).resolve() if model else None
     with cached_run(Path(source.location)) as (store, run_id):
-        yield Job(run_id, source, store, options, cues, Path(model).resolve() if model else None, chunk_s)
+        yield Job(run_id, source, store, options, cues, model_file, chunk_s, players, feed)
+
+
+def _read_rows(
+    rows: Rows | None, name: str, parse: Callable[[str, str], tuple[T, ...]], most_characters: int
+) -> tuple[T, ...]:
+    if not isinstance(rows, str | Path):
+        return parse(json.dumps(list(rows), default=str), name) if rows else ()
+    file = Source.from_path(rows)
+    # Enough for `parse` to find it too long, at up to four bytes a character.
+    return parse(decode_text(file.read(4 * (most_characters + 2)), file.name), file.name)

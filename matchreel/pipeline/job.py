@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from matchreel.detectors.deciding import signals_wanted
+from matchreel.match.feed import FeedEvent
+from matchreel.match.players import Player
 from matchreel.media.source import Source
 from matchreel.models.files import Models
 from matchreel.options import Options
@@ -28,6 +30,8 @@ class Job:
     model: Path | None = None
     chunk_s: int = CHUNK_S
     """A multiple of 12, so that seconds and YAMNet's 0.48 s frames both divide it."""
+    players: tuple[Player, ...] = ()
+    feed: tuple[FeedEvent, ...] = ()
     needs_transcript: bool = False
     """Whether it fails, where it would otherwise go on without Whisper's weights."""
 
@@ -43,4 +47,5 @@ class Job:
             signals=signals_wanted(self.options, self.models),
             is_transcript=is_transcript(self.source.name),
             captions=self.captions,
+            players=self.players,
         )

@@ -9,11 +9,12 @@ from matchreel.core.series import Floats, runs
 from matchreel.core.text import clock
 from matchreel.detectors.deciding import find_clips
 from matchreel.errors import WeightsUnavailable
-from matchreel.evidence import Evidence, Intervals, Moment, Proposals
+from matchreel.evidence import Evidence, Intervals, Moment, Proposals, ScoreboardReading
 from matchreel.models.files import Models
 from matchreel.options import Options
+from matchreel.pipeline.highlights import describe_clips
 from matchreel.pipeline.outputs import Outputs
-from matchreel.results import Analysis, Break, Highlight, Result, SignalReport, Timeline
+from matchreel.results import Analysis, Break, Result, ScoreboardReport, SignalReport, Timeline
 from matchreel.signals.registry import SIGNALS, with_inputs
 from matchreel.signals.sound.breaks import BREAKS, leaves_out_breaks
 from matchreel.signals.speech.language import LANGUAGE
@@ -21,7 +22,7 @@ from matchreel.signals.speech.transcript import TRANSCRIPT
 from matchreel.signals.speech.whisper import WHISPER
 from matchreel.signals.stage import AnyStage
 from matchreel.signals.text.zero_shot import ZERO_SHOT
-from matchreel.transcripts.cues import Cue, words_between
+from matchreel.transcripts.cues import Cue
 
 _CAPTIONS_SLACK_S = 10
 _PEAK_SPREAD_S = 2.0
@@ -43,16 +44,20 @@ def evidence_of_run(outputs: Outputs) -> Evidence:
         cues=outputs.read(TRANSCRIPT).cues if TRANSCRIPT in ran else [],
         events={name: it for name, it in given.items() if isinstance(it, Proposals)},
         breaks=[span for it in given.values() if isinstance(it, Intervals) for span in it.spans],
+        scoreboard=next((it.scoreboard for it in given.values() if isinstance(it, ScoreboardReading)), None),
+        players=request.players,
+        feed=outputs.job.feed,
     )
 
 
 def analysis_of(evidence: Evidence, options: Options, models: Models) -> Analysis:
     """All that follows from the evidence alone."""
     detection, clips = find_clips(evidence, options, models)
+    sport, board = options.resolved_sport(), evidence.scoreboard
     return Analysis(
         result=Result(
             duration_s=evidence.duration_s,
-            sport=options.resolved_sport().name,
+            sport=sport.name,
             model=models.label,
             signals={},
             language=options.language,
@@ -62,7 +67,8 @@ def analysis_of(evidence: Evidence, options: Options, models: Models) -> Analysi
                 Break(start_s=start_s, end_s=min(end_s, evidence.duration_s))
                 for start_s, end_s in runs(~evidence.in_play)
             ],
-            highlights=[_highlight(clip, evidence) for clip in clips],
+            scoreboard=board and ScoreboardReport.model_validate(board, from_attributes=True),
+            highlights=describe_clips(clips, evidence, sport.scoring),
         ),
         timeline=Timeline(
             threshold=round(detection.threshold, 3),
@@ -84,7 +90,7 @@ def analysis_of_run(outputs: Outputs, evidence: Evidence) -> Analysis:
     result.warnings[:0] = [
         *outputs.recording.warnings,
         *_caption_warnings(job.captions, evidence.duration_s),
-        *_signal_warnings(result.signals, job.options),
+        *_signal_warnings(result.signals, evidence, job.options),
     ]
     return analysis
 
@@ -97,19 +103,21 @@ def _report(outputs: Outputs, stage: AnyStage) -> SignalReport:
     if reason := outputs.why_skipped(stage):
         return SignalReport(status="skipped", reason=reason)
     reason = outputs.why_missing(stage)
+    if not reason and stage.output is ScoreboardReading and outputs.read(stage).scoreboard is None:
+        return SignalReport(status="ran", reason="no score bug was found")
     return SignalReport(status="missing" if reason else "ran", reason=reason)
 
 
-def _signal_warnings(reports: dict[str, SignalReport], options: Options) -> list[str]:
+def _signal_warnings(reports: dict[str, SignalReport], evidence: Evidence, options: Options) -> list[str]:
     lost: dict[str | None, list[str]] = {}
     for name, report in reports.items():
         if report.status == "missing":
             lost.setdefault(report.reason, []).append(name)
     warnings = [f"This result was made without {', '.join(names)}: {why}" for why, names in lost.items()]
     ran = [signal for name, signal in SIGNALS.items() if reports[name].status == "ran"]
-    if not ran:
+    if not (evidence.curves or evidence.scoreboard):
         warnings.append("Nothing could be analysed: no signal in use applies to this input.")
-    elif all(signal.reads == "picture" for signal in ran):
+    elif all(signal.reads == "picture" for signal in ran) and not evidence.scoreboard:
         warnings.append("Only the picture could be analysed, which is weak evidence for a highlight.")
     if options.look_for and ZERO_SHOT not in ran:
         warnings.append("No commentary could be searched for the moments that were asked for.")
@@ -125,18 +133,6 @@ def _caption_warnings(captions: list[Cue] | None, duration_s: float) -> list[str
             f"{clock(duration_s)}: check that they belong to it, and count from its start."
         ]
     return []
-
-
-def _highlight(clip: Moment, evidence: Evidence) -> Highlight:
-    return Highlight(
-        start_s=round(clip.start_s, 3),
-        end_s=round(clip.end_s, 3),
-        peak_s=round(clip.peak_s, 3),
-        score=round(clip.score, 3),
-        event=clip.event,
-        commentary=words_between(evidence.cues, clip.start_s, clip.end_s),
-        evidence={signal: round(part, 3) for signal, part in clip.evidence.items()},
-    )
 
 
 def _meeting_clips(score: Floats, clips: list[Moment]) -> Floats:

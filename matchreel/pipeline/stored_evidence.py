@@ -7,6 +7,9 @@ from pydantic import BaseModel, model_validator
 
 from matchreel.core.series import Series
 from matchreel.evidence import Evidence, Proposals
+from matchreel.match.feed import FeedEvent
+from matchreel.match.players import Player
+from matchreel.match.scoreboard import Scoreboard
 from matchreel.pipeline.packing import pack, unpack
 from matchreel.transcripts.cues import Cue
 
@@ -21,6 +24,9 @@ class _Details(BaseModel):
     cues: list[Cue]
     events: dict[str, Proposals]
     breaks: list[tuple[int, int]]
+    scoreboard: Scoreboard | None = None
+    players: tuple[Player, ...] = ()
+    feed: tuple[FeedEvent, ...] = ()
 
     @model_validator(mode="before")
     @classmethod

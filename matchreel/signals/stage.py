@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats
+from matchreel.match.players import Player
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.probe import MediaInfo
 from matchreel.media.source import Source
@@ -40,6 +41,7 @@ class Request:
     signals: tuple[str, ...]
     is_transcript: bool
     captions: list[Cue] | None
+    players: tuple[Player, ...]
 
 
 class Recording(BaseModel):

@@ -36,6 +36,11 @@ class ScoringRules(BaseModel):
         default=(), max_length=20, description="The points that a side can gain at once; any if empty."
     )
     clock: Literal["up", "down"] | None = None
+    periods: PositiveInt | None = None
+    period_min: PositiveInt | None = None
+    lag_s: float = Field(default=3, ge=0.5, le=30, description="How long the score usually takes to change.")
+    names: dict[PositiveInt, Phrase] = Field(default={}, max_length=20, description="Points: their event.")
+    names_if_clock_rises: dict[PositiveInt, Phrase] = Field(default={}, max_length=20)
 
 
 class Sport(BaseModel):

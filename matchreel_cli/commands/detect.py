@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
@@ -8,6 +8,7 @@ from matchreel_cli.reel_options import reel_options
 
 if TYPE_CHECKING:
     from matchreel.options import Options
+    from matchreel.pipeline.detect import SideInputs
     from matchreel.results import Analysis
 
 _PATH = click.Path(path_type=Path)
@@ -23,6 +24,8 @@ _PATH = click.Path(path_type=Path)
     help="Each input gets a folder in here.",
 )
 @click.option("--captions", type=_PATH, help="A timed transcript to use in place of transcribing.")
+@click.option("--players", type=_PATH, help="The line-ups, as CSV or JSON with team and name.")
+@click.option("--feed", type=_PATH, help="The match's events, as CSV or JSON with minute and event.")
 @click.option("--model", type=_PATH, help="A model made by `matchreel train`.")
 @job_options
 @click.option("--clips", is_flag=True, help="Also write a clip and a thumbnail for each highlight.")
@@ -31,31 +34,32 @@ _PATH = click.Path(path_type=Path)
 def command(
     inputs: tuple[Path, ...],
     out: Path,
-    captions: Path | None,
-    model: Path | None,
     options: "Options",
     clips: bool,
     reel: float | None,
     reel_fields: dict[str, Any],
+    **given: "Unpack[SideInputs]",
 ) -> None:
     """Find the highlights in audio or video files, or in timed transcripts (SRT, WebVTT, JSON)."""
     from matchreel.core.files import require_writable
     from matchreel.errors import MatchreelError
     from matchreel.exports.result_folders import write_result_folder
     from matchreel.media.source import Source
+    from matchreel.pipeline.detect import files_among
     from matchreel_cli.display import console, print_result
     from matchreel_cli.publishing import check_fields, note_set_aside, publish
 
-    if captions and len(inputs) > 1:
-        raise click.UsageError("--captions belongs to one recording: give one input with it")
+    for name in ("captions", "feed"):
+        if given.get(name) and len(inputs) > 1:
+            raise click.UsageError(f"--{name} belongs to one recording: give one input with it")
     check_fields(reel, reel_fields)
     require_writable(out)
     failed = False
     for path in inputs:
         try:
-            analysis = _analyse(path, options, captions, model)
+            analysis = _analyse(path, options, given)
             folder = write_result_folder(
-                analysis, path, out, inputs=[captions, model], on_set_aside=note_set_aside
+                analysis, path, out, inputs=files_among(given), on_set_aside=note_set_aside
             )
             print_result(path.name, analysis.result)
             console.print(f"Wrote {folder}", style="dim", soft_wrap=True)
@@ -69,7 +73,7 @@ def command(
         raise SystemExit(1)
 
 
-def _analyse(path: Path, options: "Options", captions: Path | None, model: Path | None) -> "Analysis":
+def _analyse(path: Path, options: "Options", given: "SideInputs") -> "Analysis":
     from matchreel.pipeline.detect import analyse
     from matchreel.signals.registry import STAGES
     from matchreel_cli.display import progress_bars
@@ -82,4 +86,4 @@ def _analyse(path: Path, options: "Options", captions: Path | None, model: Path 
                 bar_of[stage] = bars.add_task(STAGES[stage].label, total=1)
             bars.update(bar_of[stage], completed=fraction)
 
-        return analyse(path, options, captions=captions, model=model, on_progress=show)
+        return analyse(path, options, on_progress=show, **given)

@@ -4,6 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from matchreel.core.files import write_file
+from matchreel.match.feed import FeedEvent
+from matchreel.match.players import Player
 from matchreel.media.source import Source
 from matchreel.options import Options
 from matchreel.pipeline.job import Job as PipelineJob
@@ -41,5 +43,7 @@ def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
         options=Options.model_validate(job.options),
         captions=cues,
         model=model_file,
+        players=tuple(map(Player.model_validate, job.players)),
+        feed=tuple(map(FeedEvent.model_validate, job.feed)),
         needs_transcript=True,
     )

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from matchreel.match.names import hotwords
 from matchreel.options import Options
 from matchreel.signals.speech.language import LANGUAGE, speech_options
 from matchreel.signals.speech.speech_windows import Window, place_words
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 class _Settings(NamedTuple):
     options: Options
+    hotwords: str
 
 
 def _run(context: Context[_Settings]) -> Transcript:
@@ -27,7 +29,9 @@ def _run(context: Context[_Settings]) -> Transcript:
         return Transcript(cues=[])
     options = context.settings.options
     model = load_whisper(options)
-    prompt = Prompt(context.output(LANGUAGE).code, may_switch=options.language is None)
+    prompt = Prompt(
+        context.output(LANGUAGE).code, may_switch=options.language is None, hotwords=context.settings.hotwords
+    )
     sounds = context.prefetched(_read, model.model.device)
     workers = min(len(sounds), worker_count(model))
     cues = []
@@ -53,7 +57,7 @@ def _read(context: Context[_Settings]) -> list["Sound"]:
 
 
 def _settings(request: Request) -> _Settings:
-    return _Settings(speech_options(request))
+    return _Settings(speech_options(request), hotwords(request.players))
 
 
 WHISPER = Stage(
