@@ -39,3 +39,10 @@ def sample(tmp_path_factory):
     path = tmp_path_factory.mktemp("sample") / "sample.mp4"
     make_sample(path)
     return path
+
+
+def pytest_sessionfinish(session):
+    """CI installs all that the tests need, so a skip there hides a fault."""
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("CI"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 import matchreel
+from benchmarks.whisper_sizes import write_wav
+from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
+from matchreel.media.source import Source
 from matchreel.options import Options
 from matchreel.pipeline.detect import analyse
 from matchreel.sample.script import COMMENTARY, GOAL_S
@@ -58,6 +61,25 @@ def test_spanish_is_detected_and_translated(data):
     analysis = matchreel.detect(data / "broadcast" / "spanish" / "01_60.opus", signals=["keywords"])
     assert analysis.result.language == "es"
     assert "the first" in " ".join(cue.text for cue in analysis.transcript).lower()
+
+
+def test_of_two_languages_the_one_spoken_most_is_reported(data, tmp_path):
+    def sound(path):
+        return levelled(read_audio(Source.from_path(path)))
+
+    english = sound(data / "broadcast" / "bundesliga-goal.mp3")[60 * SAMPLE_RATE : 122 * SAMPLE_RATE]
+    spanish = np.concatenate([sound(it) for it in sorted((data / "broadcast" / "spanish").glob("*.opus"))])
+    write_wav(tmp_path / "both.wav", np.concatenate([english, spanish[: 28 * SAMPLE_RATE]]))
+    analysis = matchreel.detect(tmp_path / "both.wav", signals=["keywords"])
+    assert analysis.result.language == "en"
+    assert "goalkeeper" in " ".join(cue.text for cue in analysis.transcript)
+
+
+def test_esports_needs_no_crowd(sample):
+    result = matchreel.detect(sample, sport="esports", captions=sample.with_suffix(".vtt")).result
+    assert {result.signals[name].status for name in (*SOUND_SIGNALS, "zero_shot", "keywords")} == {"ran"}
+    assert any(clip.start_s < GOAL_S < clip.end_s for clip in result.highlights)
+    assert not result.breaks
 
 
 def test_chunk_cuts_leave_no_seam(sample):

@@ -1,0 +1,98 @@
+"""Each rule of the untrained detectors, on staged curves."""
+
+import numpy as np
+import pytest
+
+from matchreel.detectors.deciding import decide, find_clips
+from matchreel.detectors.log_odds import weighted_log_odds
+from matchreel.evidence import Evidence, Moment, Proposals
+from matchreel.models.files import Models
+from matchreel.options import Options
+from matchreel.pipeline.result import analysis_of
+
+DURATION_S = 1200
+
+
+def curve(*bursts, quiet=0.05, loud=0.98):
+    score = np.full(DURATION_S, quiet)
+    for start_s, end_s in bursts:
+        score[start_s:end_s] = loud
+    return score
+
+
+def heard(*bursts, events=None, breaks=(), **columns):
+    series = {"loudness": {"score": curve(*bursts)}, "yamnet": {"score": curve(*bursts), **columns}}
+    return Evidence(DURATION_S, series, [], events or {}, list(breaks))
+
+
+def clips(evidence, **options):
+    return find_clips(evidence, Options(**options), Models())[1]
+
+
+def proposed(*moments):
+    return {"commentary": Proposals([0.02] * DURATION_S, list(moments), threshold=0.28)}
+
+
+def test_a_roar_is_a_highlight_that_begins_before_it():
+    (clip,) = clips(heard((300, 308)))
+    assert clip.peak_s == pytest.approx(301, abs=2)
+    assert clip.start_s == clip.peak_s - 15
+    assert sum(clip.evidence.values()) == pytest.approx(clip.score)
+
+
+def test_a_reading_that_half_the_recording_reaches_is_no_evidence():
+    often = [(start_s, start_s + 40) for start_s in range(0, DURATION_S, 60)]
+    assert weighted_log_odds(heard(*often))["loudness"].max() < 0.1
+    assert weighted_log_odds(heard((300, 340)))["loudness"].max() > 2
+
+
+def test_music_cancels_the_sound():
+    assert not clips(heard((300, 308), music=curve((285, 325), quiet=0, loud=1)))
+
+
+def test_what_was_high_just_before_counts_for_less():
+    fresh, carried = (
+        weighted_log_odds(heard(*it))["loudness"][300] for it in ([(300, 308)], [(262, 288), (300, 308)])
+    )
+    assert carried < fresh - 1
+
+
+def test_words_are_moved_back_further_than_a_roar():
+    burst = {"score": curve((300, 306))}
+    odds = weighted_log_odds(Evidence(DURATION_S, {"loudness": burst, "zero_shot": burst}, []))
+    first_s = {signal: np.flatnonzero(part > part.min() + 0.01)[0] for signal, part in odds.items()}
+    assert first_s["loudness"] - first_s["zero_shot"] == 6
+
+
+def test_the_threshold_follows_the_recording_within_its_bounds():
+    noisy = np.random.default_rng(0).beta(0.3, 2, 120).repeat(10)
+    busy = Evidence(DURATION_S, {signal: {"score": noisy} for signal in ("loudness", "yamnet")}, [])
+    assert decide(heard(), Options(), Models()).threshold == 0.5
+    assert decide(busy, Options(), Models()).threshold == 0.8
+
+
+def test_a_break_holds_no_highlight_and_cuts_a_clip_short():
+    (clip,) = clips(heard((300, 308), (400, 408), breaks=[(310, 500)]))
+    assert clip.start_s < 300 < clip.end_s == 310
+
+
+def test_a_roar_raises_an_event_and_sets_its_instant_but_never_over_a_goal():
+    shot, goal = Moment(304, 285, 315, 0.85, "shot"), Moment(700, 685, 715, 0.901, "goal")
+    raised, silent_goal = clips(heard((300, 308), events=proposed(shot, goal)), sport="football")
+    assert shot.score < raised.score < silent_goal.score
+    assert raised.peak_s == pytest.approx(301, abs=2) != shot.peak_s
+
+
+def test_a_roar_that_no_words_explain_is_kept_unnamed_and_its_curve_agrees():
+    analysis = analysis_of(heard((300, 308), events=proposed()), Options(sport="football"), Models())
+    (clip,) = analysis.highlights
+    assert clip.event is None and 0.28 < clip.score < 0.5
+    inside = analysis.timeline.score[int(clip.start_s) : int(clip.end_s)]
+    assert analysis.timeline.score[int(clip.peak_s)] == max(inside) == clip.score
+
+
+def test_a_search_is_led_by_the_words_and_named_as_it_was_asked():
+    evidence, said = heard((300, 308)), curve((600, 615), quiet=0.01)
+    evidence.series["zero_shot"] = {"score": said, "events": said[:, None]}
+    (clip,) = clips(evidence, look_for=("a streaker",))
+    assert clip.event == "a streaker" and clip.start_s < 605 < clip.end_s
