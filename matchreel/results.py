@@ -6,10 +6,10 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from matchreel.core.files import recover, replacing_files
+from matchreel.core.text import decode_text
 from matchreel.errors import InvalidInput, describe_invalid, explaining_files
 from matchreel.transcripts.cues import Cue
-from matchreel.transcripts.reading import read_transcript
-from matchreel.transcripts.webvtt import to_webvtt
+from matchreel.transcripts.webvtt import from_webvtt, to_webvtt
 
 STEP_S = 1.0
 RESULT_FORMAT = 1
@@ -125,7 +125,9 @@ class Analysis(BaseModel):
             return cls(
                 result=Result.model_validate_json((folder / "highlights.json").read_bytes()),
                 timeline=Timeline.model_validate_json((folder / "timeline.json").read_bytes()),
-                transcript=read_transcript(folder / "transcript.vtt"),
+                transcript=from_webvtt(
+                    decode_text((folder / "transcript.vtt").read_bytes(), "transcript.vtt")
+                ),
             )
         except FileNotFoundError as error:
             raise InvalidInput(f"{folder} is not a result folder: {error.filename} is missing") from error

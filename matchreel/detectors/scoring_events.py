@@ -192,7 +192,8 @@ def _importance(
     lead = gain.score[gain.side] - gain.score[1 - gain.side]
     apart_s = (board.changes[-1].last_seen_s - board.changes[0].at_s) / len(gains)
     importance = float(np.interp(gain.points / greatest, (0, 1), SCORING.size_range))
-    importance += min(math.log(max(apart_s / SCORING.common_apart_s, 1)), SCORING.most_for_rarity)
+    if len(rules.steps) <= 1:  # With no sizes to go by, what is rare matters.
+        importance += min(math.log(max(apart_s / SCORING.common_apart_s, 1)), SCORING.most_for_rarity)
     if 0 <= lead <= gain.points:
         importance += SCORING.taking_the_lead if lead else SCORING.drawing_level
     if abs(lead) <= SCORING.close_steps * greatest:

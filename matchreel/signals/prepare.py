@@ -7,8 +7,8 @@ import numpy as np
 from matchreel.core.text import clock
 from matchreel.errors import InvalidInput, LimitExceeded, UnreadableMedia
 from matchreel.media.audio import SAMPLE_RATE, levels_db, standard_gain, stream_audio
-from matchreel.media.length import picture_length_s, reaches
-from matchreel.media.probe import probe
+from matchreel.media.frames import picture_length_s
+from matchreel.media.probe import probe, reaches
 from matchreel.settings import get_settings
 from matchreel.signals.stage import (
     BLOCK_S,

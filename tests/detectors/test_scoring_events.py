@@ -62,7 +62,7 @@ def test_a_goal_is_placed_by_its_roar_though_the_bug_changes_late(sport):
         "Goal: ARL 6' (1-0)",
     )
     assert goal.clock[:4] == "05:0" and goal.score > 0.95
-    assert goal.reason.startswith("The score on the screen changes")
+    assert max(goal.evidence, key=goal.evidence.get) == "scoreboard"
 
 
 def test_a_goal_that_the_words_misnamed_is_one_clip_with_its_scorer():

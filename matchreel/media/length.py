@@ -1,4 +1,0 @@
-from matchreel.media.frames import picture_length_s
-from matchreel.media.probe import reaches
-
-__all__ = ["picture_length_s", "reaches"]
