@@ -1,39 +1,56 @@
-"""The `matchreel` command. A subcommand's module loads only when it is called, so `--help` is instant."""
+"""The `matchreel` command. Each subcommand imports the library only when it runs, so `--help` is instant."""
 
 import io
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
-# Each has a module of its name in `commands`, which defines `command`.
+from matchreel_cli.commands import (
+    api,
+    detect,
+    doctor,
+    evaluate,
+    export,
+    flower,
+    keys,
+    migrate,
+    models,
+    reel,
+    sample,
+    serve,
+    submit,
+    tenants,
+    train,
+    worker,
+)
+
 _COMMANDS = {
-    "detect": "Find the highlights in recordings, on this machine.",
-    "reel": "Make a reel from a stored result.",
-    "export": "Write a stored result as an edit list, chapters or CSV.",
-    "train": "Fit a model to your own labelled data.",
-    "evaluate": "Score the detector against labelled data.",
-    "models": "Download pretrained weights ahead of time.",
-    "sample": "Make a short synthetic match to try things on.",
-    "serve": "Run the whole service on this machine.",
-    "submit": "Send a recording to a running service.",
-    "keys": "Create, list and revoke API keys.",
-    "tenants": "Grant and list what a tenant may read.",
-    "api": "Run the HTTP API.",
-    "worker": "Run a worker for the cpu or gpu queue.",
-    "flower": "Run Flower, the dashboard of tasks.",
-    "migrate": "Bring the database up to date.",
-    "doctor": "Check this machine and the service's connections.",
+    "detect": (detect.command, "Find the highlights in recordings, on this machine."),
+    "reel": (reel.command, "Make a reel from a stored result."),
+    "export": (export.command, "Write a stored result as an edit list, chapters or CSV."),
+    "train": (train.command, "Fit a model to your own labelled data."),
+    "evaluate": (evaluate.command, "Score the detector against labelled data."),
+    "models": (models.command, "Download pretrained weights ahead of time."),
+    "sample": (sample.command, "Make a short synthetic match to try things on."),
+    "serve": (serve.command, "Run the whole service on this machine."),
+    "submit": (submit.command, "Send a recording to a running service."),
+    "keys": (keys.command, "Create, list and revoke API keys."),
+    "tenants": (tenants.command, "Grant and list what a tenant may read."),
+    "api": (api.command, "Run the HTTP API."),
+    "worker": (worker.command, "Run a worker for the cpu or gpu queue."),
+    "flower": (flower.command, "Run Flower, the dashboard of tasks."),
+    "migrate": (migrate.command, "Bring the database up to date."),
+    "doctor": (doctor.command, "Check this machine and the service's connections."),
 }
 _OWN_EXTRA = {"api": "api", "flower": "api", "worker": "worker", "serve": "all"}
 _DETECT_EXTRA = ("detect", "reel", "export", "train", "evaluate", "models", "sample")
 
 
-class _LazyGroup(click.Group):
+class _Group(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         # Commentary and file names may hold letters that the terminal's encoding lacks.
-        if isinstance(sys.stdout, io.TextIOWrapper):
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
             sys.stdout.reconfigure(errors="replace")
         return super().main(*args, **kwargs)
 
@@ -41,11 +58,11 @@ class _LazyGroup(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"matchreel_cli.commands.{cmd_name}").command if cmd_name in _COMMANDS else None
+        return _COMMANDS[cmd_name][0] if cmd_name in _COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -74,7 +91,7 @@ def _explain(error: Exception, subcommand: str | None) -> str | None:
     return None
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="matchreel")
 def main() -> None:
     """Find the highlights in sports and eSports broadcasts."""

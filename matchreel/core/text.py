@@ -9,6 +9,8 @@ from matchreel.errors import InvalidInput
 
 _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f]")
 _MOST_NUL_SHARE = 0.1
+# No Western word looks so, but Cyrillic or Greek does when it is read as Windows-1252.
+_ALL_ACCENTS = re.compile(r"[\xc0-\xff]{5}")
 
 
 def decode_text(content: bytes, name: str) -> str:
@@ -18,7 +20,8 @@ def decode_text(content: bytes, name: str) -> str:
     text = decoded.unicode_markup or ""
     known = (decoded.original_encoding or "").startswith(("utf-", "windows-1252"))
     binary = decoded.contains_replacement_characters or text.count("\0") > len(text) * _MOST_NUL_SHARE
-    if content and (binary or not known):
+    other_alphabet = decoded.original_encoding == "windows-1252" and _ALL_ACCENTS.search(text)
+    if content and (binary or other_alphabet or not known):
         raise InvalidInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
     return text
 

@@ -1,7 +1,6 @@
 """Which of a file's streams are the match's picture and sound, from ffprobe's records of them."""
 
 import re
-from collections import defaultdict
 from fractions import Fraction
 from typing import Any
 
@@ -105,14 +104,10 @@ def _with_sides(tracks: list[Stream], format_name: str) -> list[Stream]:
     mono = [track for track in tracks if track["channels"] == 1]
     sides = {track["index"]: side for track in mono if (side := _labelled_side(track))}
     if not sides and format_name.startswith(("mxf", "mov")):
-        # Broadcast masters hold each channel as an uncompressed track, left and right in turn.
-        alike = defaultdict(list)
-        for track in mono:
-            if track["codec_name"].startswith("pcm_"):
-                alike[track["codec_name"], track["sample_rate"]].append(track["index"])
-        for indexes in alike.values():
-            for left, right in zip(indexes[::2], indexes[1::2], strict=False):
-                sides |= {left: "left", right: "right"}
+        # Broadcast masters hold each channel as an uncompressed track, left and right first. What follows
+        # may be a commentator or a centre channel, so it stays in the middle.
+        indexes = (track["index"] for track in mono if track["codec_name"].startswith("pcm_"))
+        sides = dict(zip(indexes, _SIDES, strict=False))
     if len(set(sides.values())) < 2:
         return tracks
     return [track | {"side": sides[track["index"]]} if track["index"] in sides else track for track in tracks]

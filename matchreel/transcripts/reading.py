@@ -18,8 +18,8 @@ from matchreel.transcripts.repeats import said_once
 
 TRANSCRIPT_SUFFIXES = (".json", ".srt", ".vtt", ".ass", ".ssa", ".ttml", ".dfxp")
 MAX_TRANSCRIPT_BYTES = 50_000_000
-# A commentator says about 1,000. The models' memory grows with the words that they read at once.
-_MOST_CHARACTERS_A_MINUTE = 20_000
+# The models' memory grows with the words. A commentator says about 1,000 characters a minute.
+_MOST_CHARACTERS, _MOST_CHARACTERS_A_MINUTE = 2_000_000, 20_000
 _JSON_OPENING = re.compile(r"\{|\[(?!script info)", re.IGNORECASE)
 
 
@@ -57,6 +57,10 @@ def parse_transcript(content: bytes, name: str) -> list[Cue]:
     for cue in cues:
         by_minute[cue.start_s // 60 * 60] += len(cue.text)
     _require_speakable(by_minute.items(), name)
+    if by_minute.total() > _MOST_CHARACTERS:
+        raise LimitExceeded(
+            f"{name} has over {_MOST_CHARACTERS:,} characters of speech, the limit for a transcript"
+        )
     limit_s = get_settings().max_duration_s
     if any(cue.end_s > limit_s for cue in cues):
         raise LimitExceeded(f"{name} runs past the limit of {limit_s / 3600:g} hours")

@@ -180,6 +180,12 @@ def test_more_text_than_anyone_says_is_refused(count):
         read(*texts, step_s=0)
 
 
+def test_more_text_than_a_day_holds_is_refused():
+    segments = [{"start": 60 * n, "end": 60 * n, "text": f"{n:019000}"} for n in range(110)]
+    with pytest.raises(LimitExceeded, match="2,000,000 characters"):
+        parse_transcript(json.dumps({"segments": segments}).encode(), "captions")
+
+
 def test_a_line_that_is_said_twice_stays():
     again = SRT + "\n3\n00:01:02,000 --> 00:01:03,000\nGoal!\n"
     assert [cue.text for cue in parse_transcript(again.encode(), "captions")][1:] == ["Goal!", "Goal!"]
