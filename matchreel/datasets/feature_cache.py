@@ -4,12 +4,11 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
 from matchreel.core.series import Series
-from matchreel.pipeline.packing import pack, unpack
+from matchreel.pipeline.packing import checked, pack, unpack, with_checksum
 from matchreel.pipeline.store import FolderStore
 from matchreel.settings import get_settings
 
@@ -25,9 +24,11 @@ def digest_of(*inputs: Any) -> str:
 
 
 def cached(name: str, digest: str, compute: Callable[[], Series]) -> Series:
-    store = FolderStore(get_settings().cache_dir / digest)
-    with suppress(FileNotFoundError, BadZipFile, EOFError, ValueError):  # A damaged entry is made again.
-        return unpack(store.get(name), dict)
+    """A damaged entry is made again."""
+    store = FolderStore(get_settings().cache_dir / digest, durable=False)
+    with suppress(FileNotFoundError):
+        if content := checked(store.get(name)):
+            return unpack(content, dict)
     arrays = compute()
-    store.put(name, pack(arrays))
+    store.put(name, with_checksum(pack(arrays)))
     return arrays

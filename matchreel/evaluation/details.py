@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from matchreel.datasets.labelled import Label, LabelledRecording
 from matchreel.datasets.layouts import label_key
 from matchreel.evaluation.scoring import Counts, Figures, Interval, held_by, is_goal, share, shared_seconds
-from matchreel.evidence import Moment
 from matchreel.models.commentary.curves import HIGHLIGHT_CLASSES
+from matchreel.results import Highlight
 from matchreel.transcripts.cues import Cue
 
 ON_TIME_S = 5
@@ -28,7 +28,7 @@ _SHARES = {
 
 
 def detail_sums(
-    clips: Sequence[Moment], reel: Sequence[Interval], recording: LabelledRecording, cues: Sequence[Cue]
+    clips: Sequence[Highlight], reel: Sequence[Interval], recording: LabelledRecording, cues: Sequence[Cue]
 ) -> dict[str, float]:
     events = recording.highlights
     sums: dict[str, float] = {**_naming(clips, events), **_false_goals(clips, events, cues)}
@@ -47,7 +47,7 @@ def detail_figures(total: Counts) -> Figures:
     return {name: share(total.sums[part], total.sums[whole]) for name, (part, whole) in _SHARES.items()}
 
 
-def _naming(clips: Sequence[Moment], events: Sequence[Label]) -> Counter[str]:
+def _naming(clips: Sequence[Highlight], events: Sequence[Label]) -> Counter[str]:
     sums = Counter[str]()
     for clip, places in zip(clips, held_by(clips, events), strict=True):
         if held := [events[place] for place in places]:
@@ -62,7 +62,7 @@ def _naming(clips: Sequence[Moment], events: Sequence[Label]) -> Counter[str]:
     return sums
 
 
-def _false_goals(clips: Sequence[Moment], events: Sequence[Label], cues: Sequence[Cue]) -> Counter[str]:
+def _false_goals(clips: Sequence[Highlight], events: Sequence[Label], cues: Sequence[Cue]) -> Counter[str]:
     """Replays follow a goal; recaps and news of other matches speak of a goal when none is near."""
     goals = [label for label in events if is_goal(label.name)]
     named = [clip for clip in clips if is_goal(clip.event)]

@@ -3,20 +3,20 @@
 import math
 import random
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from matchreel.datasets.labelled import LabelledEvidence, LabelledRecording
-from matchreel.detectors.clips import choose_clips
-from matchreel.detectors.deciding import decide
+from matchreel.detectors.deciding import find_clips
 from matchreel.errors import NothingToShow
 from matchreel.evaluation.details import detail_sums
 from matchreel.evaluation.scoring import Counts, Interval, count_hits, pooled, shared_seconds
-from matchreel.evidence import Evidence, Moment
+from matchreel.evidence import Evidence
 from matchreel.models.files import Models
 from matchreel.options import Options
+from matchreel.pipeline.result import analysis_of
 from matchreel.render.options import ReelOptions
 from matchreel.render.selection import plan_reel
-from matchreel.results import Analysis, Break, Highlight, Result, Timeline
+from matchreel.results import Analysis, Highlight
 
 _RANDOM_CUT_S = 15
 _LONGEST_REEL_S = 3600
@@ -32,35 +32,21 @@ def judge(
     recording: LabelledRecording, evidence: Evidence, options: Options, models: Models, seed: int
 ) -> tuple[Outcome, Outcome]:
     """For the clips that `matchreel detect` gives, and for the same clips dropped at random."""
-    detection = decide(evidence, options, models)
-    clips = choose_clips(detection.moments, evidence.duration_s, detection.threshold)
+    analysis = analysis_of(evidence, options, models)
+    clips = analysis.highlights
     cut = recording.editor_cut or ()
     editor_s = min(shared_seconds(cut, cut), _LONGEST_REEL_S, evidence.duration_s)
     chance = random.Random(f"{seed} {recording.name}")
     pieces = math.ceil(editor_s / _RANDOM_CUT_S)
     random_reel = _scattered([editor_s / pieces for _ in range(pieces)], evidence.duration_s, chance)
 
-    def outcome(clips: Sequence[Moment], reel: Sequence[Interval]) -> Outcome:
+    def outcome(clips: Sequence[Highlight], reel: Sequence[Interval]) -> Outcome:
         counted = count_hits(clips, recording.labels, max(evidence.duration_s, recording.least_duration_s))
         counted.sums.update(detail_sums(clips, reel, recording, evidence.cues))
         return Outcome(recording, counted)
 
-    timeline = Timeline(
-        threshold=detection.threshold,
-        score=detection.score.tolist(),
-        signals={},
-        editor=detection.editor,
-    )
-    result = Result(
-        duration_s=evidence.duration_s,
-        sport=options.resolved_sport().name,
-        model=models.label,
-        signals={},
-        breaks=[Break(start_s=start_s, end_s=end_s) for start_s, end_s in evidence.breaks],
-        highlights=[Highlight.model_validate(clip, from_attributes=True) for clip in clips],
-    )
     return (
-        outcome(clips, _reel(Analysis(result=result, timeline=timeline, transcript=[]), editor_s)),
+        outcome(clips, _reel(analysis, editor_s)),
         outcome(_at_random(clips, evidence.duration_s, chance), random_reel),
     )
 
@@ -75,11 +61,13 @@ def _reel(analysis: Analysis, seconds: float) -> list[Interval]:
         return []
 
 
-def _at_random(clips: Sequence[Moment], duration_s: float, chance: random.Random) -> list[Moment]:
+def _at_random(clips: Sequence[Highlight], duration_s: float, chance: random.Random) -> list[Highlight]:
     shuffled = chance.sample(clips, len(clips))
     places = _scattered([clip.end_s - clip.start_s for clip in shuffled], duration_s, chance)
     return [
-        replace(clip, start_s=start_s, end_s=end_s, peak_s=start_s + clip.peak_s - clip.start_s)
+        clip.model_copy(
+            update={"start_s": start_s, "end_s": end_s, "peak_s": start_s + clip.peak_s - clip.start_s}
+        )
         for clip, (start_s, end_s) in zip(shuffled, places, strict=True)
     ]
 
@@ -100,7 +88,6 @@ def count_model_hits(labelled: Iterable[LabelledEvidence], options: Options, mod
     """Counts the very clips that `matchreel detect` would give."""
     counts = []
     for one in labelled:
-        detection, duration_s = decide(one.evidence, options, models), one.evidence.duration_s
-        clips = choose_clips(detection.moments, duration_s, detection.threshold)
-        counts.append(count_hits(clips, one.labels, max(duration_s, one.least_duration_s)))
+        _, clips = find_clips(one.evidence, options, models)
+        counts.append(count_hits(clips, one.labels, max(one.evidence.duration_s, one.least_duration_s)))
     return pooled(counts)

@@ -95,7 +95,7 @@ _TRAINERS = (
 
 def trainers_for(examples: Sequence[Example], options: Options) -> list[ClipTrainer]:
     wanted = options.signals or options.method.signals
-    chosen = [it for it in _TRAINERS if wanted is None or it.model.signal in wanted]
+    chosen = [it for it in _TRAINERS if not wanted or it.model.signal in wanted]
     if not chosen:
         signals = ", ".join(it.model.signal for it in _TRAINERS)
         raise InvalidInput(f"clips can train only these signals: {signals}")

@@ -11,7 +11,7 @@ from matchreel.datasets.clip_examples import read_background
 from matchreel.datasets.gathering import gather
 from matchreel.datasets.labelled import Dataset, LabelledEvidence, LabelledRecording
 from matchreel.datasets.recording_examples import recording_examples
-from matchreel.detectors.costa import SCALES, CostaSettings, Variant
+from matchreel.detectors.costa import Variant
 from matchreel.detectors.deciding import signals_wanted
 from matchreel.evaluation.folds import choose_held_out, split
 from matchreel.evaluation.outcomes import count_model_hits
@@ -108,9 +108,7 @@ def _fit_della_santa(training: _Training, recordings: Recordings) -> Fitted:
 
 
 def _fit_costa(variants: list[Variant], training: _Training, recordings: Recordings) -> Fitted:
-    # The recipe runs only beside a classifier, which the signals themselves never read.
-    pending = {f"{variant}.json": CostaSettings(scale=1).model_dump_json().encode() for variant in SCALES}
-    return Fitted(fit_costa(training.run_signals(recordings, pending), variants, training.plan))
+    return Fitted(fit_costa(training.run_signals(recordings, {}), variants, training.plan))
 
 
 _COSTA_FIELDS = frozenset({"classifier", "rule", "scale"})

@@ -21,6 +21,7 @@ from matchreel.evaluation.folds import fold_masks
 from matchreel.evaluation.scoring import count_hits, held_by, pooled
 from matchreel.models.files import Bundle, Models
 from matchreel.models.trees import Trees
+from matchreel.recipes import RECIPES
 from matchreel.sports import Sport
 from matchreel.training.fusion_table import NEAR_S, LabelledCurves, event_names, fusion_table
 from matchreel.training.plan import OWN_TERMS
@@ -62,7 +63,9 @@ def fit_model(
 def signal_parts(base: Models) -> dict[str, bytes]:
     """The parts of a user's model that make signals, as against those that decide from them."""
     own = base.own.parts if base.own else {}
-    return {part: content for part, content in own.items() if not part.startswith(("fusion", "costa"))}
+    classifiers = (learned.PART, *(recipe.trained_part for recipe in RECIPES.values()))
+    stems = tuple(part.removesuffix(".json") for part in classifiers if part)
+    return {part: content for part, content in own.items() if not part.startswith(stems)}
 
 
 def fit_fusion(

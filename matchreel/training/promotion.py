@@ -47,7 +47,9 @@ class Comparison:
         if count < LEAST_MATCHES or pooled(self.current).events.total() < LEAST_HIGHLIGHTS:
             return None
         gains = [_f1(self.new, without=place) - _f1(self.current, without=place) for place in range(count)]
-        error = max(np.sqrt((count - 1) * np.var(gains)), 1e-9)
+        # The folds' models share most of their matches, and so err together (Nadeau and Bengio, 2003).
+        folds = min(count, _FOLDS)
+        error = max(np.sqrt((count - 1) * np.var(gains) * (1 + folds / (folds - 1))), 1e-9)
         return float(stats.t.sf(self.gain / error, count - 1))
 
     @property

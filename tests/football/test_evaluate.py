@@ -1,15 +1,18 @@
 """`matchreel evaluate`, on made-up matches."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
+from matchreel.datasets.soccernet import read_soccernet
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.evaluate import evaluate
+from matchreel.evaluation.outcomes import judge
 from matchreel.models.files import Models
 from matchreel.options import Options
-from matchreel.pipeline.detect import detect
+from matchreel.pipeline.detect import detect, gather_evidence
 from matchreel_cli.main import main
 from tests.football.staging import CARD, GOAL, commentary, write_game, write_transcript
 from tests.training.staging import write_sound
@@ -78,3 +81,14 @@ def test_data_with_no_highlight_is_refused(tmp_path):
     write_game(tmp_path / "dull", [(600, "Corner")], CUES)
     with pytest.raises(InvalidInput, match="no highlight"):
         evaluate(tmp_path)
+
+
+def test_the_reel_that_is_scored_stays_out_of_the_breaks(games):
+    half = replace(read_soccernet(games / "a")[0], editor_cut=((206, 400),))
+    evidence, options = gather_evidence(half.input, Options(sport="football")), Options(sport="football")
+
+    def held_s(breaks):
+        found, _ = judge(half, replace(evidence, breaks=breaks), options, Models(), seed=0)
+        return found.counts.sums["editor_held_s"]
+
+    assert held_s([]) > 0 == held_s([(206, 400)])

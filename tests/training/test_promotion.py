@@ -59,7 +59,7 @@ def test_equally_good_models_seldom_pass(matches):
         return firsts(*(1 + random.binomial(9, 0.5, matches)))
 
     passed = [compared(drawn(), drawn()).objection is None for _ in range(300)]
-    assert np.mean(passed) < 1.5 * SIGNIFICANCE
+    assert np.mean(passed) < SIGNIFICANCE
 
 
 def late(number):
