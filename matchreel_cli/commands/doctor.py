@@ -75,7 +75,7 @@ def _service() -> Iterator[_Finding]:
     if not find_spec("celery"):
         yield "note", "service", "not installed: it needs the [api], [worker] or [all] extra"
         return
-    from matchreel_local.programs import postgres_folder, redis_program
+    from matchreel_local.servers import postgres_folder, redis_program
     from matchreel_store.health import readiness
     from matchreel_store.settings import service_settings
 

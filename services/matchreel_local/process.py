@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from matchreel.errors import MatchreelError
-from matchreel_workers.watchdog import start_watchdog
+from matchreel_workers.cleanup import start_watchdog
 
 LOOPBACK = "127.0.0.1"
 _START_TIMEOUT_S = 180

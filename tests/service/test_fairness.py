@@ -13,7 +13,7 @@ from matchreel.options import Options
 from matchreel_store.database import transaction
 from matchreel_store.dispatch import enqueue
 from matchreel_store.settings import check_whisper_size
-from matchreel_workers.sweep import sweep
+from matchreel_workers.maintenance import sweep
 
 
 def test_a_backlog_holds_up_neither_another_tenant_nor_an_urgent_job(servers, tmp_path):

@@ -11,8 +11,8 @@ from standardwebhooks import Webhook
 
 from benchmarks.service.caller import eventually
 from matchreel_store.webhook_guard import InternalAddress, is_allowed
-from matchreel_workers import webhook_request
-from matchreel_workers.webhook_request import post_signed
+from matchreel_workers import webhooks
+from matchreel_workers.webhooks import post_signed
 
 SECRET = "whsec_" + "A" * 32
 
@@ -93,7 +93,7 @@ def test_the_address_that_was_checked_is_the_one_dialled(configure, receiver):
 
 def test_a_receiver_that_drips_its_answer_is_cut_off(configure, monkeypatch):
     configure(MATCHREEL_WEBHOOK_NETWORKS="127.0.0.1/32")
-    monkeypatch.setattr(webhook_request, "TIMEOUT_S", 0.5)
+    monkeypatch.setattr(webhooks, "_TIMEOUT_S", 0.5)
 
     def drip():
         with listener.accept()[0] as connection, pytest.raises(OSError):
@@ -102,7 +102,7 @@ def test_a_receiver_that_drips_its_answer_is_cut_off(configure, monkeypatch):
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         (thread := threading.Thread(target=drip, daemon=True)).start()
-        with pytest.raises((OSError, webhook_request.http.client.HTTPException)):
+        with pytest.raises((OSError, webhooks.http.client.HTTPException)):
             post_signed(f"http://127.0.0.1:{listener.getsockname()[1]}/", SECRET, "msg_1", "{}")
         thread.join()
 

@@ -4,28 +4,32 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from redis import RedisError
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from matchreel.errors import MatchreelError
 from matchreel.models.catalog import missing_weights
+from matchreel_store.broker import oldest_waiting
 from matchreel_store.database import transaction
 from matchreel_store.deletion import apply_retention, empty_trash
+from matchreel_store.dispatch import IS_UNSENT, dispatch
 from matchreel_store.errors import DatabaseUnavailable
-from matchreel_store.leases import hand_back
+from matchreel_store.leases import expire_leases, hand_back
 from matchreel_store.logs import log
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.steps import IS_OPEN, Step
 from matchreel_store.tables.upkeep import SavedResponse, Worker
 from matchreel_store.uploads import delete_abandoned_uploads
 from matchreel_store.workers import IS_ALIVE
+from matchreel_workers.cleanup import remove_abandoned_scratch
 from matchreel_workers.event_queue import EventQueue
-from matchreel_workers.scratch import remove_abandoned_scratch
-from matchreel_workers.sweep import sweep
-from matchreel_workers.webhook_courier import Courier
+from matchreel_workers.webhooks import WebhookSender
+
+# Time for a message to get from its sender into Redis, or from Redis to its claim.
+_IN_TRANSIT = timedelta(seconds=10)
 
 
 class Maintenance:
@@ -36,7 +40,7 @@ class Maintenance:
 
     def start(self) -> None:
         """These go on while Redis is down."""
-        self._every(0.5, Courier().send_due)
+        self._every(0.5, WebhookSender().send_due)
         self._every(30, remove_abandoned_scratch)
         if url := service_settings().events_queue_url:
             self._every(0.1, EventQueue(url).poll)
@@ -103,3 +107,33 @@ class Maintenance:
                 for step in steps:
                     hand_back(step)
             time.sleep(1)
+
+
+def sweep() -> None:
+    """Sends again whatever is neither done, leased nor waiting in Redis."""
+    expire_leases()
+    _forget_lost_messages()
+    with transaction() as session:
+        tenant_ids = session.scalars(select(Step.tenant_id).where(IS_OPEN, IS_UNSENT).distinct()).all()
+    for tenant_id in tenant_ids:
+        dispatch(tenant_id)
+
+
+def _forget_lost_messages() -> None:
+    """A Redis list is first in, first out: what was sent before its oldest message is no longer in it.
+
+    So a long queue is never mistaken for a loss, and no message is sent twice for waiting.
+    """
+    unclaimed = (IS_OPEN, Step.state == "ready", Step.sent_at < func.now() - _IN_TRANSIT)
+    with transaction() as session:
+        lists = session.execute(select(Step.queue, Step.message_priority).where(*unclaimed).distinct()).all()
+    for queue, priority in lists:
+        lost = select(Step.id).where(*unclaimed, Step.queue == queue, Step.message_priority == priority)
+        if (oldest := oldest_waiting(queue, priority or 0)) is not None:
+            if "sent_at" not in oldest:
+                continue
+            lost = lost.where(Step.sent_at < datetime.fromisoformat(oldest["sent_at"]) - _IN_TRANSIT)
+        unsend = update(Step).where(Step.id.in_(lost.with_for_update(skip_locked=True))).values(sent_at=None)
+        with transaction() as session:
+            if job_ids := session.scalars(unsend.returning(Step.job_id)).all():
+                log.warning("messages were lost, and go again", queue=queue, job_ids=job_ids[:20])

@@ -12,12 +12,14 @@ from structlog.contextvars import bound_contextvars
 from matchreel.core.progress import OnProgress
 from matchreel.errors import NO_ROOM, DiskFull, MatchreelError, StageFailed, UnusablePath
 from matchreel_store import leases
+from matchreel_store.broker import ADVANCE
+from matchreel_store.dispatch import dispatch
 from matchreel_store.errors import DatabaseUnavailable, Failure, StorageFull, StorageUnavailable
 from matchreel_store.logs import log, redact
 from matchreel_store.objects import objects
 from matchreel_store.tables.steps import Step
+from matchreel_workers.cleanup import scratch_folder
 from matchreel_workers.heartbeat import Heartbeat, Stopped
-from matchreel_workers.scratch import scratch_folder
 
 _T = TypeVar("_T")
 _PATIENCE_WITH_POSTGRES_S = 120
@@ -53,6 +55,12 @@ def step_task(name: str) -> Callable[[Handler], Any]:
         return task
 
     return register
+
+
+@shared_task(name=ADVANCE)
+def advance(subject: str, tenant: str) -> None:
+    """Follows each phase. Sends the job's next one or, after its last, the tenant's next job."""
+    dispatch(tenant)
 
 
 def _run(handler: Handler, step: Step) -> str:

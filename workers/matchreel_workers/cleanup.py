@@ -1,4 +1,4 @@
-"""A folder for a task's temporary files. Neither they nor the task's ffmpeg outlive it."""
+"""Neither a task's temporary files nor its ffmpeg outlive it, even when its process is killed outright."""
 
 import fcntl
 import os
@@ -6,15 +6,26 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from matchreel_store.settings import service_settings
-from matchreel_workers.watchdog import start_watchdog
 
 _PREFIX = "matchreel-scratch-"
+
+
+def start_watchdog(script: str, *arguments: object, keep_open: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+    """A shell that runs `script` once this process is gone: the kernel then closes the pipe that it reads."""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", f"trap '' TERM; read _; {script}", "matchreel-watchdog", *map(str, arguments)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        pass_fds=keep_open,
+        start_new_session=True,
+    )
 
 
 @cache

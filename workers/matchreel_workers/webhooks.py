@@ -1,20 +1,26 @@
-"""Delivers the outbox, in threads of the worker's main process: a slow receiver holds up no job."""
+"""Sends the outbox's webhooks, in threads of the worker's main process: a slow receiver holds up no job."""
 
 import http.client
+import socket
+import ssl
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import Any
 
+import httpx
+import standardwebhooks
 from sqlalchemy import func, select
 
 from matchreel_store.database import transaction
 from matchreel_store.errors import DatabaseUnavailable
 from matchreel_store.logs import log
 from matchreel_store.tables.webhooks import Delivery, Webhook
-from matchreel_store.webhook_guard import InternalAddress
-from matchreel_workers.webhook_request import TIMEOUT_S, post_signed
+from matchreel_store.webhook_guard import InternalAddress, check_address
 
 _MINUTE, _HOUR = 60, 3600
 _BACK_OFF_S = (
@@ -31,9 +37,10 @@ _BACK_OFF_S = (
 )
 _AT_ONCE, _AT_ONCE_PER_TENANT = 32, 4
 _LOGGED_ATTEMPTS = 50
+_TIMEOUT_S = 15
 
 
-class Courier:
+class WebhookSender:
     def __init__(self) -> None:
         self._under_way: list[tuple[str, threading.Thread]] = []
 
@@ -57,7 +64,7 @@ def _claim(busy_tenants: list[str]) -> tuple[Delivery, Webhook] | None:
             return None
         delivery, webhook = found
         # This is the lease: if the process dies, the delivery falls due again.
-        delivery.due_at = func.now() + timedelta(seconds=2 * TIMEOUT_S)
+        delivery.due_at = func.now() + timedelta(seconds=2 * _TIMEOUT_S)
         return delivery, webhook
 
 
@@ -82,3 +89,55 @@ def _deliver(delivery: Delivery, webhook: Webhook) -> None:
             row.failures += 1
         elif row.state == "pending":
             row.state, row.due_at = "failed", None
+
+
+def post_signed(
+    url: str, secret: str, message_id: str, payload: str, resolve: Callable[..., Any] = socket.getaddrinfo
+) -> int:
+    """The status of the answer. No redirect is followed, no proxy used and no body read."""
+    target = httpx.URL(url)
+    host, is_secure = target.raw_host.decode(), target.scheme == "https"
+    port = target.port or (443 if is_secure else 80)
+    now = datetime.now(UTC)
+    headers = {
+        "host": target.netloc.decode(),
+        "content-type": "application/json",
+        "user-agent": "matchreel",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": standardwebhooks.Webhook(secret).sign(message_id, now, payload),
+    }
+    with _dial(host, port, resolve) as plain, plain.dup() as handle:
+        # A socket's timeout restarts with every byte, so a receiver that drips could hold it for ever.
+        deadline = threading.Timer(_TIMEOUT_S, _hang_up, [handle])
+        deadline.start()
+        connection = http.client.HTTPConnection(host, port)
+        try:
+            connection.sock = _tls().wrap_socket(plain, server_hostname=host) if is_secure else plain
+            connection.request("POST", target.raw_path.decode(), payload.encode(), headers)
+            with connection.getresponse() as response:
+                return response.status
+        finally:
+            deadline.cancel()
+            connection.close()
+
+
+def _dial(host: str, port: int, resolve: Callable[..., Any]) -> socket.socket:
+    """The name is resolved once, and the very addresses that passed the guard are dialled."""
+    addresses = [found[4][0] for found in resolve(host, port, type=socket.SOCK_STREAM)][:3]
+    for address in addresses:
+        check_address(address)
+    for address in addresses[:-1]:
+        with suppress(OSError):
+            return socket.create_connection((address, port), _TIMEOUT_S)
+    return socket.create_connection((addresses[-1], port), _TIMEOUT_S)
+
+
+def _hang_up(handle: socket.socket) -> None:
+    with suppress(OSError):
+        handle.shutdown(socket.SHUT_RDWR)
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
