@@ -1,4 +1,4 @@
-"""Runs jobs through a seeded plan of faults, and checks that nothing is lost, stuck, doubled or changed.
+"""Runs jobs and reels through a seeded plan of faults: nothing may be lost, stuck, doubled or changed.
 
 python -m benchmarks.service.chaos            200 jobs, each fault twice
 python -m benchmarks.service.chaos --short    18 cheap jobs, each fault once, short leases
@@ -8,9 +8,11 @@ import random
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,8 @@ from benchmarks.service.deployment import Deployment, deployed
 from benchmarks.service.faults import FAULTS
 from benchmarks.service.recordings import write_crowd, write_short_match
 from benchmarks.service.servers import running_servers
-from benchmarks.service.verdict import Outcome, judge
+from benchmarks.service.small_disk import small_disk
+from benchmarks.service.verdict import Outcome, judge, judge_reels
 from matchreel.results import Analysis
 from matchreel.signals.registry import SIGNALS
 from matchreel_cli.client import Client
@@ -29,8 +32,8 @@ from matchreel_cli.client import Client
 RESUME_LIMIT_S = 60
 _STUCK_AFTER_S = 600
 _ALL_SIGNALS = {"sport": "football", "whisper": "tiny", "signals": list(SIGNALS)}
-_PROGRESS = """SELECT job_id, sum(attempts) + count(*) FILTER (WHERE steps.state = 'done') FROM steps
-    JOIN jobs ON jobs.id = job_id WHERE jobs.finished_at IS NULL GROUP BY job_id"""
+_PROGRESS = """SELECT subject_id, sum(attempts) + count(*) FILTER (WHERE state = 'done') FROM steps
+    GROUP BY subject_id HAVING bool_or(state IN ('waiting', 'ready', 'running'))"""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,10 @@ def run_chaos(plan: Plan, seed: int, folder: Path) -> Outcome:
 
     with (
         running_servers(folder) as servers,
-        deployed(servers, cpu=1, gpu=min(plan.jobs_with_all_signals, 1), **plan.settings) as service,
+        small_disk(folder / "disk", megabytes=256) as disk,
+        deployed(
+            servers, disk=disk, cpu=1, gpu=min(plan.jobs_with_all_signals, 1), **plan.settings
+        ) as service,
         listening_receiver() as receiver,
     ):
         service.start_worker("cpu").wait_until_ready()
@@ -87,6 +93,12 @@ def run_chaos(plan: Plan, seed: int, folder: Path) -> Outcome:
             tenant.result(job_id := match.submit(client))
             undisturbed[match.recording] = client.analysis(job_id)
             tenant.ok("DELETE", f"/jobs/{job_id}")
+        # Another tenant's, so that the first one's webhooks are of its jobs alone.
+        editor = service.new_tenant()
+        editor.result(reviewed := editor.submit(write_short_match(folder / "edited.mp4", 90, 40)))
+        order_reel = partial(editor.ok, "POST", f"/jobs/{reviewed}/reels", seconds=15)
+        reels = [order_reel()["id"]]
+        eventually(lambda: not service.sql(_PROGRESS))
         receiver.secret = tenant.ok("POST", "/webhooks", url=receiver.url)["secret"]
         receiver.statuses = [500] * (plan.jobs // 10)
 
@@ -94,16 +106,31 @@ def run_chaos(plan: Plan, seed: int, folder: Path) -> Outcome:
         slowest_s = 0.0
         for number, fault in enumerate(faults):
             batch, fault_s = queue[number :: len(faults)], chance.uniform(*plan.fault_s)
-            job_ids, resumed_s = _submit_through(fault(service, chance), fault_s, batch, service, client)
+            strike = _with_a_reel(order_reel, reels, fault(service, chance))
+            job_ids, resumed_s = _submit_through(strike, fault_s, batch, service, client)
             slowest_s = max(slowest_s, resumed_s)
             expected |= {
                 job_id: undisturbed[match.recording] for job_id, match in zip(job_ids, batch, strict=True)
             }
-            click.echo(f"{fault.__name__}: every job moved again within {resumed_s:.0f} s", err=True)
+            click.echo(f"{fault.__name__}: all work moved again within {resumed_s:.0f} s", err=True)
         with suppress(TimeoutError):
             eventually(lambda: not service.sql(_PROGRESS), _STUCK_AFTER_S)
             eventually(lambda: not service.sql("SELECT 1 FROM deliveries WHERE state = 'pending'"), 120)
-        return judge(service, client, expected, receiver, slowest_s)
+        jobs, renders = (
+            judge(service, tenant, expected, receiver, slowest_s),
+            judge_reels(service, editor, reels),
+        )
+        return Outcome(jobs.defects | renders.defects, jobs.facts | renders.facts)
+
+
+@contextmanager
+def _with_a_reel(
+    order_reel: Callable[[], Any], reels: list[str], fault: AbstractContextManager[None]
+) -> Iterator[None]:
+    """Orders a reel just before the fault, so that every fault meets one."""
+    reels.append(order_reel()["id"])
+    with fault:
+        yield
 
 
 def _submit_through(
@@ -113,7 +140,7 @@ def _submit_through(
     service: Deployment,
     client: Client,
 ) -> tuple[list[str], float]:
-    """The jobs' ids, and the seconds from the fault's end until every unfinished job had moved again.
+    """The jobs' ids, and the seconds from the fault's end until all unfinished work had moved again.
 
     Most jobs are under way when the fault strikes. The rest are submitted while it lasts.
     """

@@ -14,17 +14,23 @@ from sqlalchemy.orm import Session
 
 from benchmarks.service.caller import Caller
 from benchmarks.service.servers import Servers
+from benchmarks.service.small_disk import SmallDisk
 from matchreel_local.process import LOOPBACK, Process, free_port, is_listening, matchreel_process
 from matchreel_store.keys import create_key, find_tenant
 
 
 class Deployment:
-    def __init__(self, servers: Servers, **settings: object) -> None:
-        """`settings` are ServiceSettings' fields. An empty `s3_bucket` puts a folder in the place of S3."""
+    def __init__(self, servers: Servers, disk: SmallDisk | None = None, **settings: object) -> None:
+        """`settings` are ServiceSettings' fields. An empty `s3_bucket` puts a folder in the place of S3.
+
+        With a `disk`, scratch space lies on it.
+        """
         number = next(servers.numbers)
         self.servers, self.bucket = servers, f"matchreel-{number}"
         self.folder = servers.folder / self.bucket
         self.processes: list[Process] = []
+        self.disk, self._launcher = disk, disk.launcher if disk else []
+        self.scratch = (disk.from_outside if disk else self.folder) / "scratch"
         admin_url = make_url(servers.database_url).set(drivername="postgresql+psycopg")
         with create_engine(admin_url, isolation_level="AUTOCOMMIT", poolclass=NullPool).connect() as admin:
             admin.execute(text(f"CREATE DATABASE service_{number}"))
@@ -38,7 +44,7 @@ class Deployment:
             "s3_bucket": self.bucket,
             "s3_endpoint": servers.s3.endpoint,
             "objects_dir": self.folder / "objects",
-            "scratch_dir": self.folder / "scratch",
+            "scratch_dir": (disk.folder if disk else self.folder) / "scratch",
             "data_dir": self.folder,
             "flower_password": secrets.token_hex(8),
             "metrics_token": secrets.token_hex(8),
@@ -59,7 +65,7 @@ class Deployment:
         return os.environ | self.settings
 
     def run(self, *arguments: object, check: bool = True, **env: str) -> subprocess.CompletedProcess[str]:
-        command = [sys.executable, "-m", "matchreel_cli", *map(str, arguments)]
+        command = [*self._launcher, sys.executable, "-m", "matchreel_cli", *map(str, arguments)]
         done = subprocess.run(command, env=self.env | env, capture_output=True, text=True, timeout=900)
         if check and done.returncode:
             raise RuntimeError(f"matchreel {arguments[0]} failed:\n{done.stderr}")
@@ -69,6 +75,7 @@ class Deployment:
         name = f"{arguments[0]}-{len(self.processes)}"
         logs = self.folder / "logs"
         process = matchreel_process(name, *arguments, logs=logs, env=self.env | (env or {}), **fields)
+        process.arguments = [*self._launcher, *process.arguments]
         process.start()
         self.processes.append(process)
         return process
@@ -126,9 +133,11 @@ class Deployment:
 
 
 @contextmanager
-def deployed(servers: Servers, *, cpu: int = 0, gpu: int = 0, **settings: object) -> Iterator[Deployment]:
+def deployed(
+    servers: Servers, *, cpu: int = 0, gpu: int = 0, disk: SmallDisk | None = None, **settings: object
+) -> Iterator[Deployment]:
     """The API, and a worker with so many processes for each queue that is given any."""
-    deployment = Deployment(servers, **settings)
+    deployment = Deployment(servers, disk, **settings)
     try:
         deployment.start_api()
         for queue, concurrency in (("cpu", cpu), ("gpu", gpu)):

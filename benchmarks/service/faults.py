@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 import psutil
 from redis import Redis, RedisError
 
+from benchmarks.service.caller import eventually
 from benchmarks.service.deployment import Deployment
 from matchreel_local.process import Process
 
@@ -51,6 +52,46 @@ def kill_worker_children(service: Deployment, chance: random.Random) -> Iterator
     yield
 
 
+def _rendering(service: Deployment) -> tuple[Process, psutil.Process]:
+    """A worker in the middle of a render, and its ffmpeg, frozen so that it cannot finish first."""
+
+    def find() -> tuple[Process, psutil.Process] | None:
+        for (name,) in service.sql("SELECT worker FROM steps WHERE state = 'running' AND task = 'render'"):
+            pid = int(name.rpartition("-")[2])
+            with suppress(psutil.Error):  # A worker that was killed holds its lease for a while.
+                for child in psutil.Process(pid).children(recursive=True):
+                    if "libx264" in child.cmdline():
+                        child.suspend()
+                        return next(process for process in service.processes if process.pid == pid), child
+        return None
+
+    return eventually(find, pause_s=0.01)
+
+
+@contextmanager
+def kill_worker_in_render(service: Deployment, _: random.Random) -> Iterator[None]:
+    with _killed(_rendering(service)[0]):
+        yield
+
+
+@contextmanager
+def kill_ffmpeg_in_render(service: Deployment, _: random.Random) -> Iterator[None]:
+    _rendering(service)[1].kill()
+    yield
+
+
+@contextmanager
+def fill_scratch_disk(service: Deployment, _: random.Random) -> Iterator[None]:
+    """Under a render's ffmpeg, and until some step has failed for it."""
+    assert service.disk
+    failed = "SELECT 1 FROM steps WHERE state != 'done' AND error->>'code' = 'disk_full'"
+    ffmpeg = _rendering(service)[1]
+    with service.disk.full():
+        ffmpeg.resume()
+        yield
+        eventually(lambda: service.sql(failed))
+
+
 def restart_redis_empty(service: Deployment, _: random.Random) -> AbstractContextManager[None]:
     return _killed(service.servers.redis)
 
@@ -87,11 +128,11 @@ def deliver_twice(service: Deployment, _: random.Random) -> Iterator[None]:
     def double() -> None:
         while not over.wait(0.02):
             with suppress(RedisError):
-                for lane in redis.scan_iter("?pu*", count=10_000, _type="list"):
-                    for message in redis.lrange(lane, 0, -1):
+                for queue in redis.scan_iter("?pu*", count=10_000, _type="list"):
+                    for message in redis.lrange(queue, 0, -1):
                         if (task_id := json.loads(message)["headers"]["id"]) not in doubled:
                             doubled.add(task_id)
-                            redis.rpush(lane, message)
+                            redis.rpush(queue, message)
 
     thread = threading.Thread(target=double, daemon=True)
     thread.start()
@@ -105,6 +146,9 @@ def deliver_twice(service: Deployment, _: random.Random) -> Iterator[None]:
 FAULTS: list[Fault] = [
     kill_worker,
     kill_worker_children,
+    kill_worker_in_render,
+    kill_ffmpeg_in_render,
+    fill_scratch_disk,
     restart_redis_empty,
     restart_postgres,
     stop_s3,

@@ -19,12 +19,12 @@ def write_crowd(path: Path, seconds: int, roars_s: list[int], seed: int = 0) -> 
     return path
 
 
-def write_short_match(path: Path) -> Path:
+def write_short_match(path: Path, seconds: int = 20, roar_s: int = 12) -> Path:
     """A test picture over the crowd, for all signals. Where ffmpeg can speak, it calls the goal."""
-    sound = ffmpeg.input(str(write_crowd(path.with_suffix(".wav"), 20, [12])))
+    sound = ffmpeg.input(str(write_crowd(path.with_suffix(".wav"), seconds, [roar_s])))
     if b" flite " in subprocess.run(["ffmpeg", "-filters"], capture_output=True, check=True).stdout:
         words = "He runs into the box. He shoots. It is a goal. What a goal that is."
         sound = ffmpeg.filter([sound, ffmpeg.input(f"flite=text={words}:voice=rms", format="lavfi")], "amix")
-    picture = ffmpeg.input("testsrc2=size=320x180:rate=5:duration=20", format="lavfi")
+    picture = ffmpeg.input(f"testsrc2=size=320x180:rate=5:duration={seconds}", format="lavfi")
     ffmpeg.output(picture, sound, str(path), preset="ultrafast", g=5, ar=16_000).run(quiet=True)
     return path

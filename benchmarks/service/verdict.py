@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from benchmarks.service.caller import Receiver, eventually
+from benchmarks.service.caller import Caller, Receiver, eventually, storage
 from benchmarks.service.deployment import Deployment
 from matchreel.results import Analysis
 from matchreel_cli.client import Client
@@ -23,12 +23,16 @@ class Outcome:
 
 def judge(
     service: Deployment,
-    client: Client,
+    tenant: Caller,
     expected: dict[str, Analysis],
     receiver: Receiver,
     slowest_resumption_s: float,
 ) -> Outcome:
-    states = {row.id: row.state for row in service.sql("SELECT id, state FROM jobs")}
+    client = Client(service.url, tenant.key)
+    states = {
+        row.id: row.state
+        for row in service.sql("SELECT id, state FROM jobs WHERE tenant_id = :id", id=tenant.tenant_id)
+    }
     found = {job_id: client.analysis(job_id) for job_id in expected if states.get(job_id) == "succeeded"}
     peaks = Counter((job_id, clip.peak_s) for job_id in found for clip in found[job_id].highlights)
     delivered = {row.id for row in service.sql("SELECT id FROM deliveries WHERE state = 'delivered'")}
@@ -37,7 +41,7 @@ def judge(
     )
     (steps,) = service.sql(_STEPS)
     with suppress(TimeoutError):
-        eventually(lambda: not list(service.folder.glob("scratch/*/*")), 60)
+        eventually(lambda: not list(service.scratch.glob("*/*")), 60)
     return Outcome(
         defects={
             "jobs lost": len(expected.keys() - states.keys()),
@@ -50,7 +54,7 @@ def judge(
             ),
             "jobs without exactly one delivered webhook": sum(announced[job_id] != 1 for job_id in expected),
             "processes that died unbidden": sum(not process.is_running for process in service.processes),
-            "scratch files left": len(list(service.folder.glob("scratch/*/*"))),
+            "scratch files left": len(list(service.scratch.glob("*/*"))),
         },
         facts={
             "jobs succeeded": len(found),
@@ -63,5 +67,27 @@ def judge(
             "steps that ran more than once": steps.repeated,
             "most faults of one step": steps.most_faults,
             "slowest resumption, s": round(slowest_resumption_s, 1),
+        },
+    )
+
+
+def judge_reels(service: Deployment, editor: Caller, reel_ids: list[str]) -> Outcome:
+    """All were ordered alike, and the first was made undisturbed."""
+    reels = [editor.ok("GET", f"/renders/{reel_id}") for reel_id in reel_ids]
+    undisturbed, *made = (
+        (reel["cuts"], [storage.get(file["url"]).raise_for_status().content for file in reel["files"]])
+        for reel in reels
+        if reel["state"] == "succeeded"
+    )
+    return Outcome(
+        defects={
+            "reels stuck or failed": sum(reel["state"] != "succeeded" for reel in reels),
+            "reels unlike the undisturbed one": sum(reel != undisturbed for reel in made),
+        },
+        facts={
+            "reels made": len(made),
+            "reels begun more than once": len(
+                service.sql("SELECT 1 FROM steps WHERE task = 'render' AND attempts > 1")
+            ),
         },
     )
