@@ -1,5 +1,6 @@
 """Steps that hang, crash or are stopped. A named pipe in the input's place makes ffprobe wait for ever."""
 
+import multiprocessing
 import os
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ import pytest
 from benchmarks.service.caller import CHEAP, eventually
 from benchmarks.service.deployment import deployed
 from benchmarks.service.recordings import write_crowd
+from matchreel_store.objects.folder import FolderObjects
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +109,27 @@ def test_a_job_whose_outputs_this_release_cannot_find_starts_over(service, tenan
 def test_a_retry_starts_from_the_failed_step(service, tenant, recording):
     job_id = failed_at_its_last_step(service, tenant, recording)
     assert attempts_after_a_retry(tenant, job_id) == {"prepare": 1, "loudness": 1, "fuse": 3}
+
+
+def test_a_recording_that_storage_has_lost_is_not_blamed(service, tenant, recording):
+    upload_id = tenant.upload(recording)
+    tenant.ok("POST", f"/uploads/{upload_id}/complete")
+    next(service.folder.glob(f"objects/tenants/*/uploads/{upload_id}/content")).unlink()
+    error = tenant.wait(tenant.ok("POST", "/jobs", upload_id=upload_id, options=CHEAP)["id"])["error"]
+    assert error["retryable"] and "its own copy" in error["message"]
+
+
+def test_the_draft_of_a_killed_writer_goes_with_the_next_write(tmp_path):
+    store, endless = FolderObjects(tmp_path / "objects"), tmp_path / "endless"
+    os.mkfifo(endless)
+    copy = multiprocessing.get_context("spawn").Process(target=store.put_file, args=["a/reel.mp4", endless])
+    copy.start()
+    with endless.open("wb"):
+        eventually(lambda: list(store.folder.rglob("object")))
+        copy.kill()
+        copy.join()
+    store.put("b/result", b"whole")
+    assert sorted(path.name for path in store.folder.rglob("*")) == ["b", "result"]
 
 
 def test_a_worker_that_is_stopped_hands_its_step_back(service, tenant, recording):

@@ -14,7 +14,7 @@ from typing import IO, Any
 from itsdangerous import BadSignature, URLSafeSerializer
 
 from matchreel.core.files import scratch_in
-from matchreel.errors import NO_ROOM, DiskFull, InvalidInput, LimitExceeded
+from matchreel.errors import NO_ROOM, DiskFull, InvalidInput, LimitExceeded, StageFailed
 from matchreel_store.errors import NotFound, NotGranted, StorageFull, StorageUnavailable, UploadIncomplete
 from matchreel_store.objects.protocol import LINK_LIFE_S, PartSlot, ReceivedPart
 from matchreel_store.settings import service_settings
@@ -73,15 +73,15 @@ class FolderObjects:
     def delete(self, key: str) -> None:
         (self.folder / key).unlink(missing_ok=True)
 
-    def keys_under(self, prefix: str) -> list[str]:
-        folder = self.folder / prefix
-        return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
-
     def delete_under(self, prefix: str) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.folder / prefix)
 
     def location(self, key: str) -> str:
+        if not os.access(self.folder / key, os.R_OK):  # ffmpeg would blame the recording.
+            raise StageFailed(
+                "the service cannot read its own copy of the file: its operator must restore it"
+            )
         return str((self.folder / key).resolve())
 
     def download_url(self, key: str, filename: str, life_s: int = LINK_LIFE_S) -> str:

@@ -42,9 +42,6 @@ class Objects(Store, Protocol):
     def delete(self, key: str) -> None:
         """No error if there is no such object."""
 
-    def keys_under(self, prefix: str) -> list[str]:
-        """`prefix` ends in a slash, and is left off the keys."""
-
     def delete_under(self, prefix: str) -> None:
         """`prefix` ends in a slash. Unfinished uploads under it go too."""
 

@@ -136,11 +136,6 @@ class S3Objects:
         with s3(self.region) as client:
             client.delete_object(Bucket=self.bucket, Key=key)
 
-    def keys_under(self, prefix: str) -> list[str]:
-        with s3(self.region) as client:
-            pages = client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix)
-            return [found["Key"].removeprefix(prefix) for page in pages for found in page.get("Contents", ())]
-
     def delete_under(self, prefix: str) -> None:
         under = {"Bucket": self.bucket, "Prefix": prefix}
         with s3(self.region) as client:
