@@ -18,7 +18,7 @@ def staged_analysis(seconds=120, peaks=(25, 60, 98), **first_highlight):
     """Highlights from 10 s before each peak to 10 s after. The first is a goal."""
     highlights = [
         {"start_s": peak - 10, "end_s": peak + 10, "peak_s": peak, "score": 0.29, "event": "shot"}
-        | {"id": f"h{peak}", "evidence": {"yamnet": 0.2, "commentary": 0.09}}
+        | {"evidence": {"yamnet": 0.2, "commentary": 0.09}}
         for peak in peaks
     ]
     highlights[0] |= {"event": "goal", "score": 0.95} | first_highlight

@@ -34,7 +34,7 @@ def test_an_edit_changes_its_own_field_and_no_other(service, tenant):
     assert edited(event="VAR check 2-1") == (None, 18, "var_check_2_1", "VAR check 2-1", None)
     with Session(service.engine) as session:
         (verdict,) = verdicts_of(session, session.get_one(Job, job_id))
-    assert (verdict.verdict, verdict.start_s, verdict.event) == ("accepted", 18, "var_check_2_1")
+    assert (verdict.verdict, verdict.start_s, verdict.title) == ("accepted", 18, "VAR check 2-1")
 
     assert tenant.patch(f"/jobs/{job_id}/highlights/1", json={"start_s": 40}).status_code == 422
     assert edited(start_s=15, event="Goal") is None

@@ -1,50 +1,80 @@
-import { api, saveKey, savedKey, signOut } from "./api.js";
-import { show, toast } from "./dom.js";
+import { connection, request, savedKey } from "./api.js";
+import { ask, byId, onPress, show, tamePointer, toast, write } from "./dom.js";
+import { edits } from "./edits.js";
+import { counted } from "./format.js";
 import { showMatch } from "./match.js";
 import { showMatches } from "./matches.js";
+import { mountStatus } from "./status.js";
+import { uploads } from "./uploads.js";
+
+const REVOKED =
+  "Your key no longer works: it may have been revoked. Sign in with another, and your work goes on.";
 
 let view = new AbortController();
 
-async function route() {
+function route(signInProblem) {
   view.abort();
   view = new AbortController();
-  document.getElementById("sign-out").hidden = !savedKey();
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  byId("sign-out").hidden = !savedKey();
   const jobId = location.hash.match(/^#\/jobs\/(\w+)$/)?.[1];
-  if (!savedKey()) return showSignIn();
-  if (!jobId) return showMatches(view.signal);
-  try {
-    await showMatch(jobId, view.signal);
-  } catch (error) {
-    location.replace("#/");
-    throw error;
-  }
+  if (!savedKey()) showSignIn(signInProblem);
+  else if (jobId) showMatch(jobId, view.signal);
+  else showMatches(view.signal);
 }
 
-function showSignIn() {
-  const { form, key, problem } = show("sign-in");
+function showSignIn(firstProblem) {
+  const { key, problem, submit } = show("sign-in");
+  write(problem, firstProblem);
   key.focus();
-  form.onsubmit = async (event) => {
-    event.preventDefault();
+  // Enter in the field presses the button too.
+  submit.addEventListener("click", (event) => event.preventDefault());
+  onPress(submit, async () => {
+    const typed = encodeURIComponent(key.value.trim());
     try {
-      await api("GET", "jobs?limit=1", undefined, encodeURIComponent(key.value.trim()));
+      await request(typed, "GET", "jobs?limit=1");
     } catch (error) {
-      Object.assign(problem, {
-        hidden: false,
-        textContent: error.passing ? error.message : "That key is wrong or revoked.",
-      });
-      return;
+      return write(problem, error.mayPass ? error.message : "That key is wrong or revoked.");
     }
-    saveKey(key.value.trim());
+    connection.signIn(typed);
     route();
-  };
+  });
 }
 
-addEventListener("hashchange", route);
-addEventListener("unhandledrejection", (event) => {
-  event.preventDefault();
-  toast(event.reason.message);
-});
-// A file dropped beside the drop zone must not replace the page.
-for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
-document.getElementById("sign-out").onclick = signOut;
+/** It leaves nothing of this tenant's in the browser. */
+async function signOut() {
+  const unsaved = [...edits.waiting, ...edits.refused];
+  const lost = [
+    unsaved.length && counted(unsaved.length, "unsaved edit"),
+    uploads.all.length && counted(uploads.all.length, "unfinished upload"),
+  ].filter(Boolean);
+  const question = {
+    title: "Sign out?",
+    text: `You would lose ${lost.join(" and ")}.`,
+    yes: "Sign out",
+    no: "Stay",
+  };
+  if (lost.length && !(await ask(question))) return;
+  edits.discard(unsaved);
+  for (const upload of uploads.all) uploads.cancel(upload);
+  sessionStorage.clear();
+  location.reload();
+}
+
+/** An action throws what the editor should be told. Any other kind of error is a fault, for the console too. */
+function report(event, error) {
+  const isViewLeft = error?.name === "AbortError";
+  if (isViewLeft || error?.name === "Error") event.preventDefault();
+  if (error && !isViewLeft) toast(error.message);
+}
+
+addEventListener("unhandledrejection", (event) => report(event, event.reason));
+addEventListener("error", (event) => report(event, event.error));
+addEventListener("hashchange", () => route());
+connection.addEventListener("revoked", () => route(REVOKED));
+byId("sign-out").onclick = signOut;
+tamePointer();
+mountStatus();
 route();
+edits.resume();
+uploads.resume();

@@ -1,119 +1,93 @@
-import { api, follow, isUnfinished } from "./api.js";
-import { drawList, element, toast } from "./dom.js";
-import { clock, counted, size, words } from "./format.js";
+import { api, isUnfinished, randomId, watch } from "./api.js";
+import { element, keyedList } from "./dom.js";
+import { edits } from "./edits.js";
+import { FORMATS, downloadFile, renderRow } from "./renders.js";
 
-const SHOWN_KINDS = ["reel", "clips", "export"];
+const PATHS = { reel: "reels", clips: "clips", export: "exports" };
 
+/** The forms that order reels, clips and exports, over the list of them. */
 export function mountPublish({ reelForm, exportForm, clips, renders }, review, signal) {
-  const known = new Map();
-  const newestFirst = () => [...known.values()].sort((a, b) => (a.id < b.id ? 1 : -1));
-  const draw = () => drawList(renders, newestFirst(), ({ id, state, percent }) => [id, state, percent], row);
+  let listed = [];
+  /** Orders that the service has not taken: they look like renders, and are `unsent`. */
+  let unsent = [];
+  /** The latest render or unsent order, by what was asked. */
+  const asked = new Map();
 
-  async function watch(render) {
-    known.set(render.id, render);
+  const actions = {
+    exportReel: (reel, format) => order("export", { format, reel_id: reel.id }),
+    find: (id) => listed.find((render) => render.id === id),
+    async remove(render) {
+      if (render.unsent) render.unsent.abort();
+      else await api("DELETE", `renders/${render.id}`);
+      forget(render);
+    },
+  };
+  const drawRows = keyedList(
+    renders,
+    (render) => render.id,
+    (render) => renderRow(render, actions, signal),
+  );
+  const draw = () => drawRows([...unsent, ...listed]);
+  const reveal = (id) => draw().get(id).root.scrollIntoView({ block: "nearest" });
+  const load = () => api("GET", `jobs/${review.jobId}/renders?limit=200`, { signal });
+  const refresh = watch(signal, load, ({ data }) => {
+    listed = data.filter(({ kind }) => kind in PATHS);
+    draw();
+    return listed.some(isUnfinished);
+  });
+
+  function forget({ id }) {
+    [unsent, listed] = [unsent, listed].map((list) => list.filter((render) => render.id !== id));
+    refresh();
+    draw();
+  }
+
+  async function order(kind, options) {
+    const wish = JSON.stringify([kind, options, review.clips]);
+    const same = [...unsent, ...listed].find(({ id }) => id === asked.get(wish));
+    if (same && isUnfinished(same)) return reveal(same.id);
+
+    const waiting = { id: randomId(), kind, options, state: "queued", unsent: new AbortController() };
+    unsent = [waiting, ...unsent];
+    asked.set(wish, waiting.id);
+    reveal(waiting.id);
     try {
-      await follow(signal, "renders", render, (now) => known.has(now.id) && known.set(now.id, now) && draw());
+      await edits.settled(review.jobId);
+      const path = `jobs/${review.jobId}/${PATHS[kind]}`;
+      const render = await api("POST", path, { body: options, signal: waiting.unsent.signal });
+      asked.set(wish, render.id);
+      if (!actions.find(render.id)) listed = [render, ...listed];
+      forget(waiting);
+      reveal(render.id);
     } catch (error) {
-      if (known.has(render.id)) throw error;
+      Object.assign(waiting, { state: "failed", error });
+      draw();
     }
   }
 
-  async function order(path, fields) {
-    await review.saved;
-    await watch(await api("POST", `jobs/${review.jobId}/${path}`, fields));
-  }
-
-  async function remove(render) {
-    known.delete(render.id);
-    draw();
-    await api("DELETE", `renders/${render.id}`);
-  }
-
-  // Links expire, so each download asks for a fresh one.
-  async function download(render, name) {
-    const { files } = await api("GET", `renders/${render.id}`);
-    element("a", { href: files.find((file) => file.name === name).url, download: name }).click();
-  }
-
-  function row(render) {
-    const isReel = render.kind === "reel" && render.state === "succeeded";
-    const downloads = render.files.map((file, place) =>
-      element(
-        "button",
-        {
-          className: isReel && !place ? "primary" : "",
-          title: file.name,
-          onclick: () => download(render, file.name),
-        },
-        `${isReel && !place ? "Download" : file.name} · ${size(file.size_bytes)}`,
-      ),
-    );
-    return element(
-      "li",
-      { className: "render" },
-      element(
-        "header",
-        {},
-        element("strong", {}, words(render.kind)),
-        element("span", { className: "muted small" }, about(render)),
-        element(
-          "button",
-          { className: "quiet", onclick: () => remove(render) },
-          isUnfinished(render) ? "Cancel" : "Delete",
-        ),
-      ),
-      isUnfinished(render) && element("progress", { max: 100, value: render.percent }),
-      render.error && element("p", { className: "problem small" }, render.error.message),
-      downloads.length && element("div", { className: "row" }, ...downloads),
-      isReel &&
-        element("video", {
-          src: render.files[0].url,
-          controls: true,
-          preload: "metadata",
-          playsInline: true,
-        }),
-    );
-  }
-
+  const choices = reelForm.elements;
   const style = () => {
-    const [shape, fit] = reelForm.elements.framing.value.split(" ");
-    return { shape, fit, captions: reelForm.elements.captions.value };
+    const [shape, fit] = choices.framing.value.split(" ");
+    return { shape, fit, captions: choices.captions.value };
   };
   reelForm.onsubmit = (event) => {
     event.preventDefault();
-    order("reels", {
-      seconds: reelForm.elements.seconds.valueAsNumber,
-      order: reelForm.elements.order.value,
-      ...style(),
-    });
+    order("reel", { seconds: choices.seconds.valueAsNumber, order: choices.order.value, ...style() });
   };
   clips.onclick = () => order("clips", style());
+  const { format } = exportForm.elements;
+  format.append(...Object.entries(FORMATS).map(([value, name]) => element("option", { value }, name)));
   exportForm.onsubmit = (event) => {
     event.preventDefault();
-    order("exports", { format: exportForm.elements.format.value });
+    order("export", { format: format.value });
   };
-  api("GET", `jobs/${review.jobId}/renders?limit=100`).then(({ data }) =>
-    data.filter(({ kind }) => SHOWN_KINDS.includes(kind)).forEach(watch),
-  );
 
   return {
     build: () => reelForm.requestSubmit(),
     downloadLatest() {
-      const reel = newestFirst().find(({ kind, state }) => kind === "reel" && state === "succeeded");
-      return reel ? download(reel, reel.files[0].name) : toast("No reel is ready yet.");
+      const reel = listed.find(({ kind, state }) => kind === "reel" && state === "succeeded");
+      if (!reel) throw new Error("No reel is ready yet.");
+      return downloadFile(reel, reel.files[0]);
     },
   };
-}
-
-function about({ kind, state, percent, cuts, options }) {
-  if (state !== "succeeded") return state === "processing" ? `${percent}%` : words(state);
-  if (kind === "export") return options.format.toUpperCase();
-  const length = cuts.reduce((sum, cut) => sum + cut.end_s - cut.start_s, 0);
-  return [
-    clock(Math.round(length)),
-    counted(cuts.length, kind === "reel" ? "cut" : "clip"),
-    options.shape !== "source" && options.shape,
-  ]
-    .filter(Boolean)
-    .join(" · ");
 }

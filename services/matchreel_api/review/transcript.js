@@ -1,49 +1,65 @@
-import { element } from "./dom.js";
+import { element, write } from "./dom.js";
 import { clock, counted } from "./format.js";
+import { searchIn } from "./search.js";
 
-// Accents and letter case do not count in a search. Each character stays one, so that places carry over.
-const plain = (text) => text.replace(/./gs, (character) => character.normalize("NFD").toLowerCase()[0]);
+const READING_MS = 5000;
 
+/** Returns the function that scrolls to the line at the playhead. */
 export function mountTranscript({ search, found, lines }, { cues }, player) {
   const rows = cues.map((cue) => {
     const text = element("span", {}, cue.text);
-    const button = element(
-      "button",
-      { onclick: () => player.play(cue.start_s) },
-      element("span", { className: "time" }, clock(cue.start_s)),
-      text,
-    );
-    return { cue, text, button, item: element("li", {}, button), searched: plain(cue.text) };
+    const time = element("span", { className: "time" }, clock(cue.start_s));
+    const button = element("button", { onclick: () => player.play(cue.start_s) }, time, text);
+    return { cue, text, button, item: element("li", {}, button) };
   });
   for (const row of rows) lines.append(row.item);
 
+  const find = searchIn(cues.map((cue) => cue.text));
   function filter() {
-    const wanted = plain(search.value.trim());
-    for (const { cue, text, item, searched } of rows) {
-      const at = searched.indexOf(wanted);
-      const until = at + wanted.length;
-      item.hidden = at < 0;
-      if (at >= 0)
-        text.replaceChildren(
-          cue.text.slice(0, at),
-          wanted && element("mark", {}, cue.text.slice(at, until)),
-          cue.text.slice(until),
-        );
-    }
-    const count = counted(rows.filter((row) => !row.item.hidden).length, "line");
-    found.textContent = rows.length ? `${count}${wanted ? " found" : ""}` : "This match has no transcript.";
+    const matches = find(search.value);
+    rows.forEach(({ cue, text, item }, line) => {
+      item.hidden = Boolean(matches) && !matches.has(line);
+      if (!item.hidden && (matches || text.children.length))
+        text.replaceChildren(...marked(cue.text, matches?.get(line) ?? []));
+    });
+    const count = matches ? `${counted(matches.size, "line")} found` : counted(rows.length, "line");
+    write(found, rows.length ? count : "This match has no transcript.");
+    if (matches) lines.scrollTop = 0;
+    else follow();
   }
   search.oninput = filter;
   search.onkeydown = ({ key }) => {
     if (key === "Enter") rows.find((row) => !row.item.hidden)?.button.click();
     if (key === "Enter" || key === "Escape") search.blur();
   };
-  filter();
 
   let spoken;
+  let readUntil = 0;
+  function follow() {
+    if (!spoken || search.value || Date.now() < readUntil) return;
+    lines.scrollTop = spoken.item.offsetTop - lines.clientHeight / 3;
+  }
+  // The lines keep still for somebody who is scrolling or pressing them.
+  for (const name of ["wheel", "touchmove", "pointerdown"])
+    lines.addEventListener(name, () => (readUntil = Date.now() + READING_MS), { passive: true });
   player.addEventListener("time", () => {
+    const now = rows.findLast(({ cue }) => cue.start_s <= player.time + 0.01);
+    if (now === spoken) return;
     spoken?.button.classList.remove("spoken");
-    spoken = rows.find(({ cue }) => cue.start_s <= player.time && player.time < cue.end_s);
-    spoken?.button.classList.add("spoken");
+    now?.button.classList.add("spoken");
+    spoken = now;
+    follow();
   });
+  filter();
+  return follow;
+}
+
+function marked(text, stretches) {
+  let done = 0;
+  const pieces = stretches.flatMap(([from, until]) => {
+    const pair = [text.slice(done, from), element("mark", {}, text.slice(Math.max(from, done), until))];
+    done = until;
+    return pair;
+  });
+  return [...pieces, text.slice(done)];
 }

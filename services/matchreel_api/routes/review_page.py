@@ -1,5 +1,6 @@
 """The review page: static files, which talk to /v1 with the editor's key."""
 
+import json
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -7,6 +8,8 @@ from urllib.parse import urlsplit
 from flask import Blueprint, Response, redirect, send_from_directory
 from werkzeug.wrappers import Response as BaseResponse
 
+from matchreel.signals.registry import SIGNALS, STAGES
+from matchreel.transcripts.reading import TRANSCRIPT_SUFFIXES
 from matchreel_store.objects import objects
 
 page = Blueprint("review_page", __name__)
@@ -26,6 +29,17 @@ def send(name: str = "index.html") -> Response:
     response.headers["Content-Security-Policy"] = _policy()
     response.headers["Referrer-Policy"] = "no-referrer"
     return response
+
+
+@page.get("/review/vocabulary.js")
+def send_vocabulary() -> Response:
+    """The library's names for things, so that the page keeps no copy of them."""
+    vocabulary = {
+        "signals": {name: {"label": each.label, "reason": each.reason} for name, each in SIGNALS.items()},
+        "stages": {name: stage.label for name, stage in STAGES.items() if name not in SIGNALS},
+        "transcript_suffixes": TRANSCRIPT_SUFFIXES,
+    }
+    return Response(f"export default {json.dumps(vocabulary)};", mimetype="text/javascript")
 
 
 @cache

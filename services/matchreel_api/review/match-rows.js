@@ -1,0 +1,153 @@
+import { api, connection, isUnfinished } from "./api.js";
+import { ask, assign, fromTemplate, onPress, write } from "./dom.js";
+import { edits } from "./edits.js";
+import {
+  clock,
+  counted,
+  dotted,
+  percent,
+  sentence,
+  size,
+  sportName,
+  stageName,
+  when,
+  words,
+} from "./format.js";
+import { askSettings } from "./settings.js";
+import { uploads } from "./uploads.js";
+
+const AWAY = "Waiting for the service";
+const SUSPICIOUS_FAILURES = 6;
+
+export function jobRow(first, refresh) {
+  const { root, name, about, problem, state, progress, retry, rerun, cancel, remove } = fromTemplate("job");
+  let job = first;
+  const path = `jobs/${job.id}`;
+  write(name, job.filename);
+  onPress(retry, () => api("POST", `${path}/retry`).finally(refresh));
+  onPress(cancel, () => api("POST", `${path}/cancel`).finally(refresh));
+  onPress(rerun, () => askRerun(job).finally(refresh));
+  onPress(remove, async () => {
+    const text = "Its recording, highlights, edits and reels go with it. This cannot be undone.";
+    if (!(await ask({ title: `Delete “${job.filename}”?`, text, yes: "Delete" }))) return;
+    await api("DELETE", path);
+    edits.discard([...edits.waiting, ...edits.refused].filter(({ jobId }) => jobId === job.id));
+    refresh();
+  });
+
+  function update(now) {
+    job = now;
+    const isKnown = !isUnfinished(job) || !connection.trouble;
+    if (job.state === "succeeded" && !name.href) name.href = `#/jobs/${job.id}`;
+    const length = job.duration_s && clock(job.duration_s);
+    const given = [
+      job.captions_id && "captions",
+      job.player_count && "line-up",
+      job.feed_event_count && "feed",
+    ];
+    write(about, dotted(sportName(sportOf(job)), length, ...given, when(job.created_at)));
+    write(problem, job.error && failureOf(job));
+    assign(state, {
+      className: `state ${isKnown ? job.state : ""}`,
+      textContent: isKnown ? stateOf(job) : AWAY,
+    });
+    assign(progress, { hidden: job.state !== "processing" || !isKnown, value: job.percent });
+    retry.hidden = !(job.state === "canceled" || job.error?.retryable);
+    cancel.hidden = !isUnfinished(job);
+    rerun.hidden = remove.hidden = isUnfinished(job);
+  }
+  return { root, update };
+}
+
+const sportOf = ({ options }) => options.sport.name ?? options.sport;
+
+function stateOf({ state, stage, percent, highlight_count }) {
+  if (state === "succeeded") return counted(highlight_count, "highlight");
+  return state === "processing" ? `${stageName(stage)} ${percent}%` : words(state);
+}
+
+/** What went wrong, and what an editor can do about it. */
+function failureOf({ error, captions_id }) {
+  const cause = sentence(error.message);
+  if (error.retryable)
+    return `The service failed, and your file is not at fault. ${cause} Retry goes on from there.`;
+  if (error.code === "invalid_input" && captions_id)
+    return `${cause} If the captions are at fault, run it again without them.`;
+  return `This file could not be analysed. ${cause}`;
+}
+
+function askRerun(job) {
+  const kept = {
+    ...(job.captions_id && { captions_id: "Keep its captions" }),
+    ...(job.player_count && { players: `Keep its line-up of ${counted(job.player_count, "player")}` }),
+    ...(job.feed_event_count && { feed: `Keep its feed of ${counted(job.feed_event_count, "event")}` }),
+  };
+  const text = "It becomes a new match in the list, with no new upload. This one and its edits stay.";
+  const question = { name: job.filename, text, settings: { sport: sportOf(job) }, kept };
+  return askSettings(question, ({ sport, ...facts }, dropped) => {
+    const body = {
+      options: sport === sportOf(job) ? {} : { sport },
+      model_id: "default",
+      ...Object.fromEntries(dropped.map((field) => [field, null])),
+      ...facts,
+    };
+    return api("POST", `jobs/${job.id}/rerun`, { body });
+  });
+}
+
+export function uploadRow(upload, chooseFile) {
+  const { root, name, about, problem, state, progress, choose, retry, cancel } = fromTemplate("upload");
+  write(name, upload.record.name);
+  choose.onclick = chooseFile;
+  onPress(retry, () => {
+    const { name, settings } = upload.record;
+    return askSettings(
+      { name, text: upload.problem, settings },
+      (chosen) => void uploads.retry(upload, chosen),
+    );
+  });
+  onPress(cancel, async () => {
+    const title = `Give up uploading “${upload.record.name}”?`;
+    if (await ask({ title, text: "What has been sent is deleted.", yes: "Give up" })) uploads.cancel(upload);
+  });
+
+  function update({ record, phase, failures, problem: refusal }) {
+    const share = percent(record.share);
+    const isHeldUp = upload.running && phase !== "interrupted" && (connection.trouble || failures);
+    const [className, textContent] = {
+      sending: ["processing", `Uploading ${share}`],
+      starting: ["processing", "Starting"],
+      elsewhere: ["processing", `Uploading ${share} in another tab`],
+      interrupted: ["waiting", `Stopped at ${share}`],
+      failed: ["failed", "Failed"],
+    }[phase];
+    assign(
+      state,
+      isHeldUp
+        ? { className: "state waiting", textContent: `Waiting at ${share}` }
+        : { className: `state ${className}`, textContent },
+    );
+    write(
+      about,
+      dotted(
+        sportName(record.settings.sport),
+        size(record.size),
+        record.captionsName && `with ${record.captionsName}`,
+      ),
+    );
+    write(problem, phase === "failed" ? refusal : adviceOn(upload));
+    assign(progress, { hidden: phase === "failed", value: 100 * record.share });
+    choose.hidden = phase !== "interrupted";
+    retry.hidden = phase !== "failed";
+  }
+  return { root, update };
+}
+
+function adviceOn({ record, phase, failures }) {
+  const captions = record.captionsName && !record.captionsId ? " and its captions" : "";
+  if (phase === "interrupted") return `Choose the same file${captions} again, and it goes on from there.`;
+  if (phase !== "sending" || !failures) return "";
+  // The service has just answered for storage, so the fault lies between this browser and storage.
+  const hint = " If this lasts, ask whoever runs the service whether storage takes uploads from this site.";
+  return `Storage is not taking the file. Trying again.${failures >= SUSPICIOUS_FAILURES ? hint : ""}`;
+}
