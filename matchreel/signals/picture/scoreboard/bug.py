@@ -1,0 +1,107 @@
+"""A score bug that has been found, followed from frame to frame."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from matchreel.media.stills import Image, Still
+from matchreel.signals.picture.scoreboard.fields import Field, Look, detail
+from matchreel.signals.picture.scoreboard.layout import Layout
+from matchreel.signals.picture.scoreboard.ocr import Box
+
+_IN_VIEW = 0.7
+# In heights of the line: room for one more digit, on either side.
+_GROWTH = 0.55
+
+
+@dataclass(frozen=True)
+class Sighting:
+    time_s: float
+    scores: tuple[Look, Look]
+    clock: Look | None
+    period: Look | None
+
+    @property
+    def score(self) -> tuple[int, int] | None:
+        """The likeliest reading of this frame alone."""
+        first, second = (
+            max(look.numbers, key=look.numbers.__getitem__, default=None) for look in self.scores
+        )
+        return None if first is None or second is None else (first, second)
+
+    def swapped(self) -> "Sighting":
+        return replace(self, scores=self.scores[::-1])
+
+
+class _Landmark:
+    """A part of the bug that never changes, and so shows whether it is in view."""
+
+    def __init__(self, image: Image, box: Box, text_height: float, mask: Image | None = None) -> None:
+        self._box, self._text_height, self._mask = box, text_height, mask
+        self._reach = max(1, round(text_height / 8))
+        self._template = self._detail(image)[self._reach : -self._reach, self._reach : -self._reach]
+
+    def _detail(self, image: Image) -> np.ndarray:
+        return detail(self._box.grown(self._reach, self._reach).crop(image), self._text_height)
+
+    def shift_in(self, image: Image) -> tuple[int, int] | None:
+        """How far it has moved, or None if it is not there."""
+        likeness = cv2.matchTemplate(
+            self._detail(image), self._template, cv2.TM_CCORR_NORMED, mask=self._mask
+        )
+        _, best, _, (x, y) = cv2.minMaxLoc(np.nan_to_num(likeness, posinf=0))
+        return (x - self._reach, y - self._reach) if best > _IN_VIEW else None
+
+
+class Bug:
+    def __init__(self, layout: Layout, image: Image, steady: Image) -> None:
+        """`image` shows the bug, and `steady` marks the edges that stay put from frame to frame."""
+        self.layout = layout
+        self.sightings: dict[float, Sighting] = {}
+        words = layout.words
+        self._scores = [Field.around(score, words, _GROWTH) for score in layout.scores]
+        self._clock = layout.clock and Field.around(layout.clock, words, _GROWTH)
+        self._period = layout.period and Field.around(layout.period, words, 0.3)
+        self._teams = [Field.around(team, words, 0.15) for team in layout.teams or ()]
+        self._names = [Look(team, team.crop(image, (0, 0))) for team in self._teams]
+        self._landmarks = [
+            _Landmark(image, team.box.grown(0, -0.1 * team.box.height), team.box.height)
+            for team in self._teams
+        ] or [self._surroundings(image, steady)]
+
+    def _surroundings(self, image: Image, steady: Image) -> _Landmark:
+        """Where there are no names: the crests and panels round the scores."""
+        height = self.layout.scores[0].box.height
+        box = Box(*map(round, self.layout.box.grown(2.5 * height, 0.4 * height)))
+        mask = np.asarray(cv2.dilate(steady, np.ones((3, 3), np.uint8)), np.uint8)
+        for changing in filter(None, (*self._scores, self._clock, self._period)):
+            left, top, right, bottom = (max(0, round(side)) for side in changing.box)
+            mask[top:bottom, left:right] = 0
+        return _Landmark(image, box, height, box.crop(mask))
+
+    def watch(self, still: Still) -> bool:
+        """Notes what the bug shows, if it is in view."""
+        if still.time_s in self.sightings:
+            return True
+        image, shifts = still.image, []
+        for landmark in self._landmarks:
+            if (shift := landmark.shift_in(image)) is None:
+                return False
+            shifts.append(shift)
+        for team, name, shift in zip(self._teams, self._names, shifts, strict=False):
+            name.add(team.crop(image, shift))
+        self.sightings[still.time_s] = Sighting(
+            still.time_s,
+            (self._scores[0].look(image, shifts[0]), self._scores[1].look(image, shifts[-1])),
+            Look(self._clock, self._clock.crop(image, shifts[0])) if self._clock else None,
+            self._period.look(image, shifts[0]) if self._period else None,
+        )
+        return True
+
+    @cached_property
+    def teams(self) -> tuple[str, str] | None:
+        """Ask once the frames have been watched: the names are read from their mean."""
+        names = [name for look in self._names if (name := look.name())]
+        return (names[0], names[1]) if len(set(names)) == 2 else None

@@ -1,0 +1,173 @@
+"""Which of the words on the screen are the two scores, the teams, the clock and the period.
+
+Every pair of numbers in a row or a column is weighed by how much it is set out like a score.
+Distances are in heights of the score's line.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations
+
+from matchreel.signals.picture.scoreboard.ocr import Box
+from matchreel.signals.picture.scoreboard.words import Word, period_in
+
+_LEFT, _RIGHT = -1, 1
+_WIDEST_PAIR, _FARTHEST_NAME, _FARTHEST_CLOCK = 18, 9, 9
+_LEAST_MERIT = 2.0
+
+
+@dataclass(frozen=True)
+class Layout:
+    scores: tuple[Word, Word]
+    teams: tuple[Word, Word] | None
+    clock: Word | None
+    period: Word | None
+    words: tuple[Word, ...]
+    """All that was read, which bounds the room that each field has to grow."""
+    merit: float
+
+    @property
+    def box(self) -> Box:
+        box = self.scores[0].box
+        for word in (self.scores[1], *(self.teams or ())):
+            box = box.joined(word.box)
+        return box
+
+
+def layouts(words: list[Word], frame_height: int) -> list[Layout]:
+    """The ways to read these words as a score bug, the likeliest first."""
+    found = []
+    for first, second, others in _pairs(words):
+        is_row = _level(first.box, second.box)
+        sides = [(_LEFT, _LEFT), (_RIGHT, _RIGHT)] + is_row * [(_LEFT, _RIGHT), (_RIGHT, _LEFT)]
+        named = [_teams(first, second, side, others) for side in sides]
+        teams, merit = max(filter(None, named), key=lambda each: each[1], default=(None, 0.0))
+        layout = _completed((first, second), teams, others, merit)
+        # The score is nearly always the largest number in a bug, and the bug the largest on the screen.
+        size = 2 * math.log(min(_height(first, second) / frame_height / 0.04, 2))
+        if layout and layout.merit >= _LEAST_MERIT:
+            found.append(Layout(**(vars(layout) | {"merit": layout.merit + size})))
+    return sorted(found, key=lambda layout: -layout.merit)
+
+
+def _pairs(words: list[Word]) -> Iterator[tuple[Word, Word, list[Word]]]:
+    for first, second in permutations([word for word in words if word.number is not None], 2):
+        height, across, down = _height(first, second), second.box.x - first.box.x, second.box.y - first.box.y
+        in_row = _level(first.box, second.box) and 0 < across < _WIDEST_PAIR * height
+        in_column = abs(across) < 0.6 * height and 0.6 * height < down < 2.8 * height
+        if (in_row or in_column) and _likeness(first, second) > 0.65:
+            yield first, second, [word for word in words if word not in (first, second)]
+    # 26:30 is a score if there is a clock as well.
+    clocks = [word for word in words if word.is_clock]
+    for word in clocks if len(clocks) > 1 else []:
+        if ":" in word.text:
+            first_text, second_text = word.text.split(":")
+            colon = word.box.left + word.box.width * (len(first_text) + 0.35) / (len(word.text) - 0.3)
+            others = [other for other in words if other != word]
+            if all(_name_beside(word, side, others, within=2.5) for side in (_LEFT, _RIGHT)):
+                first = Word(first_text, word.box._replace(right=colon - 1))
+                yield first, Word(second_text, word.box._replace(left=colon + 1)), others
+
+
+def _height(first: Word, second: Word) -> float:
+    return (first.box.height + second.box.height) / 2
+
+
+def _likeness(first: Word, second: Word) -> float:
+    return min(first.box.height, second.box.height) / max(first.box.height, second.box.height)
+
+
+def _level(first: Box, second: Box, tolerance: float = 0.25) -> bool:
+    return abs(first.y - second.y) < tolerance * max(first.height, second.height)
+
+
+def _beside(word: Word, side: int, words: list[Word]) -> list[Word]:
+    """The words on one side, the nearest first."""
+    row = [
+        each for each in words if _level(word.box, each.box, 0.45) and side * (each.box.x - word.box.x) > 0
+    ]
+    return sorted((each for each in row if not each.is_separator), key=lambda each: side * each.box.x)
+
+
+def _name_beside(score: Word, side: int, words: list[Word], within: float = _FARTHEST_NAME) -> Word | None:
+    for word in _beside(score, side, words):
+        if word.box.gap(score.box) > within * score.box.height or word.is_clock:
+            break
+        if word.box.height < 0.45 * score.box.height or word.box.height > 1.7 * score.box.height:
+            continue
+        if word.is_name:
+            return word
+        if word.number is not None and word.chance > 0.8 and _likeness(word, score) > 0.85:
+            break  # Any name past this belongs to this number.
+    return None
+
+
+def _whole_name(name: Word, words: list[Word]) -> Word:
+    """With the other words of MAN CITY or Real Madrid."""
+    for side in (_LEFT, _RIGHT):
+        for word in _beside(name, side, words):
+            if (
+                not word.is_name
+                or word.box[1::2] != name.box[1::2]
+                or word.box.gap(name.box) > 0.45 * word.box.height
+            ):
+                break
+            name = Word(" ".join([name.text, word.text][::side]), name.box.joined(word.box))
+    return name
+
+
+def _teams(
+    first: Word, second: Word, sides: tuple[int, int], words: list[Word]
+) -> tuple[tuple[Word, Word], float] | None:
+    """The names on the given side of each score, and their merit."""
+    home = _name_beside(first, sides[0], [*words, second])
+    away = _name_beside(second, sides[1], [*words, first])
+    if not home or not away or home == away or _likeness(home, away) < 0.6:
+        return None
+    if _level(first.box, second.box) and home.box.x > away.box.x:
+        return None
+    rest = [word for word in words if word not in (home, away)]
+    home, away = _whole_name(home, rest), _whole_name(away, rest)
+    if home.text == away.text:
+        return None
+    height = _height(first, second)
+    gaps = home.box.gap(first.box) / height, away.box.gap(second.box) / height
+    merit = 2.5 + _likeness(home, away) - 0.08 * sum(gaps) - 0.15 * abs(gaps[0] - gaps[1])
+    merit += 0.4 * (home.text.isupper() and away.text.isupper()) - 0.8 * (
+        home.text.isupper() != away.text.isupper()
+    )
+    merit -= sum(period_in(name.text) is not None for name in (home, away))
+    return (home, away), merit
+
+
+def _completed(
+    scores: tuple[Word, Word], teams: tuple[Word, Word] | None, words: list[Word], merit: float
+) -> Layout | None:
+    """With the clock and the period that are nearest, and the merit of the whole."""
+    first, second = scores
+    height, pair = _height(first, second), first.box.joined(second.box)
+    whole = pair.joined(teams[0].box).joined(teams[1].box) if teams else pair
+
+    def distance(word: Word) -> float:
+        """A word in the same row or column is nearer than one off to a corner."""
+        off_row = max(0, abs(word.box.y - whole.y) - whole.height / 2)
+        return (word.box.gap(whole) + 2 * off_row) / height
+
+    near = [word for word in words if distance(word) < _FARTHEST_CLOCK and word.box.height > 0.4 * height]
+    clocks = [word for word in near if word.is_clock]
+    clock = min(clocks, key=lambda word: distance(word) + 4 * (":" not in word.text), default=None)
+    periods = [word for word in near if period_in(word.text) and word not in (teams or ())]
+    period = min(periods, key=lambda word: word.box.gap(clock.box if clock else whole), default=None)
+    if not teams and not clock:
+        return None
+    between = [word for word in words if pair.left < word.box.x < pair.right and _level(word.box, pair, 0.4)]
+    if clock:
+        merit += 2.5 - 0.1 * distance(clock)
+    merit += 0.7 * (len(between) == 1 and between[0].is_separator)
+    merit += 0.7 * (clock in between and abs(clock.box.x - pair.x) < height if clock else 0)
+    merit -= 1.0 * sum(word.number is not None and _likeness(word, first) > 0.8 for word in between)
+    merit -= 2 * (1 - _likeness(first, second)) + 0.02 * pair.width / height
+    merit -= sum(1 - word.chance + 0.3 * word.text.isalpha() for word in scores)
+    merit -= 3 * any(word.text.upper() == "AGG" and word.box.gap(pair) < 0.8 * height for word in words)
+    return Layout(scores, teams, clock, period, (*words, *scores), merit)

@@ -1,0 +1,131 @@
+"""Samples a recording's key frames, then looks closely only where the score changed."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import pairwise
+
+from matchreel.core.progress import OnProgress, ignore_progress
+from matchreel.match.scoreboard import Scoreboard, ScoreChange, clock_text
+from matchreel.media.probe import MediaInfo
+from matchreel.media.source import Source
+from matchreel.media.stills import Still, key_frame_interval_s, stills
+from matchreel.signals.picture.scoreboard.bug import Sighting
+from matchreel.signals.picture.scoreboard.choice import Match, choose_match
+from matchreel.signals.picture.scoreboard.clock import Rate, Tick, clock_runs, read_ticks
+from matchreel.signals.picture.scoreboard.scores import Reading, Spell, decode_scores
+from matchreel.signals.picture.scoreboard.search import find_bugs
+from matchreel.sports import ScoringRules
+
+_SAMPLES, _WIDEST_SPACING_S = 300, 8
+# With fewer key frames than this, or wider apart, the frames between them are decoded too.
+_FEWEST_KEY_FRAMES, _WIDEST_KEY_FRAMES_S = 16, 30
+_CLOSE_SPACING_S = 1
+_LONGEST_CLOSE_LOOK_S = 30
+# Where there are many changes, key frames this near together place each well enough.
+_MANY_CHANGES, _NEAR_KEY_FRAMES_S = 12, 3
+_SAMPLING_SHARE = 0.8
+_DIRECTIONS: dict[str | None, Rate] = {"up": 1, "down": -1}
+
+
+def read_scoreboard(
+    source: Source,
+    media: MediaInfo,
+    duration_s: float,
+    rules: ScoringRules,
+    on_progress: OnProgress = ignore_progress,
+) -> Scoreboard | None:
+    """None if the recording has no picture, or no score bug was found in it."""
+    if media.video is None:
+        return None
+    interval_s = key_frame_interval_s(source, media)
+    keys_suffice = interval_s <= min(_WIDEST_KEY_FRAMES_S, duration_s / _FEWEST_KEY_FRAMES)
+    spacing_s = min(max(_CLOSE_SPACING_S, duration_s // _SAMPLES), _WIDEST_SPACING_S)
+    times_s: list[float] = []
+
+    def sampled() -> Iterator[Still]:
+        for still in stills(source, media, spacing_s, key_frames_only=keys_suffice):
+            times_s.append(still.time_s)
+            on_progress(_SAMPLING_SHARE * min(1, still.time_s / max(duration_s, 1)))
+            yield still
+
+    match = choose_match(find_bugs(sampled()), len(times_s))
+    if match is None:
+        return None
+    if keys_suffice or spacing_s > _CLOSE_SPACING_S:
+        stretches = _stretches_with_changes(_spells(match, rules), sorted({0, *times_s, duration_s}))
+        keys_only = len(stretches) > _MANY_CHANGES and interval_s <= _NEAR_KEY_FRAMES_S
+        for done, stretch in enumerate(stretches, 1):
+            for still in stills(
+                source, media, _CLOSE_SPACING_S, key_frames_only=keys_only, between_s=stretch
+            ):
+                times_s.append(still.time_s)
+                for bug, _ in match.bugs:
+                    bug.watch(still)
+            on_progress(_SAMPLING_SHARE + (1 - _SAMPLING_SHARE) * done / len(stretches))
+    return _scoreboard(match, rules, sorted(set(times_s)))
+
+
+def _spells(match: Match, rules: ScoringRules) -> list[Spell]:
+    readings = [
+        Reading(time_s, (sighting.scores[0].numbers, sighting.scores[1].numbers))
+        for time_s, sighting in match.sightings().items()
+    ]
+    return decode_scores(readings, rules.steps)
+
+
+def _stretches_with_changes(spells: list[Spell], times_s: list[float]) -> list[tuple[float, float]]:
+    """Between two scores, and at both ends. Where the bug was long away, only as it went and as it came."""
+    edges = [times_s[0], *(edge for spell in spells for edge in spell[1:]), times_s[-1]]
+    stretches = []
+    for start_s, end_s in zip(edges[::2], edges[1::2], strict=True):
+        went_s = times_s[min(bisect_right(times_s, start_s) + 1, len(times_s) - 1)]
+        came_s = times_s[max(bisect_left(times_s, end_s) - 2, 0)]
+        if end_s - start_s > _LONGEST_CLOSE_LOOK_S and went_s < came_s:
+            stretches += [(start_s, went_s), (came_s, end_s)]
+        elif end_s - start_s > 1.5 * _CLOSE_SPACING_S:
+            stretches.append((start_s, end_s))
+    return stretches
+
+
+def _tick(sighting: Sighting) -> Tick | None:
+    if not sighting.clock or sighting.clock.clock_s is None:
+        return None
+    return Tick(sighting.time_s, sighting.clock.clock_s, sighting.period and sighting.period.period)
+
+
+def _scoreboard(match: Match, rules: ScoringRules, times_s: list[float]) -> Scoreboard | None:
+    spells, sightings = _spells(match, rules), match.sightings()
+    if not spells:
+        return None
+    ticks = read_ticks(list(sightings), lambda time_s: _tick(sightings[time_s]))
+    board = Scoreboard(
+        teams=match.teams,
+        changes=[
+            ScoreChange(at_s=first_s, score=score, last_seen_s=last_s) for score, first_s, last_s in spells
+        ],
+        seen=_in_view(times_s, sightings),
+        clock_runs=clock_runs(ticks, _DIRECTIONS.get(rules.clock)),
+    )
+    changes = [_with_clock(change, board, _tick(sightings[change.at_s])) for change in board.changes]
+    return board.model_copy(update={"changes": changes})
+
+
+def _with_clock(change: ScoreChange, board: Scoreboard, tick: Tick | None) -> ScoreChange:
+    """The frame's own clock, if a run bears it out, and else the run's."""
+    clock_s, period = board.clock_at(change.at_s), board.period_at(change.at_s)
+    if tick:
+        for run in board.clock_runs:
+            unseen_s = max(run.start_s - tick.time_s, tick.time_s - run.end_s, 0)
+            nearest_s = run.clock_at(min(max(tick.time_s, run.start_s), run.end_s))
+            if unseen_s <= _LONGEST_CLOSE_LOOK_S and abs(nearest_s - tick.clock_s) <= unseen_s + 1.5:
+                clock_s, period = tick.clock_s, run.period
+    clock = None if clock_s is None else clock_text(clock_s)
+    return change.model_copy(update={"clock": clock, "period": period})
+
+
+def _in_view(times_s: list[float], sightings: dict[float, Sighting]) -> list[tuple[float, float]]:
+    stretches: list[tuple[float, float]] = []
+    for before_s, time_s in pairwise([-1, *times_s]):
+        if time_s in sightings:
+            stretches.append((stretches.pop()[0] if before_s in sightings else time_s, time_s))
+    return stretches

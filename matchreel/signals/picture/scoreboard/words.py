@@ -1,0 +1,85 @@
+"""The words of a score bug, and what each could mean: a number, a clock, a period or a name."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import pairwise
+
+from matchreel.media.stills import Image
+from matchreel.signals.picture.scoreboard.ocr import Box, Character, read_line
+
+AS_DIGITS = str.maketrans("OoDQUØ〇Il", "000000011")
+_LETTER = r"[^\W\d_]"
+_CLOCK = r"\d{1,3}[:.][0-5]\d(?!\d)|\d{1,2}\.\d(?![\dkK])"
+_PERIOD = r"(?i:([1-9])(?:st|nd|rd|th|[QTHP]|°|º|ª|er|e)|(?:[QHP]|R(?:OU)?ND ?|SET ?)(\d\d?))"
+_WORD = re.compile(
+    rf"[(\[][^)\]]*[)\]]?|\+ ?[\d:]+|\d+[.,]\d+[kK]|\d+[%'’]|{_CLOCK}|{_PERIOD}(?!{_LETTER})"
+    rf"|{_LETTER}(?:\d\d?(?![\d:.])|{_LETTER}*)|\d+|[-–—:|]"
+)
+_NOUGHT_BY_DASH = re.compile(r"[OoD](?= ?- ?(\d|[OoD]\b))|(?<=[\dOoD]-)[OoD]|(?<=[\dOoD] - )[OoD]")
+_NOT_NAMES = {"AGG", "LIVE", "VS", "BONUS", "TO", "HT", "FT", "OT", "ET", "HD", "QTR", "HALF", "FINAL", "PEN"}
+# In heights of a line.
+_HALF_CHARACTER, _SPACE = 0.3, 1.0
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    box: Box
+    chance: float = 1
+
+    @property
+    def number(self) -> int | None:
+        digits = self.text.translate(AS_DIGITS) if len(self.text) == 1 else self.text
+        return int(digits) if re.fullmatch(r"[0-9]{1,3}", digits) else None
+
+    @property
+    def is_clock(self) -> bool:
+        return bool(re.fullmatch(_CLOCK, self.text))
+
+    @property
+    def is_name(self) -> bool:
+        is_word = self.text.isalnum() and self.text[0].isalpha() and len(self.text) > 1
+        return is_word and self.text.upper() not in _NOT_NAMES
+
+    @property
+    def is_separator(self) -> bool:
+        return self.text in "-–—:|"
+
+
+def period_in(text: str) -> int | None:
+    found = re.fullmatch(_PERIOD, re.sub(r"^[Il](?=st|ST)", "1", text.strip()))
+    return int(found[1] or found[2]) if found else None
+
+
+def clock_in(text: str) -> int | None:
+    """Whole seconds. A small colon is often lost, or read as another mark."""
+    text = text.translate(AS_DIGITS).strip()
+    if tenths := re.fullmatch(r":?([0-5]?[0-9])[.,][0-9]", text):
+        return int(tenths[1])
+    found = re.fullmatch(r"(1?[0-9]?[0-9])?\W{0,3}([0-5][0-9])", text)
+    return 60 * int(found[1] or 0) + int(found[2]) if found and len(text) > 2 else None
+
+
+def spaced(characters: list[Character], height: float) -> list[Character]:
+    """One plain character each, with a space in every wide gap."""
+    result = characters[:1]
+    for before, after in pairwise(characters):
+        if after.x - before.x > _SPACE * height and " " not in (before.text, after.text):
+            result.append(Character(" ", (before.x + after.x) / 2, 1))
+        result.append(after)
+    return [Character(unicodedata.normalize("NFKC", each.text)[0], each.x, each.chance) for each in result]
+
+
+def read_words(image: Image, line: Box) -> list[Word]:
+    padded = line.grown(0.15 * line.height)
+    characters = spaced(read_line(padded.crop(image), digit_weight=3), line.height)
+    text = _NOUGHT_BY_DASH.sub("0", "".join(character.text for character in characters))
+
+    def word(start: int, end: int) -> Word:
+        half = _HALF_CHARACTER * line.height
+        left, right = padded.left + characters[start].x - half, padded.left + characters[end - 1].x + half
+        chance = min(character.chance for character in characters[start:end])
+        return Word(text[start:end], Box(left, line.top, right, line.bottom), chance)
+
+    return [word(*found.span()) for found in _WORD.finditer(text)]
