@@ -17,6 +17,8 @@ from matchreel.settings import get_settings
 
 MAX_HEIGHT = 720
 _PROBED_S = 120
+# Packets are decoded a little before they are shown, and NUT would shift them all to avoid a negative time.
+_HEADROOM_S = 100
 
 Image = NDArray[np.uint8]
 
@@ -63,11 +65,12 @@ def stills(
     # A filter drops frames only once they are decoded, so another process drops their packets first.
     slot = f"floor(pts*tb/{spacing_s})+1"
     thinning = {"bsf:v": f"noise=amount=0:drop=if(key*not(eq(ld(0)\\,{slot}))\\,0*st(0\\,{slot})\\,1)"}
-    packets = open_input(source, **reading)[index].output("pipe:", format="nut", vcodec="copy", **thinning)
+    copying = {"format": "nut", "vcodec": "copy", "output_ts_offset": _HEADROOM_S}
+    packets = open_input(source, **reading)[index].output("pipe:", **copying, **thinning)
     with running(command(packets), source) as thinner:
         picture = ffmpeg.input("pipe:", format="nut", copyts=None, **decoding)["0"]
         try:
-            yield from _decoded(source, picture, spacing_s / 2, start_s, thinner.stdout)
+            yield from _decoded(source, picture, spacing_s / 100, start_s - _HEADROOM_S, thinner.stdout)
         except UnreadableMedia:
             # If it was given nothing, the first process knows why.
             if thinner.stdout.read(1):

@@ -16,6 +16,7 @@ _MISREADINGS_IN_A_ROW = 3
 # One digit can be misread for as long as it is shown.
 _LONGEST_MISREADING_S = 70
 _LONGEST_BRIDGE_S = 30
+_LARGEST_SLIP_S = 3
 
 
 class Tick(NamedTuple):
@@ -99,13 +100,17 @@ def _run(rate: Rate, ticks: list[Tick]) -> ClockRun:
 
 
 def _bridged(runs: list[ClockRun]) -> list[ClockRun]:
-    """Where the clock started or stopped between two readings, both runs reach to that instant."""
+    """Where the clock slipped, started or stopped between two readings, its runs are made to meet."""
     for place in range(1, len(runs)):
         before, after = runs[place - 1 : place + 1]
-        if abs(before.rate) + abs(after.rate) == 1 and before.period == after.period:
-            lead_s = after.clock_at(before.end_s) - before.clock_at(before.end_s)
+        if before.period != after.period or after.start_s - before.end_s > _LONGEST_BRIDGE_S:
+            continue
+        lead_s = after.clock_at(before.end_s) - before.clock_at(before.end_s)
+        if before.rate == after.rate and abs(lead_s) <= _LARGEST_SLIP_S:
+            runs[place - 1] = before.model_copy(update={"end_s": after.start_s})
+        elif abs(before.rate) + abs(after.rate) == 1:
             meeting_s = before.end_s + lead_s / (before.rate - after.rate)
-            if before.end_s - 1 <= meeting_s <= after.start_s + 1 <= before.end_s + _LONGEST_BRIDGE_S:
+            if before.end_s - 1 <= meeting_s <= after.start_s + 1:
                 meeting_s = round(min(max(meeting_s, before.end_s), after.start_s), 2)
                 runs[place - 1] = before.model_copy(update={"end_s": meeting_s})
                 runs[place] = after.model_copy(

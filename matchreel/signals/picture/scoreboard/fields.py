@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,6 +21,25 @@ _REMEMBERED = 48
 # Two looks are the same if no pixel differs by this share of the text's contrast.
 _SAME = 0.22
 _DIGIT_WEIGHT = 30
+_SURE = 0.9
+
+
+class _Cut(NamedTuple):
+    """A way to cut a field out, in heights of its line. Small text reads differently in each."""
+
+    wider: float
+    taller: float
+    stretch: float
+
+
+_CUTS = (
+    _Cut(0, 0, 1),
+    _Cut(0.7, 0, 1),
+    _Cut(0, -0.1, 1.3),
+    _Cut(0.7, -0.08, 1.3),
+    _Cut(0, 0.08, 1.4),
+    _Cut(0.4, 0.08, 1.2),
+)
 
 
 def detail(image: NDArray, text_height: float) -> NDArray[np.float32]:
@@ -41,34 +62,41 @@ class Look:
     def image(self) -> Image:
         return (self._total // self._count).astype(np.uint8)
 
+    def _readings(self, cuts: Sequence[_Cut], digit_weight: float) -> Iterator[tuple[str, float]]:
+        return (self._place.read(self.image, cut, digit_weight) for cut in cuts)
+
     @cached_property
     def numbers(self) -> dict[int, float]:
-        """The chance of each number. Crops that disagree, as by a rule or a logo, share it between them."""
-        place, chances = self._place, Counter[int]()
-        for box in (place.context, place.room):
-            text, chance = place.read(self.image, box, _DIGIT_WEIGHT)
-            if found := re.fullmatch(r"[^\w+(]*([0-9]{1,3})[^\w)]*", text.translate(AS_DIGITS)):
-                chances[int(found[1])] += chance / 2  # type: ignore[assignment]
-        return dict(chances)
+        """The chance of each number. Cuts that disagree, as over a rule or a crest, share it between them."""
+        votes: defaultdict[int, float] = defaultdict(float)
+        for count, (text, chance) in enumerate(self._readings(_CUTS, _DIGIT_WEIGHT), 1):
+            if found := re.fullmatch(r"[^\w+(]*(0|[1-9][0-9]{0,2}|0[0-9])[^\w)]*", text.translate(AS_DIGITS)):
+                votes[int(found[1])] += chance
+            if count == 2 and not 0 < max(votes.values(), default=0) < 2 * _SURE:
+                break
+        return {number: support / count for number, support in votes.items()}
 
     @cached_property
     def clock_s(self) -> int | None:
-        text, chance = self._place.read(self.image, self._place.room, _DIGIT_WEIGHT)
-        return clock_in(text) if chance > 0.3 else None
+        votes: defaultdict[int, float] = defaultdict(float)
+        for text, chance in self._readings(_CUTS[::2], _DIGIT_WEIGHT):
+            if (clock_s := clock_in(text)) is not None:
+                votes[clock_s] += chance**3
+            if max(votes.values(), default=0) > _SURE**3 or sum(map(str.isdigit, text)) < 2:
+                break
+        return max(votes, key=votes.__getitem__, default=None)
 
     @cached_property
     def period(self) -> int | None:
-        return period_in(self._place.read(self.image, self._place.room, 3)[0])
+        return next(filter(None, (period_in(text) for text, _ in self._readings(_CUTS[:3], 3))), None)
 
     def name(self) -> str | None:
-        """What most of a few crops say, unless they are unsure."""
-        place, votes = self._place, Counter[str]()
-        for stretch in (1, 1.25, 1.5):
-            for box in (place.context, place.room):
-                text, chance = place.read(self.image, box, 0.1, stretch)
-                votes[re.sub(r"^\W+|\W+$", "", text)] += chance  # type: ignore[assignment]
-        name, support = votes.most_common(1)[0]
-        return name if len(name) > 1 and support > 1 else None
+        """What most cuts say, unless they are unsure."""
+        votes: defaultdict[str, float] = defaultdict(float)
+        for text, chance in self._readings(_CUTS, 0.1):
+            votes[re.sub(r"^\W+|\W+$", "", text)] += chance
+        name = max(votes, key=votes.__getitem__)
+        return name if len(name) > 1 and votes[name] > 1 else None
 
 
 @dataclass
@@ -103,16 +131,15 @@ class Field:
         return cls(box, box._replace(left=left, right=right))
 
     @property
-    def context(self) -> Box:
-        """The recogniser is surer of a lone digit when it sees the characters round it."""
-        return self.room.grown(0.7 * self.room.height)
+    def _cropped(self) -> Box:
+        return Box(*map(round, self.room.grown(0.7 * self.room.height, 0.15 * self.room.height)))
 
     def crop(self, image: Image, shift: tuple[int, int]) -> Image:
-        return self.context.moved(*shift).crop(image)
+        return self._cropped.moved(*shift).crop(image)
 
     def look(self, image: Image, shift: tuple[int, int]) -> Look:
         crop = self.crop(image, shift)
-        room = self._part(crop, self.room)
+        room = self._room_in_crop.crop(crop)
         size = (math.ceil(_THUMBNAIL_HEIGHT * room.shape[1] / room.shape[0]), _THUMBNAIL_HEIGHT)
         thumbnail = detail(cv2.resize(room, size, interpolation=cv2.INTER_AREA), _THUMBNAIL_HEIGHT)[2:-2]
         thumbnail /= max(float(np.ptp(thumbnail)), 30)
@@ -125,14 +152,15 @@ class Field:
         self._recent = [(thumbnail, look), *self._recent[:_REMEMBERED]]
         return look
 
-    def read(self, crop: Image, box: Box, digit_weight: float, stretch: float = 1) -> tuple[str, float]:
-        """The text that lies in the field when `box` is read, and the chance of its least sure character."""
-        line = spaced(
-            read_line(self._part(crop, box), digit_weight=digit_weight, stretch=stretch), box.height
-        )
-        inside = [each for each in line if self.room.left <= box.left + each.x <= self.room.right]
+    def read(self, crop: Image, cut: _Cut, digit_weight: float) -> tuple[str, float]:
+        """The text that lies in the field, and the chance of its least sure character."""
+        room = self._room_in_crop
+        box = room.grown(cut.wider * room.height, cut.taller * room.height)
+        line = spaced(read_line(crop, box, digit_weight=digit_weight, stretch=cut.stretch), room.height)
+        inside = [each for each in line if room.left <= each.x <= room.right]
         text = "".join(each.text for each in inside)
         return text, min((each.chance for each in inside if each.text.isalnum()), default=0)
 
-    def _part(self, crop: Image, box: Box) -> Image:
-        return box.moved(-round(self.context.left), -round(self.context.top)).crop(crop)
+    @property
+    def _room_in_crop(self) -> Box:
+        return self.room.moved(-self._cropped.left, -self._cropped.top)

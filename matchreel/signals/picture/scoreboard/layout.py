@@ -5,8 +5,9 @@ Distances are in heights of the score's line.
 """
 
 import math
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 from matchreel.signals.picture.scoreboard.ocr import Box
@@ -47,7 +48,7 @@ def layouts(words: list[Word], frame_height: int) -> list[Layout]:
         # The score is nearly always the largest number in a bug, and the bug the largest on the screen.
         size = 2 * math.log(min(_height(first, second) / frame_height / 0.04, 2))
         if layout and layout.merit >= _LEAST_MERIT:
-            found.append(Layout(**(vars(layout) | {"merit": layout.merit + size})))
+            found.append(replace(layout, merit=layout.merit + size))
     return sorted(found, key=lambda layout: -layout.merit)
 
 
@@ -57,17 +58,31 @@ def _pairs(words: list[Word]) -> Iterator[tuple[Word, Word, list[Word]]]:
         in_row = _level(first.box, second.box) and 0 < across < _WIDEST_PAIR * height
         in_column = abs(across) < 0.6 * height and 0.6 * height < down < 2.8 * height
         if (in_row or in_column) and _likeness(first, second) > 0.65:
-            yield first, second, [word for word in words if word not in (first, second)]
-    # 26:30 is a score if there is a clock as well.
-    clocks = [word for word in words if word.is_clock]
-    for word in clocks if len(clocks) > 1 else []:
-        if ":" in word.text:
-            first_text, second_text = word.text.split(":")
-            colon = word.box.left + word.box.width * (len(first_text) + 0.35) / (len(word.text) - 0.3)
-            others = [other for other in words if other != word]
-            if all(_name_beside(word, side, others, within=2.5) for side in (_LEFT, _RIGHT)):
-                first = Word(first_text, word.box._replace(right=colon - 1))
-                yield first, Word(second_text, word.box._replace(left=colon + 1)), others
+            middle = first.box.joined(second.box) if in_row and across < 3.5 * height else None
+            yield first, second, [_as_rule(word, middle) for word in words if word not in (first, second)]
+    for word in words:
+        others = [other for other in words if other != word]
+        if (parts := _run_together(word, others)) is not None:
+            yield parts[0], parts[-1], [*others, *parts[1:-1]]
+
+
+def _as_rule(word: Word, pair: Box | None) -> Word:
+    """A 1 midway between two scores is the rule that parts them."""
+    is_midway = pair and _level(word.box, pair) and abs(word.box.x - pair.x) < 0.35 * pair.height
+    return replace(word, text="|") if is_midway and word.number == 1 else word
+
+
+def _run_together(word: Word, others: list[Word]) -> list[Word] | None:
+    """A score read as one word between two names: 26:30, or 2|0 with its rule read as 1, or 2-0 as 20."""
+    found = re.fullmatch(r"(\d+)(:)(\d+)|(\d)(1?)(\d)|(\d\d)(1?)(\d\d)", word.text)
+    if not found or not all(_name_beside(word, side, others, within=2.5) for side in (_LEFT, _RIGHT)):
+        return None
+    if word.is_clock and not any(other.is_clock for other in others):
+        return None
+    spans = [found.span(group) for group in range(1, 10) if found[group]]
+    first, *rule, second = (Word.of(word.characters[start:end], word.box) for start, end in spans)
+    doubt = {"chance": word.chance * (1 if word.is_clock else 0.4)}
+    return [replace(first, **doubt), *(replace(each, text="|") for each in rule), replace(second, **doubt)]
 
 
 def _height(first: Word, second: Word) -> float:
@@ -169,5 +184,9 @@ def _completed(
     merit -= 1.0 * sum(word.number is not None and _likeness(word, first) > 0.8 for word in between)
     merit -= 2 * (1 - _likeness(first, second)) + 0.02 * pair.width / height
     merit -= sum(1 - word.chance + 0.3 * word.text.isalpha() for word in scores)
+    merit -= 0.7 * sum(len(word.text) > 1 and word.text[0] == "0" for word in scores)
+    if not _level(first.box, second.box):
+        merit -= 0.5 * pair.height / height - 1
+        merit -= 2 * any(word.is_separator and word.box.gap(pair) < 0.3 * height for word in words)
     merit -= 3 * any(word.text.upper() == "AGG" and word.box.gap(pair) < 0.8 * height for word in words)
     return Layout(scores, teams, clock, period, (*words, *scores), merit)

@@ -107,14 +107,35 @@ def find_lines(image: Image, zoom: float) -> list[Box]:
             margin = _UNCLIP * width * height / (2 * (width + height)) - 0.5
             line = Box(left, top, left + width, top + height).grown(margin, margin)
             lines.append(Box(*(side / zoom for side in line)))
-    return lines
+    return _joined(lines)
 
 
-def read_line(image: Image, *, digit_weight: float = 1, stretch: float = 1) -> list[Character]:
+def _joined(lines: list[Box]) -> list[Box]:
+    """Pieces of one line that overlap would have their characters read twice."""
+    joined: list[Box] = []
+    for line in sorted(lines, key=lambda line: -line.width):
+        for place, wider in enumerate(joined):
+            is_level = abs(wider.y - line.y) < 0.3 * wider.height
+            if is_level and min(wider.right, line.right) - max(wider.left, line.left) > 0.4 * line.height:
+                joined[place] = wider._replace(
+                    left=min(wider.left, line.left), right=max(wider.right, line.right)
+                )
+                break
+        else:
+            joined.append(line)
+    return joined
+
+
+def read_line(image: Image, box: Box, *, digit_weight: float = 1, stretch: float = 1) -> list[Character]:
     """`digit_weight` says how much likelier digits are here than in ordinary text."""
-    height, width = image.shape
-    size = (max(16, 8 * round(stretch * width * _LINE_HEIGHT / height / 8)), _LINE_HEIGHT)
-    line = cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if height < _LINE_HEIGHT else cv2.INTER_AREA)
+    width = max(16, 8 * round(stretch * box.width * _LINE_HEIGHT / box.height / 8))
+    # Cut to a fraction of a pixel, since small text is only six of them high.
+    across, down = box.width / width, box.height / _LINE_HEIGHT
+    to_image = np.array([[across, 0, box.left + (across - 1) / 2], [0, down, box.top + (down - 1) / 2]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    line = cv2.warpAffine(
+        image, to_image, (width, _LINE_HEIGHT), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
     chances = _run("rec", cv2.normalize(line, line, 0, 255, cv2.NORM_MINMAX))
     alphabet = _alphabet()
     # The weight decides between characters, never between a character and a blank or a space.
@@ -126,7 +147,9 @@ def read_line(image: Image, *, digit_weight: float = 1, stretch: float = 1) -> l
     starts = np.flatnonzero(np.diff(best, prepend=-1)).tolist()
     return [
         Character(
-            alphabet[best[start]], (start + end) / 2 * width / len(best), float(shares[start:end].max())
+            alphabet[best[start]],
+            box.left + (start + end) / 2 * box.width / len(best),
+            float(shares[start:end].max()),
         )
         for start, end in zip(starts, [*starts[1:], len(best)], strict=True)
         if best[start]

@@ -34,9 +34,10 @@ def find_bugs(stills: Iterable[Still]) -> list[Bug]:
     while block := list(islice(remaining, _BLOCK)):
         unexplained = _watch(bugs, block)
         # A bug with no clock may be another match's score, so the search goes on past it.
-        if len(unexplained) >= max(2, len(block) // 4) and (bug := search.run(unexplained, bugs)):
+        while len(unexplained) >= max(2, len(block) // 5) and (bug := search.run(unexplained, bugs)):
             bugs.append(bug)
-            _watch([bug], earlier + block)
+            _watch([bug], earlier)
+            unexplained = _watch(bugs, block)
         search.allowance = min(search.allowance + _SEARCHES_PER_BLOCK, _FIRST_SEARCHES)
         earlier = block
     return bugs
@@ -81,11 +82,15 @@ class _Search:
             bug = _best_bug(words, image, mask, stills)
             if bug and (not best or bug.layout.merit > best.layout.merit):
                 best = bug
-            if best and best.layout.clock and best.layout.teams:
+            if attempt and best and best.layout.clock and best.layout.teams:
                 break
             # Look again only where there were digits.
             digits = [word.box for word in words if word.number is not None or word.is_clock]
+            if best and best.layout.clock:
+                digits = [best.layout.box, best.layout.clock.box]
             regions = [region for region in regions if any(region.gap(box) == 0 for box in digits)]
+            if not regions:
+                break
         return best if best and not any(_repeats(best, other, stills) for other in known) else None
 
 
@@ -141,7 +146,8 @@ def _best_bug(words: list[Word], image: Image, mask: Image, stills: list[Still])
         sightings = list(bug.sightings.values())
         trial = sightings[:: max(1, len(sightings) // _TRIAL_FRAMES)]
         scores = [sighting.score for sighting in trial if sighting.score]
-        falls = sum(after[0] < before[0] or after[1] < before[1] for before, after in pairwise(scores))
+        # A shot clock falls all the time. A score falls seldom, and then mostly by one.
+        falls = sum(min(1, max(0, a - c, b - d) / 2) for (a, b), (c, d) in pairwise(scores))
         if len(scores) >= max(2, len(trial) / 2) and falls <= 1 + len(scores) // 8:
             return bug
     return None

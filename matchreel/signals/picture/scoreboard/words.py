@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Self
 
 from matchreel.media.stills import Image
 from matchreel.signals.picture.scoreboard.ocr import Box, Character, read_line
@@ -27,6 +29,14 @@ class Word:
     text: str
     box: Box
     chance: float = 1
+    characters: tuple[Character, ...] = ()
+
+    @classmethod
+    def of(cls, characters: Sequence[Character], line: Box) -> Self:
+        half = _HALF_CHARACTER * line.height
+        box = line._replace(left=characters[0].x - half, right=characters[-1].x + half)
+        text = "".join(character.text for character in characters)
+        return cls(text, box, min(character.chance for character in characters), tuple(characters))
 
     @property
     def number(self) -> int | None:
@@ -73,13 +83,7 @@ def spaced(characters: list[Character], height: float) -> list[Character]:
 
 def read_words(image: Image, line: Box) -> list[Word]:
     padded = line.grown(0.15 * line.height)
-    characters = spaced(read_line(padded.crop(image), digit_weight=3), line.height)
+    characters = spaced(read_line(image, padded, digit_weight=1.5), line.height)
     text = _NOUGHT_BY_DASH.sub("0", "".join(character.text for character in characters))
-
-    def word(start: int, end: int) -> Word:
-        half = _HALF_CHARACTER * line.height
-        left, right = padded.left + characters[start].x - half, padded.left + characters[end - 1].x + half
-        chance = min(character.chance for character in characters[start:end])
-        return Word(text[start:end], Box(left, line.top, right, line.bottom), chance)
-
-    return [word(*found.span()) for found in _WORD.finditer(text)]
+    characters = [replace(character, text=mended) for character, mended in zip(characters, text, strict=True)]
+    return [Word.of(characters[found.start() : found.end()], line) for found in _WORD.finditer(text)]
