@@ -50,7 +50,7 @@ def stills(
     assert info.video
     decoding: dict[str, Any] = {"max_pixels": get_settings().max_pixels, "threads": 1}
     decoding["skip_frame:v"] = "nokey" if key_frames_only else "noref"
-    reading: dict[str, Any] = {"discard:v": "nokey"} if key_frames_only else {}
+    reading: dict[str, Any] = info.reading_options | ({"discard:v": "nokey"} if key_frames_only else {})
     start_s = info.lateness_s([info.video])
     if between_s and between_s[0] > 0:
         start_s = reading["ss"] = between_s[0]

@@ -1,1 +1,34 @@
-"""Reads the teams, score, period and clock from a broadcast's score bug."""
+"""The `scoreboard` signal: the teams, score, period and clock that a broadcast's score bug shows."""
+
+from matchreel.evidence import ScoreboardReading
+from matchreel.signals.stage import Context, Request, Signal
+from matchreel.sports import ScoringRules
+
+
+def _rules(request: Request) -> ScoringRules:
+    scoring = request.sport.scoring
+    return ScoringRules(steps=scoring.steps, clock=scoring.clock)
+
+
+def _run(context: Context[ScoringRules]) -> ScoreboardReading:
+    from matchreel.signals.picture.scoreboard.reader import read_scoreboard
+
+    media = context.recording.media
+    assert media
+    return ScoreboardReading(
+        read_scoreboard(context.source, media, context.duration_s, context.settings, context.progress)
+    )
+
+
+SCOREBOARD = Signal(
+    name="scoreboard",
+    label="Scoreboard",
+    reason="the score on the screen changes",
+    run=_run,
+    output=ScoreboardReading,
+    reads="picture",
+    settings=_rules,
+    # A new score is believed once it has been read twice.
+    look_ahead_s=2,
+    cost=3,
+)

@@ -52,7 +52,10 @@ def read_scoreboard(
     if match is None:
         return None
     if keys_suffice or spacing_s > _CLOSE_SPACING_S:
-        stretches = _stretches_with_changes(_spells(match, rules), sorted({0, *times_s, duration_s}))
+        sure, possible = _spells(match, rules), _spells(match, rules, eager=True)
+        # Far more of the second means that the bug is hard to read, and more frames will not help.
+        spells = possible if len(possible) <= 2 * len(sure) + _MANY_CHANGES else sure
+        stretches = _stretches_with_changes(spells, sorted({0, *times_s, duration_s}))
         keys_only = len(stretches) > _MANY_CHANGES and interval_s <= _NEAR_KEY_FRAMES_S
         for done, stretch in enumerate(stretches, 1):
             for still in stills(
@@ -65,12 +68,12 @@ def read_scoreboard(
     return _scoreboard(match, rules, sorted(set(times_s)))
 
 
-def _spells(match: Match, rules: ScoringRules) -> list[Spell]:
+def _spells(match: Match, rules: ScoringRules, *, eager: bool = False) -> list[Spell]:
     readings = [
         Reading(time_s, (sighting.scores[0].numbers, sighting.scores[1].numbers))
         for time_s, sighting in match.sightings().items()
     ]
-    return decode_scores(readings, rules.steps)
+    return decode_scores(readings, rules.steps, eager=eager)
 
 
 def _stretches_with_changes(spells: list[Spell], times_s: list[float]) -> list[tuple[float, float]]:

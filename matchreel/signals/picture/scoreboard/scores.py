@@ -17,6 +17,7 @@ _FASTEST_STEP_S = 3
 # A score that soon gives way to the one before it was a misreading or a graphic.
 _BRIEFEST_TAKEN_BACK_S, _BRIEFEST_ODD_SCORE_S = 6, 60
 _BEAM = 12
+_EAGERNESS = 0.3
 
 
 class Reading(NamedTuple):
@@ -38,8 +39,11 @@ class _Story:
     before: "_Story | None" = None
 
 
-def decode_scores(readings: Sequence[Reading], steps: Sequence[int]) -> list[Spell]:
-    """`readings` are in the order of time. `steps` are the points that a side can gain at once, if known."""
+def decode_scores(readings: Sequence[Reading], steps: Sequence[int], *, eager: bool = False) -> list[Spell]:
+    """`readings` are in the order of time. `steps` are the points that a side can gain at once, if known.
+
+    `eager` takes a single reading for a change, to say where more frames are worth decoding.
+    """
     stories: dict[Score, _Story] = {}
     unexplained = 0.0
     for time_s, sides in readings:
@@ -49,7 +53,9 @@ def decode_scores(readings: Sequence[Reading], steps: Sequence[int]) -> list[Spe
             for story in stories.values():
                 change = _change_cost(story.spell.score, score, time_s - story.spell.last_s, steps)
                 ways.append(
-                    _Story(story.cost + change, spell, story) if story.spell.score != score else story
+                    _Story(story.cost + change * (_EAGERNESS if eager else 1), spell, story)
+                    if story.spell.score != score
+                    else story
                 )
             stories[score] = min(reversed(ways), key=lambda story: story.cost)
         unexplained += sum(max(side.values(), default=0) for side in sides) + 0.5
@@ -64,7 +70,7 @@ def decode_scores(readings: Sequence[Reading], steps: Sequence[int]) -> list[Spe
     while last:
         spells.append(last.spell)
         last = last.before
-    return _without_blips(spells[::-1], steps)
+    return spells[::-1] if eager else _without_blips(spells[::-1], steps)
 
 
 def _is_step(before: Score, after: Score, steps: Sequence[int]) -> bool:

@@ -10,13 +10,13 @@ from typing import Self
 from matchreel.media.stills import Image
 from matchreel.signals.picture.scoreboard.ocr import Box, Character, read_line
 
-AS_DIGITS = str.maketrans("OoDQUØ〇Il", "000000011")
+AS_DIGITS = str.maketrans("OoDQUØ\u3007Il", "000000011")
 _LETTER = r"[^\W\d_]"
 _CLOCK = r"\d{1,3}[:.][0-5]\d(?!\d)|\d{1,2}\.\d(?![\dkK])"
 _PERIOD = r"(?i:([1-9])(?:st|nd|rd|th|[QTHP]|°|º|ª|er|e)|(?:[QHP]|R(?:OU)?ND ?|SET ?)(\d\d?))"
 _WORD = re.compile(
-    rf"[(\[][^)\]]*[)\]]?|\+ ?[\d:]+|\d+[.,]\d+[kK]|\d+[%'’]|{_CLOCK}|{_PERIOD}(?!{_LETTER})"
-    rf"|{_LETTER}(?:\d\d?(?![\d:.])|{_LETTER}*)|\d+|[-–—:|]"
+    rf"[(\[][^)\]]*[)\]]?|\+ ?[\d:]+|\d+[.,]\d+[kK]|\d+[%'\u2019]|{_CLOCK}|{_PERIOD}(?!{_LETTER})"
+    rf"|{_LETTER}(?:\d\d?(?![\d:.])|{_LETTER}*)|\d+|[-:|]"
 )
 _NOUGHT_BY_DASH = re.compile(r"[OoD](?= ?- ?(\d|[OoD]\b))|(?<=[\dOoD]-)[OoD]|(?<=[\dOoD] - )[OoD]")
 _NOT_NAMES = {"AGG", "LIVE", "VS", "BONUS", "TO", "HT", "FT", "OT", "ET", "HD", "QTR", "HALF", "FINAL", "PEN"}
@@ -54,7 +54,7 @@ class Word:
 
     @property
     def is_separator(self) -> bool:
-        return self.text in "-–—:|"
+        return self.text in "-:|"
 
 
 def period_in(text: str) -> int | None:
@@ -71,6 +71,11 @@ def clock_in(text: str) -> int | None:
     return 60 * int(found[1] or 0) + int(found[2]) if found and len(text) > 2 else None
 
 
+def _plain(character: str) -> str:
+    is_dash = unicodedata.category(character[0]) == "Pd" or character in "\u2212\u4e00"
+    return "-" if is_dash else unicodedata.normalize("NFKC", character)[0]
+
+
 def spaced(characters: list[Character], height: float) -> list[Character]:
     """One plain character each, with a space in every wide gap."""
     result = characters[:1]
@@ -78,7 +83,7 @@ def spaced(characters: list[Character], height: float) -> list[Character]:
         if after.x - before.x > _SPACE * height and " " not in (before.text, after.text):
             result.append(Character(" ", (before.x + after.x) / 2, 1))
         result.append(after)
-    return [Character(unicodedata.normalize("NFKC", each.text)[0], each.x, each.chance) for each in result]
+    return [replace(each, text=_plain(each.text)) for each in result]
 
 
 def read_words(image: Image, line: Box) -> list[Word]:
