@@ -229,10 +229,10 @@ def draw_frame(picture: Image.Image, style: Style, moment: Moment, widest: str =
     place = style.places[(moment.period - 1) % len(style.places)]
     if not moment.hidden:
         paste([_row(cells, style) for cells in _rows(style, moment, widest) if cells], place)
-    paste([_row([_Cell("SPORT 1 HD", _DARK[4], 0.8)], style)], (0.97, 0.22))
+    paste([_row([_Cell("SPORT 1 HD", _DARK[4], 0.8)], style)], (0.97, 0.35))
     if "other match" in style.extras:
         other = _Cell(f"ELM {moment.period}-0 TAY", _DARK[0], 0.8)
-        paste([_row([other], style)], (0.03, 0.7))
+        paste([_row([other], style)], (0.03, 0.5))
     return frame
 
 

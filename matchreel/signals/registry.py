@@ -5,7 +5,7 @@ from typing import Any
 
 from matchreel.errors import InvalidInput
 from matchreel.options import Options
-from matchreel.signals.picture import video_cnn
+from matchreel.signals.picture import scoreboard, video_cnn
 from matchreel.signals.prepare import PREPARE
 from matchreel.signals.sound import audio_cnn, loudness, yamnet
 from matchreel.signals.stage import AnyStage, Signal
@@ -16,6 +16,7 @@ _DECLARED: tuple[Signal[Any, Any], ...] = (
     yamnet.YAMNET,
     audio_cnn.AUDIO_CNN,
     video_cnn.VIDEO_CNN,
+    scoreboard.SCOREBOARD,
     zero_shot.ZERO_SHOT,
     keywords.KEYWORDS,
     commentary.COMMENTARY,

@@ -61,7 +61,9 @@ class Sport(BaseModel):
     )
     scoring: ScoringRules = ScoringRules()
     signals: tuple[SignalName, ...] = Field(
-        default=("loudness", "yamnet", "audio_cnn", "zero_shot", "keywords"), min_length=1, max_length=20
+        default=("loudness", "yamnet", "audio_cnn", "scoreboard", "zero_shot", "keywords"),
+        min_length=1,
+        max_length=20,
     )
 
     @model_validator(mode="before")

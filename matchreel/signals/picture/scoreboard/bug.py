@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import cv2
 import numpy as np
@@ -10,10 +11,11 @@ from matchreel.media.stills import Image, Still
 from matchreel.signals.picture.scoreboard.fields import Field, Look, detail
 from matchreel.signals.picture.scoreboard.layout import Layout
 from matchreel.signals.picture.scoreboard.ocr import Box
+from matchreel.signals.picture.scoreboard.words import Word
 
 _IN_VIEW = 0.7
 # In heights of the line: room for one more digit, on either side.
-_GROWTH = 0.55
+_GROWTH, _MARGIN = 0.55, 0.15
 
 
 @dataclass(frozen=True)
@@ -55,16 +57,25 @@ class _Landmark:
         return (x - self._reach, y - self._reach) if best > _IN_VIEW else None
 
 
+def _score_field(score: Word, words: tuple[Word, ...], image: Image) -> Field:
+    """As roomy as it can be without the edge of a crest or a panel being read as a digit."""
+    fields = [
+        Field.around(score, words, (left, right)) for left, right in product((_GROWTH, _MARGIN), repeat=2)
+    ]
+    clean = (field for field in fields if field.look(image, (0, 0)).numbers.get(score.number or 0, 0) > 0.6)
+    return next(clean, fields[0])
+
+
 class Bug:
     def __init__(self, layout: Layout, image: Image, steady: Image) -> None:
         """`image` shows the bug, and `steady` marks the edges that stay put from frame to frame."""
         self.layout = layout
         self.sightings: dict[float, Sighting] = {}
         words = layout.words
-        self._scores = [Field.around(score, words, _GROWTH) for score in layout.scores]
-        self._clock = layout.clock and Field.around(layout.clock, words, _GROWTH)
-        self._period = layout.period and Field.around(layout.period, words, 0.3)
-        self._teams = [Field.around(team, words, 0.15) for team in layout.teams or ()]
+        self._scores = [_score_field(score, words, image) for score in layout.scores]
+        self._clock = layout.clock and Field.around(layout.clock, words, (_GROWTH, _MARGIN))
+        self._period = layout.period and Field.around(layout.period, words, (_MARGIN, 2 * _MARGIN))
+        self._teams = [Field.around(team, words, (_MARGIN, _MARGIN)) for team in layout.teams or ()]
         self._names = [Look(team, team.crop(image, (0, 0))) for team in self._teams]
         self._landmarks = [
             _Landmark(image, team.box.grown(0, -0.1 * team.box.height), team.box.height)

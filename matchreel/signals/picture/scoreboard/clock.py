@@ -49,7 +49,7 @@ def read_ticks(times_s: Sequence[float], read: Callable[[float], Tick | None]) -
 
 
 def clock_runs(ticks: Sequence[Tick], direction: Rate | None) -> list[ClockRun]:
-    """A reading that no other bears out is dropped. `direction` settles doubts, but the screen overrules it."""
+    """A reading that no other bears out is dropped. `direction` only settles doubts."""
     rates: tuple[Rate, ...] = (0, -1, 1) if direction == -1 else (0, 1, -1)
     groups: list[tuple[Rate, list[Tick]]] = []
     start = 0

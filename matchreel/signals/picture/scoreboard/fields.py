@@ -107,27 +107,17 @@ class Field:
     _recent: list[tuple[NDArray[np.float32], Look]] = field(default_factory=list)
 
     @classmethod
-    def around(cls, word: Word, words: tuple[Word, ...], growth: float) -> "Field":
-        """`growth` is in heights of the line, on each side."""
+    def around(cls, word: Word, words: Sequence[Word], growth: tuple[float, float]) -> "Field":
+        """`growth` is to the left and the right, in heights of the line. It stops at the next word."""
         box = word.box
-        left, _, right, _ = box.grown(growth * box.height)
+        left, right = box.left - growth[0] * box.height, box.right + growth[1] * box.height
         for other in words:
             if abs(other.box.y - box.y) < box.height / 2 and not box.left < other.box.x < box.right:
-                # A separator is narrow, and a number beside it grows the other way.
+                taken = other.box.grown(-0.18 * box.height * other.is_separator)
                 if other.box.x < box.x:
-                    left = max(
-                        left,
-                        min(box.left, other.box.right)
-                        if not other.is_separator
-                        else other.box.x + 0.12 * box.height,
-                    )
+                    left = max(left, min(taken.right, box.left + 0.1 * box.height))
                 else:
-                    right = min(
-                        right,
-                        max(box.right, other.box.left)
-                        if not other.is_separator
-                        else other.box.x - 0.12 * box.height,
-                    )
+                    right = min(right, max(taken.left, box.right - 0.1 * box.height))
         return cls(box, box._replace(left=left, right=right))
 
     @property

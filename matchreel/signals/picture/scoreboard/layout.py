@@ -187,6 +187,6 @@ def _completed(
     merit -= 0.7 * sum(len(word.text) > 1 and word.text[0] == "0" for word in scores)
     if not _level(first.box, second.box):
         merit -= 0.5 * pair.height / height - 1
-        merit -= 2 * any(word.is_separator and word.box.gap(pair) < 0.3 * height for word in words)
+        merit -= 3 * any(word.is_separator and word.box.gap(pair) < 0.3 * height for word in words)
     merit -= 3 * any(word.text.upper() == "AGG" and word.box.gap(pair) < 0.8 * height for word in words)
     return Layout(scores, teams, clock, period, (*words, *scores), merit)
