@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
@@ -164,6 +165,14 @@ def run_ffmpeg(output: Any, source: Source, *, cwd: Path | None = None) -> bytes
     """Runs an ffmpeg-python output to its end, and returns its stdout."""
     with running(command(output), source, cwd=cwd) as run:
         return run.stdout.read()
+
+
+@cache
+def keeps_each_frames_aspect() -> bool:
+    """From version 7 on, ffmpeg gives every frame the pixel aspect that its stream began with."""
+    with running(["ffmpeg", "-version"], Source("ffmpeg", "ffmpeg")) as run:
+        version = re.search(rb"libavcodec +(\d+)", run.stdout.read())
+    return bool(version and int(version[1]) < 61)
 
 
 def _cause(complaints: str, source: Source) -> str:

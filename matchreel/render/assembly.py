@@ -108,10 +108,10 @@ def _picture(
     part: Path,
     on_progress: OnProgress,
 ) -> None:
-    video, rate, scratch = footage.info.picture_at(take.cut.peak_s), footage.rate, part.parent
+    video, rate, scratch = footage.video_at(take.cut.peak_s), footage.rate, part.parent
     scratch.mkdir(exist_ok=True)
     decoded = footage.picture(footage.time_of(take.first), video, **input_options(video))
-    frames = steady(progressive(decoded, framing), rate)
+    frames = steady(progressive(decoded, video, framing), rate)
     if framing.crops:
         frames = cropped_to_action(frames, footage, framing, take.first, take.count, scratch)
     frames = finished(frames, video, framing)

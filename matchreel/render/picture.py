@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
-from matchreel.media.ffmpeg import run_ffmpeg
+from matchreel.media.ffmpeg import keeps_each_frames_aspect, run_ffmpeg
 from matchreel.media.streams import pixel_aspect, rotation
 from matchreel.render.encoding import require_filter
 from matchreel.render.footage import Footage
@@ -60,17 +60,18 @@ def input_options(video: dict[str, Any]) -> dict[str, Any]:
     return {} if rotation(video) else {"reinit_filter:v": 0}
 
 
-def fitted(frames: Any, framing: Framing) -> Any:
+def letterboxed(frames: Any, video: dict[str, Any], framing: Framing) -> Any:
     """At one size throughout. A stretch of another aspect, such as a 4:3 advert, gets bars."""
     width, height = _even(*framing.decoded)
-    wider = f"if(lt(abs(dar/{framing.aspect}-1),{_SAME_ASPECT}),1,dar/{framing.aspect})"
+    aspect = "dar" if keeps_each_frames_aspect() else Framing.of(video, Style()).aspect
+    wider = f"if(lt(abs({aspect}/{framing.aspect}-1),{_SAME_ASPECT}),1,{aspect}/{framing.aspect})"
     inside = f"2*round({width / 2}*min({wider},1))", f"2*round({height / 2}/max({wider},1))"
     frames = frames.filter("scale", *inside, eval="frame").filter("pad", width, height, -1, -1, eval="frame")
     return frames.filter("scale", *framing.decoded)
 
 
-def progressive(frames: Any, framing: Framing) -> Any:
-    return fitted(frames, framing).filter("bwdif", mode="send_field", deint="interlaced")
+def progressive(frames: Any, video: dict[str, Any], framing: Framing) -> Any:
+    return letterboxed(frames, video, framing).filter("bwdif", mode="send_field", deint="interlaced")
 
 
 def steady(frames: Any, rate: Fraction) -> Any:
@@ -97,7 +98,9 @@ def thumbnail(footage: Footage, time_s: float, resolution: int) -> bytes:
     """The frame at `time_s`, as a JPEG with at most `resolution` pixels on its shorter side."""
     video = footage.video_at(time_s)
     framing = Framing.of(video, Style(resolution=resolution))
-    frames = steady(progressive(footage.picture(time_s, **input_options(video)), framing), footage.rate)
+    frames = steady(
+        progressive(footage.picture(time_s, **input_options(video)), video, framing), footage.rate
+    )
     frames = finished(frames, video, framing).filter("scale", **_AS_JPEG).filter("format", "yuvj420p")
     return run_ffmpeg(frames.output("pipe:", format="mjpeg", vframes=1, **{"q:v": 3}), footage.source)
 

@@ -15,7 +15,7 @@ from matchreel.media.source import Source
 from matchreel.render.encoding import AAC, H264, MP4, encode, encode_piped, part_of, require_whole
 from matchreel.render.footage import Footage
 from matchreel.render.options import Style
-from matchreel.render.picture import Framing, finished, fitted, input_options
+from matchreel.render.picture import Framing, finished, input_options, letterboxed
 from matchreel.render.rates import frame_rate
 from matchreel.results import Result
 from matchreel.settings import get_settings
@@ -63,7 +63,7 @@ def make_preview(
             media, rate = open_input(source, **options, **info.reading_options), frame_rate(video)
             middle = Footage(source, info, [], result.duration_s).video_at(result.duration_s / 2)
             framing = Framing.of(middle, Style(resolution=_RESOLUTION))
-            frames = fitted(media[str(video["index"])], framing).filter(
+            frames = letterboxed(media[str(video["index"])], middle, framing).filter(
                 "setpts", f"PTS+{info.lateness_s([video])}/TB"
             )
             frames = frames.filter("fps", rate / 2 if rate > 30 else rate, start_time=0)

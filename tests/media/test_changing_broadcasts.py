@@ -7,6 +7,7 @@ import pytest
 
 from matchreel import make_clips
 from matchreel.media.audio import levels_db, stream_audio
+from matchreel.media.ffmpeg import keeps_each_frames_aspect
 from matchreel.media.frames import stream_frames
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
@@ -76,7 +77,8 @@ def test_a_stretch_of_another_aspect_gets_bars(tmp_path):
 
     assert_shows_the_match(frame_at(tmp_path / "preview.mp4", 9))
     red = frame_at(tmp_path / "preview.mp4", 1)[..., 0] > 180
-    assert red.any(axis=0).sum() / red.any(axis=1).sum() == pytest.approx(4 / 3, abs=0.05)
+    aspect = 4 / 3 if keeps_each_frames_aspect() else 16 / 9
+    assert red.any(axis=0).sum() / red.any(axis=1).sum() == pytest.approx(aspect, abs=0.05)
 
 
 def test_a_late_change_of_codec_is_told(tmp_path):
