@@ -32,6 +32,6 @@ def tagged_language(tag: str) -> str | None:
 def language_code(typed: str) -> str:
     """`es` for `es`, `ES`, `spa` or `es-MX`."""
     code = typed if typed in _CODES else tagged_language(typed)
-    if code not in _CODES:
+    if code is None or code not in _CODES:
         raise ValueError(f"unknown language {typed[:40]!r}: give a two-letter code, such as en, es or de")
     return code
