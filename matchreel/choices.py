@@ -2,6 +2,6 @@
 
 from typing import Literal
 
-WhisperSize = Literal["tiny", "base", "small", "medium", "large-v3"]
+WhisperSize = Literal["tiny", "tiny.en", "base", "small", "small.en", "medium", "large-v3-turbo", "large-v3"]
 Speed = Literal["fast", "balanced", "accurate"]
 RecipeName = Literal["default", "costa", "costa-audio", "della-santa"]

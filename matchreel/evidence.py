@@ -76,6 +76,8 @@ class Evidence:
     scoreboard: Scoreboard | None = None
     players: tuple[Player, ...] = ()
     feed: tuple[FeedEvent, ...] = ()
+    language: str = "en"
+    """That of the cues."""
 
     @property
     def curves(self) -> dict[str, Floats]:

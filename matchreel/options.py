@@ -1,8 +1,8 @@
 """What a user chooses for one job."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from matchreel.choices import RecipeName, Speed, WhisperSize
 from matchreel.core.languages import language_code
@@ -17,6 +17,9 @@ class Options(BaseModel):
     sport: Phrase | Sport = Field(default="general", description="A sport's name, or a whole definition.")
     look_for: tuple[Phrase, ...] = Field(default=(), max_length=20, description="Moments to find, in words.")
     language: str | None = Field(default=None, description="The language spoken; detected by default.")
+    translate: bool = Field(
+        default=False, strict=True, description="Give the transcript in English, whatever is spoken."
+    )
     audio_track: int | None = Field(default=None, strict=True, ge=0, le=999, description="Counted from 0.")
     speed: Speed = "balanced"
     whisper: WhisperSize | None = Field(default=None, description="By default it follows speed and device.")
@@ -43,6 +46,12 @@ class Options(BaseModel):
     @classmethod
     def _known_language(cls, language: str | None) -> str | None:
         return None if language is None else language_code(language)
+
+    @model_validator(mode="after")
+    def _whisper_knows_the_language(self) -> Self:
+        if self.whisper and self.whisper.endswith(".en") and self.language not in (None, "en"):
+            raise ValueError(f"Whisper {self.whisper} knows only English: choose another size")
+        return self
 
     @property
     def method(self) -> Recipe:

@@ -20,6 +20,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "look_for": {"multiple": True, "metavar": "TEXT", "help": "A moment to find, in words. May be repeated."},
     "language": {"metavar": "CODE", "help": "The language spoken, such as es. Detected by default."},
+    "translate": {"is_flag": True, "default": None, "help": "Give the transcript in English."},
     "audio_track": {"type": int, "metavar": "N", "help": "The audio track to use, counted from 0."},
     "speed": {"type": _choice(Speed), "help": "Trades accuracy for time. Default: balanced."},
     "whisper": {"type": _choice(WhisperSize), "help": "By default it follows --speed and the device."},

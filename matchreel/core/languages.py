@@ -1,6 +1,8 @@
 """Language codes, as people type them and as files tag their tracks."""
 
 import re
+from functools import cache
+from typing import Any
 
 # Whisper's, listed here so that the API can check one without loading it.
 _CODES = frozenset(
@@ -14,6 +16,7 @@ _CODES = frozenset(
 
 
 _WHISPERS_OWN = {"jv": "jw", "fil": "tl", "nb": "no"}
+_ENOUGH_CHARACTERS, _SURE_OF_LANGUAGE = 20_000, 0.9
 _NO_LANGUAGE = ("und", "zxx", "unk", "mis", "mul", "")
 
 
@@ -35,3 +38,18 @@ def language_code(typed: str) -> str:
     if code is None or code not in _CODES:
         raise ValueError(f"unknown language {typed[:40]!r}: give a two-letter code, such as en, es or de")
     return code
+
+
+def language_of_text(text: str) -> str | None:
+    """None where there is too little to be sure."""
+    language, chance = _identifier().classify(text[:_ENOUGH_CHARACTERS])
+    return language if chance > _SURE_OF_LANGUAGE else None
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages([code for code in identifier.labels if code in _CODES])
+    return identifier

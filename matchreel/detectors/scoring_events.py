@@ -23,7 +23,9 @@ from matchreel.transcripts.cues import words_between
 
 _SIGNAL = "scoreboard"
 _DISALLOWED = re.compile(
-    r"disallow|ruled out|chalked off|(?:n't|not) (?:going to )?(?:count|stand)\b|no goal\b", re.IGNORECASE
+    r"disallow|ruled out|chalked off|(?:n't|not) (?:going to )?(?:count|stand)\b|no goal\b"
+    r"|anula|no vale|zählt nicht|aberkannt|kein tor\b|refus[eé]|annul[eé]|отмен|не засчит",
+    re.IGNORECASE,
 )
 
 

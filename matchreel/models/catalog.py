@@ -19,6 +19,10 @@ BACKBONE = "timm/resnet18.a1_in1k"
 
 _CPU_WHISPER: dict[Speed, WhisperSize] = {"fast": "tiny", "balanced": "base", "accurate": "small"}
 _CUDA_WHISPER: dict[Speed, WhisperSize] = {"fast": "small", "balanced": "large-v3", "accurate": "large-v3"}
+_SECOND_PASS: dict[tuple[Speed, WhisperSize], WhisperSize] = {
+    ("balanced", "base"): "small",
+    ("accurate", "small"): "large-v3-turbo",
+}
 
 
 def whisper_size(options: Options, device: str) -> WhisperSize:
@@ -27,8 +31,22 @@ def whisper_size(options: Options, device: str) -> WhisperSize:
         return options.whisper
     wanted = (_CUDA_WHISPER if device == "cuda" else _CPU_WHISPER)[options.speed]
     rank = get_args(WhisperSize).index
-    allowed = sorted(get_settings().whisper_sizes or [wanted], key=rank)
+    offered = get_settings().whisper_sizes or [wanted]
+    allowed = sorted([size for size in offered if not size.endswith(".en")] or offered, key=rank)
     return max((size for size in allowed if rank(size) <= rank(wanted)), key=rank, default=allowed[0])
+
+
+def second_pass_size(options: Options, first: WhisperSize) -> WhisperSize | None:
+    """The Whisper that hears the highlights again. A size that the user named is the only one."""
+    size = None if options.whisper else _SECOND_PASS.get((options.speed, first))
+    if size is None or size not in (get_settings().whisper_sizes or [size]):
+        return None
+    return None if options.translate and translating_size(size) != size else size
+
+
+def translating_size(size: WhisperSize) -> WhisperSize:
+    """Turbo was not trained to translate."""
+    return "small" if size == "large-v3-turbo" else size
 
 
 def zero_shot_repository(options: Options) -> str:
@@ -70,10 +88,11 @@ def whisper_folder(size: WhisperSize, *, thorough: bool = False) -> Path:
 
 def weights_for(options: Options, device: str) -> dict[str, Callable[[], Path]]:
     """Each name in the model folder that such jobs can need, with the call that checks and fetches it."""
-    size = whisper_size(options, device)
+    first = whisper_size(options, device)
+    sizes = filter(None, (first, second_pass_size(options, first)))
     return {
         YAMNET_FILE: partial(yamnet_file, thorough=True),
-        f"whisper-{size}": partial(whisper_folder, size, thorough=True),
+        **{f"whisper-{size}": partial(whisper_folder, size, thorough=True) for size in sizes},
         **{
             hub.folder_name(repository): partial(hub.hub_folder, repository, thorough=True)
             for repository in (zero_shot_repository(options), BACKBONE)

@@ -45,6 +45,18 @@ PINS = {
         "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
         "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
     ),
+    "openai/whisper-tiny.en": Pin(
+        "87c7102498dcde7456f24cfd30239ca606ed9063",
+        "db59695928ded6043adaef491a53ef4e12da9611184d77c53baa691a60b958ad",
+    ),
+    "openai/whisper-small.en": Pin(
+        "e8727524f962ee844a7319d92be39ac1bd25655a",
+        "6014ac49b506df900f66f4aca6b0801eed7245594ace97bcaf73e0ae5b863066",
+    ),
+    "openai/whisper-large-v3-turbo": Pin(
+        "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
+        "542566a422ae4f3fd23f1ba11add198fca01bbf82e66e6a2857b3f608b1eb9d1",
+    ),
     "openai/whisper-base": Pin(
         "e37978b90ca9030d5170a5c07aadb050351a65bb",
         "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",

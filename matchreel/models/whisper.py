@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 from matchreel.core.batching import in_batches
 from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE
-from matchreel.models.catalog import whisper_folder, whisper_size
+from matchreel.models.catalog import whisper_folder
 from matchreel.models.devices import whisper_device
-from matchreel.options import Options, WhisperSize
+from matchreel.options import WhisperSize
 from matchreel.settings import get_settings
 from matchreel.transcripts.cleaning import is_invented
 
@@ -33,7 +33,8 @@ class Prompt(NamedTuple):
     language: str | None
     may_switch: bool
     """Whether a window that is clearly in another language is heard in that one."""
-    hotwords: str = ""
+    translate: bool
+    hotwords: str
 
 
 class Phrase(NamedTuple):
@@ -49,9 +50,8 @@ class Sound(NamedTuple):
     spectrogram: Floats
 
 
-def load_whisper(options: Options) -> WhisperModel:
-    device = whisper_device()
-    return _load(whisper_size(options, device), device)
+def load_whisper(size: WhisperSize) -> WhisperModel:
+    return _load(size, whisper_device())
 
 
 @lru_cache(maxsize=2)
@@ -89,11 +89,13 @@ def to_sound(model: WhisperModel, samples: Floats) -> Sound:
 
 def language_of(model: WhisperModel, samples: Floats) -> tuple[str, float]:
     """Its code and probability."""
+    if not model.model.is_multilingual:
+        return "en", 1
     return model.detect_language(features=to_sound(model, samples).spectrogram)[:2]
 
 
 def transcribe(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> list[list[Phrase]]:
-    """The phrases in each sound, in English."""
+    """The phrases in each sound."""
     decode = partial(in_batches, partial(_decode, model, prompt), size=_BATCH_WINDOWS[model.model.device])
     heard = decode(sounds)
     # Whisper may stop before a sentence that it expects to run past the window.
@@ -114,19 +116,22 @@ def _languages(
     model: WhisperModel, prompt: Prompt, sounds: list[Sound], encoded: ctranslate2.StorageView
 ) -> list[str | None]:
     languages = [prompt.language] * len(sounds)
-    for place, ranked in enumerate(model.model.detect_language(encoded) if prompt.may_switch else ()):
+    may_switch = prompt.may_switch and model.model.is_multilingual
+    for place, ranked in enumerate(model.model.detect_language(encoded) if may_switch else ()):
         token, probability = ranked[0]
         if probability >= _SURE_OF_LANGUAGE and len(sounds[place].samples) >= _ENOUGH_TO_TELL_S * SAMPLE_RATE:
             languages[place] = token.strip("<|>")
     return languages
 
 
+def _tokenizer(model: WhisperModel, prompt: Prompt, language: str | None) -> Tokenizer:
+    task = "translate" if prompt.translate and language != "en" else "transcribe"
+    return Tokenizer(model.hf_tokenizer, model.model.is_multilingual, task, language)
+
+
 def _decode(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> Iterator[list[Phrase]]:
     encoded = _encode(model, [sound.spectrogram for sound in sounds])
-    tokenizers = [
-        Tokenizer(model.hf_tokenizer, True, "transcribe" if language == "en" else "translate", language)
-        for language in _languages(model, prompt, sounds, encoded)
-    ]
+    tokenizers = [_tokenizer(model, prompt, it) for it in _languages(model, prompt, sounds, encoded)]
     results = model.model.generate(
         encoded,
         [model.get_prompt(tokenizer, [], hotwords=prompt.hotwords or None) for tokenizer in tokenizers],

@@ -9,8 +9,9 @@ from matchreel.match.feed import FeedEvent
 from matchreel.match.players import Player
 from matchreel.media.source import Source
 from matchreel.models.files import Models
-from matchreel.options import Options
+from matchreel.options import Options, WhisperSize
 from matchreel.pipeline.store import Store
+from matchreel.signals.registry import SIGNALS
 from matchreel.signals.stage import Request
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import is_transcript
@@ -34,6 +35,8 @@ class Job:
     feed: tuple[FeedEvent, ...] = ()
     needs_transcript: bool = False
     """Whether it fails, where it would otherwise go on without Whisper's weights."""
+    offered_sizes: tuple[WhisperSize, ...] = ()
+    """If any are listed, the second pass may fetch no other Whisper."""
 
     @cached_property
     def models(self) -> Models:
@@ -41,11 +44,14 @@ class Job:
 
     @cached_property
     def request(self) -> Request:
+        signals = signals_wanted(self.options, self.models)
+        languages = [set(SIGNALS[name].languages) for name in signals if SIGNALS[name].languages]
         return Request(
             options=self.options,
             sport=self.options.resolved_sport(),
-            signals=signals_wanted(self.options, self.models),
+            signals=signals,
             is_transcript=is_transcript(self.source.name),
             captions=self.captions,
             players=self.players,
+            readable_languages=tuple(sorted(set.intersection(*languages or [{"en"}]))),
         )

@@ -10,7 +10,7 @@ from typing import TypeVar, get_args
 
 from matchreel.core.progress import OnProgress, OnTask
 from matchreel.pipeline.job import Job
-from matchreel.pipeline.outputs import OutputLost
+from matchreel.pipeline.outputs import StartOver
 from matchreel.pipeline.processes import ChildDied, child_process
 from matchreel.pipeline.steps import (
     FIRST_STEP,
@@ -32,8 +32,8 @@ def run_job(job: Job, last_step: Callable[[Job], T], on_progress: OnTask) -> T:
         try:
             _run_stages(job, on_progress)
             return last_step(job)
-        except OutputLost as loss:
-            count_restart(job, loss)
+        except StartOver as cause:
+            count_restart(job, cause)
 
 
 def _run_stages(job: Job, on_progress: OnTask) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
@@ -11,17 +12,18 @@ from pydantic_core import to_json
 from matchreel.errors import StageFailed
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.packing import checked, pack, unpack, with_checksum
+from matchreel.results import SignalReport
 from matchreel.signals.prepare import PREPARE
 from matchreel.signals.registry import SIGNALS, STAGES
 from matchreel.signals.sound.breaks import BREAKS, leaves_out_breaks
 from matchreel.signals.speech.transcript import TRANSCRIPT, has_given_words
-from matchreel.signals.stage import AnyStage, Input, Recording, Stage
+from matchreel.signals.stage import AnyStage, Input, Recording, Request, SecondPass, Stage
 
 T = TypeVar("T")
 
 
-class OutputLost(StageFailed):
-    """A stored output was damaged or gone. It has been dropped, so starting over will make it again."""
+class StartOver(StageFailed):
+    """The runner is to plan the job again: an output was lost, or a second pass is due. The rest is kept."""
 
 
 class Outputs:
@@ -29,8 +31,13 @@ class Outputs:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.why_missing = cache(self._why_missing)
+        self.why_stopped = cache(self._why_stopped)
         self._fingerprint = cache(self._hash_inputs)
+
+    @cached_property
+    def request(self) -> Request:
+        note = self._note("second-pass")
+        return replace(self.job.request, second_pass=unpack(note, SecondPass) if note else None)
 
     @cached_property
     def recording(self) -> Recording:
@@ -39,9 +46,9 @@ class Outputs:
     @cached_property
     def stages(self) -> list[AnyStage]:
         """Those that the job runs after the first, each after its inputs."""
-        request = self.job.request
+        request = self.request
         wanted: set[AnyStage] = {SIGNALS[name] for name in request.signals}
-        if has_given_words(request):
+        if has_given_words(request) or any(SIGNALS[name].languages for name in request.signals):
             wanted.add(TRANSCRIPT)
         if leaves_out_breaks(request, self.recording):
             wanted.add(BREAKS)
@@ -53,18 +60,18 @@ class Outputs:
         return running[::-1]
 
     def inputs(self, stage: AnyStage) -> list[Input]:
-        return [source for source in stage.inputs if source.when(self.job.request, self.recording)]
+        return [source for source in stage.inputs if source.when(self.request, self.recording)]
 
     def available_inputs(self, stage: AnyStage) -> list[AnyStage]:
         sources = (source.stage for source in self.inputs(stage))
-        return [source for source in sources if not (self.why_skipped(source) or self.why_missing(source))]
+        return [source for source in sources if not (self.why_skipped(source) or self.why_stopped(source))]
 
     def why_skipped(self, stage: AnyStage) -> str | None:
         """Why it does not apply to this input."""
         recording = self.recording
         if stage.reads and recording.media is None:
             return "the input is a transcript"
-        if reason := stage.skip(self.job.request):
+        if reason := stage.skip(self.request):
             return reason
         if stage.reads == "sound" and not recording.sound_blocks:
             return "the recording has no sound"
@@ -72,9 +79,19 @@ class Outputs:
             return "the recording has no picture"
         return next(filter(None, map(self.why_skipped, self._required(stage))), None)
 
-    def note_missing(self, stage: AnyStage, reason: str) -> None:
-        # Kept with the run and not with the stage's outputs, so that the next run tries again.
-        self.job.store.put(self._note_key(stage), reason.encode())
+    def note_stopped(self, stage: AnyStage, report: SignalReport) -> None:
+        self._put_note(f"stopped/{stage.name}", pack(report))
+
+    def note_second_pass(self, second_pass: SecondPass) -> None:
+        self._put_note("second-pass", pack(second_pass))
+
+    def count_restart(self) -> int:
+        restarts = int(self._note("restarts") or 0) + 1
+        self._put_note("restarts", str(restarts).encode())
+        return restarts
+
+    def ran(self, stage: AnyStage) -> bool:
+        return stage in self.stages and not self.why_stopped(stage)
 
     def chunks(self, stage: AnyStage) -> Sequence[int | None]:
         return range(math.ceil(self.recording.duration_s / self.job.chunk_s)) if stage.join_chunks else [None]
@@ -111,10 +128,10 @@ class Outputs:
                 raise
             return None
 
-    def _drop(self, stage: AnyStage, keys: list[str]) -> OutputLost:
+    def _drop(self, stage: AnyStage, keys: list[str]) -> StartOver:
         for key in keys:
             self.job.store.delete(key)
-        return OutputLost(f"the stored output of the {stage.name} stage is damaged or gone")
+        return StartOver(f"the stored output of the {stage.name} stage is damaged or gone")
 
     def _key(self, stage: AnyStage, part: int | str | None) -> str:
         """The same for any job whose settings would give the same output."""
@@ -125,7 +142,7 @@ class Outputs:
         sources = [] if stage is PREPARE else [PREPARE, *self.available_inputs(stage)]
         depends_on = [
             stage.version,
-            stage.settings(job.request),
+            stage.settings(self.request),
             stage.model_parts and job.models.digest(stage.model_parts),
             job.chunk_s if stage.join_chunks else None,
             {source.name: self._fingerprint(source) for source in sources},
@@ -135,11 +152,16 @@ class Outputs:
     def _required(self, stage: AnyStage) -> list[AnyStage]:
         return [source.stage for source in self.inputs(stage) if not source.optional]
 
-    def _why_missing(self, stage: AnyStage) -> str | None:
-        """Why its weights, or those of a stage that it needs, could not be had in this run."""
-        if stage.framework and self.job.store.has(key := self._note_key(stage)):
-            return self.job.store.get(key).decode()
-        return next(filter(None, map(self.why_missing, self._required(stage))), None)
+    def _why_stopped(self, stage: AnyStage) -> SignalReport | None:
+        """What it, or a stage that it needs, found in this run: that it lacks weights, or does not apply."""
+        if stage is not PREPARE and (note := self._note(f"stopped/{stage.name}")):
+            return unpack(note, SignalReport)
+        return next(filter(None, map(self.why_stopped, self._required(stage))), None)
 
-    def _note_key(self, stage: AnyStage) -> str:
-        return f"runs/{self.job.run_id}/missing/{stage.name}"
+    def _note(self, name: str) -> bytes | None:
+        key = f"runs/{self.job.run_id}/{name}"
+        return self.job.store.get(key) if self.job.store.has(key) else None
+
+    def _put_note(self, name: str, content: bytes) -> None:
+        # Kept with the run and not with the stages' outputs, so that the next run decides afresh.
+        self.job.store.put(f"runs/{self.job.run_id}/{name}", content)

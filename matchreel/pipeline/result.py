@@ -18,8 +18,8 @@ from matchreel.results import Analysis, Break, Result, ScoreboardReport, SignalR
 from matchreel.signals.registry import SIGNALS, with_inputs
 from matchreel.signals.sound.breaks import BREAKS, leaves_out_breaks
 from matchreel.signals.speech.language import LANGUAGE
-from matchreel.signals.speech.transcript import TRANSCRIPT
-from matchreel.signals.speech.whisper import WHISPER
+from matchreel.signals.speech.transcript import TRANSCRIPT, Words
+from matchreel.signals.speech.whisper import SECOND_PASS, TRANSLATION, WHISPER
 from matchreel.signals.stage import AnyStage
 from matchreel.signals.text.zero_shot import ZERO_SHOT
 from matchreel.transcripts.cues import Cue
@@ -29,19 +29,22 @@ _PEAK_SPREAD_S = 2.0
 
 
 def evidence_of_run(outputs: Outputs) -> Evidence:
-    request = outputs.job.request
-    ran = [stage for stage in outputs.stages if not outputs.why_missing(stage)]
+    request = outputs.request
+    ran = list(filter(outputs.ran, outputs.stages))
     given: dict[str, Any] = {
         name: outputs.read(it) for name, it in SIGNALS.items() if it in ran and name in request.signals
     }
-    if not given and (reason := next(filter(None, map(outputs.why_missing, outputs.stages)), None)):
-        raise WeightsUnavailable(f"no signal could run: {reason}")
+    missing = [it for it in map(outputs.why_stopped, outputs.stages) if it and it.status == "missing"]
+    if missing and not given:
+        raise WeightsUnavailable(f"no signal could run: {missing[0].reason}")
     if BREAKS in ran and leaves_out_breaks(request, outputs.recording):
         given[BREAKS.name] = outputs.read(BREAKS)
+    words = outputs.read(TRANSCRIPT) if TRANSCRIPT in ran else Words([], "en")
     return Evidence(
         duration_s=outputs.recording.duration_s,
         series={name: it for name, it in given.items() if isinstance(it, dict)},
-        cues=outputs.read(TRANSCRIPT).cues if TRANSCRIPT in ran else [],
+        cues=words.cues,
+        language=words.language,
         events={name: it for name, it in given.items() if isinstance(it, Proposals)},
         breaks=[span for it in given.values() if isinstance(it, Intervals) for span in it.spans],
         scoreboard=next((it.scoreboard for it in given.values() if isinstance(it, ScoreboardReading)), None),
@@ -87,33 +90,41 @@ def analysis_of_run(outputs: Outputs, evidence: Evidence) -> Analysis:
     result.signals = {stage.name: _report(outputs, stage) for stage in (WHISPER, *SIGNALS.values())}
     if result.signals[WHISPER.name].status == "ran":
         result.language = outputs.read(LANGUAGE).code
+    elif evidence.language != "en":  # English captions may well be a translation.
+        result.language = result.language or evidence.language
     result.warnings[:0] = [
         *outputs.recording.warnings,
         *_caption_warnings(job.captions, evidence.duration_s),
+        *_loss_warnings(outputs),
         *_signal_warnings(result.signals, evidence, job.options),
     ]
     return analysis
 
 
 def _report(outputs: Outputs, stage: AnyStage) -> SignalReport:
-    if stage.name not in with_inputs(SIGNALS[name] for name in outputs.job.request.signals) or (
-        stage.name in SIGNALS and stage.name not in outputs.job.request.signals
+    if stage.name not in with_inputs(SIGNALS[name] for name in outputs.request.signals) or (
+        stage.name in SIGNALS and stage.name not in outputs.request.signals
     ):
         return SignalReport(status="skipped", reason="not used with this sport and these settings")
     if reason := outputs.why_skipped(stage):
         return SignalReport(status="skipped", reason=reason)
-    reason = outputs.why_missing(stage)
-    if not reason and stage.output is ScoreboardReading and outputs.read(stage).scoreboard is None:
-        return SignalReport(status="ran", reason="no score bug was found")
-    return SignalReport(status="missing" if reason else "ran", reason=reason)
+    if report := outputs.why_stopped(stage):
+        return report
+    found_nothing = stage.output is ScoreboardReading and outputs.read(stage).scoreboard is None
+    return SignalReport(status="ran", reason="no score bug was found" if found_nothing else None)
+
+
+def _loss_warnings(outputs: Outputs) -> list[str]:
+    lost: dict[str | None, list[str]] = {}
+    for stage in outputs.stages:
+        is_known = stage.name in outputs.request.signals or stage in (WHISPER, TRANSLATION, SECOND_PASS)
+        if is_known and (report := outputs.why_stopped(stage)):
+            lost.setdefault(report.reason, []).append(stage.name)
+    return [f"This result was made without {', '.join(names)}: {why}" for why, names in lost.items()]
 
 
 def _signal_warnings(reports: dict[str, SignalReport], evidence: Evidence, options: Options) -> list[str]:
-    lost: dict[str | None, list[str]] = {}
-    for name, report in reports.items():
-        if report.status == "missing":
-            lost.setdefault(report.reason, []).append(name)
-    warnings = [f"This result was made without {', '.join(names)}: {why}" for why, names in lost.items()]
+    warnings = []
     ran = [signal for name, signal in SIGNALS.items() if reports[name].status == "ran"]
     if not (evidence.curves or evidence.scoreboard):
         warnings.append("Nothing could be analysed: no signal in use applies to this input.")

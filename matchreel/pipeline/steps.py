@@ -10,14 +10,15 @@ from matchreel.errors import MatchreelError, StageFailed, WeightsUnavailable
 from matchreel.evidence import Evidence
 from matchreel.pipeline.context import StageContext
 from matchreel.pipeline.job import Job
-from matchreel.pipeline.outputs import OutputLost, Outputs
+from matchreel.pipeline.outputs import Outputs, StartOver
 from matchreel.pipeline.result import analysis_of_run, evidence_of_run
-from matchreel.results import Analysis
+from matchreel.pipeline.second_pass import plan_second_pass
+from matchreel.results import Analysis, SignalReport
 from matchreel.signals.prepare import PREPARE
 from matchreel.signals.registry import STAGES
 from matchreel.signals.speech.language import LANGUAGE
-from matchreel.signals.speech.whisper import WHISPER
-from matchreel.signals.stage import Queue
+from matchreel.signals.speech.whisper import TRANSLATION, WHISPER
+from matchreel.signals.stage import NotApplicable, Queue
 
 _GRAPH = [(it.name, it.version, it.queue, [one.stage.name for one in it.inputs]) for it in STAGES.values()]
 PLAN_VERSION = hashlib.sha256(ascii(_GRAPH).encode()).hexdigest()[:12]
@@ -64,34 +65,41 @@ def run_step(job: Job, step: Step, on_progress: OnProgress = ignore_progress) ->
     """Safe to run twice. An exception from `on_progress` stops the work and passes through unchanged."""
     outputs, stage = Outputs(job), STAGES[step.stage]
     with _naming_failures(step, on_progress) as progress:
-        if outputs.why_missing(stage) or outputs.has(stage, step.chunk):
+        if outputs.why_stopped(stage) or outputs.has(stage, step.chunk):
             return
         try:
             outputs.write(stage, step.chunk, stage.run(StageContext(outputs, stage, step.chunk, progress)))
         except WeightsUnavailable as error:
-            if job.needs_transcript and stage in (LANGUAGE, WHISPER):
+            if job.needs_transcript and stage in (LANGUAGE, WHISPER, TRANSLATION):
                 raise
-            outputs.note_missing(stage, str(error))
+            outputs.note_stopped(stage, SignalReport(status="missing", reason=str(error)))
+        except NotApplicable as error:
+            outputs.note_stopped(stage, SignalReport(status="skipped", reason=str(error)))
 
 
 def gather(job: Job) -> Evidence:
     with _naming_failures(LAST_STEP):
-        return evidence_of_run(Outputs(job))
+        return _final_evidence(Outputs(job))
 
 
 def finish(job: Job) -> tuple[Analysis, Evidence]:
     with _naming_failures(LAST_STEP):
-        evidence = evidence_of_run(outputs := Outputs(job))
+        evidence = _final_evidence(outputs := Outputs(job))
         return analysis_of_run(outputs, evidence), evidence
 
 
-def count_restart(job: Job, loss: OutputLost) -> None:
-    """A runner starts over when an output is lost, unless the store loses them as fast as they are made."""
-    key = f"runs/{job.run_id}/restarts"
-    restarts = len(job.store.get(key)) if job.store.has(key) else 0
-    if restarts >= 2 * len(STAGES):
-        raise StageFailed(f"{loss}, again and again: check the disk or store that holds it") from loss
-    job.store.put(key, b"." * (restarts + 1))
+def _final_evidence(outputs: Outputs) -> Evidence:
+    evidence = evidence_of_run(outputs)
+    if not outputs.request.second_pass and (second_pass := plan_second_pass(outputs, evidence)):
+        outputs.note_second_pass(second_pass)
+        raise StartOver("the highlights are still to be heard again")
+    return evidence
+
+
+def count_restart(job: Job, cause: StartOver) -> None:
+    """A runner calls it before it starts over, lest a store lose outputs as fast as they are made."""
+    if Outputs(job).count_restart() > 2 * len(STAGES):
+        raise StageFailed(f"{cause}, again and again: check the disk or store that holds it") from cause
 
 
 def stage_failure(step: Step, cause: str) -> StageFailed:

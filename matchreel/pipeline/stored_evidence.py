@@ -27,6 +27,7 @@ class _Details(BaseModel):
     scoreboard: Scoreboard | None = None
     players: tuple[Player, ...] = ()
     feed: tuple[FeedEvent, ...] = ()
+    language: str = "en"
 
     @model_validator(mode="before")
     @classmethod

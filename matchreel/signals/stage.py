@@ -19,7 +19,7 @@ from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.probe import MediaInfo
 from matchreel.media.source import Source
 from matchreel.models.files import Models
-from matchreel.options import Options
+from matchreel.options import Options, WhisperSize
 from matchreel.sports import Sport
 from matchreel.transcripts.cues import Cue
 
@@ -32,6 +32,18 @@ OutputT = TypeVar("OutputT")
 T = TypeVar("T")
 
 
+class NotApplicable(Exception):
+    """A running stage raises it, with the reason, on finding that it cannot use this input."""
+
+
+@dataclass(frozen=True)
+class SecondPass:
+    """What a larger Whisper hears again. Each span fits one of its windows."""
+
+    size: WhisperSize
+    spans: tuple[tuple[float, float], ...]
+
+
 @dataclass(frozen=True)
 class Request:
     """All that was asked of a job. A running stage sees only what its `settings` picked from this."""
@@ -42,6 +54,9 @@ class Request:
     is_transcript: bool
     captions: list[Cue] | None
     players: tuple[Player, ...]
+    readable_languages: tuple[str, ...]
+    """Those that all of its text signals read."""
+    second_pass: SecondPass | None = None
 
 
 class Recording(BaseModel):
@@ -126,6 +141,8 @@ class Signal(Stage[SettingsT, OutputT]):
     reason: str
     """Why it speaks for a highlight, as part of a sentence for an editor."""
     weighting: Weighting | None = None
+    languages: tuple[str, ...] = ()
+    """Those that a text signal reads. Speech in any other is also translated into English for it."""
 
 
 def no_settings(_: Request) -> None:

@@ -9,12 +9,13 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, IPvAnyNetwork, NonNegativeFloat, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from matchreel.choices import WhisperSize
 from matchreel.errors import InvalidInput
 from matchreel.options import Options
 from matchreel.settings import comma_separated, get_settings
 
 _HttpAddress = Annotated[str, Field(pattern=r"^https?://")]
-_SMALL_WHISPER_SIZES = ("tiny", "base", "small")
+_SMALL_WHISPER_SIZES: tuple[WhisperSize, ...] = ("tiny", "base", "small")
 
 
 class ServiceSettings(BaseSettings):
@@ -59,9 +60,13 @@ def service_settings() -> ServiceSettings:
     return ServiceSettings(_env_file=get_settings().data_dir / "service.env")
 
 
+def offered_whisper_sizes() -> tuple[WhisperSize, ...]:
+    return get_settings().whisper_sizes or _SMALL_WHISPER_SIZES
+
+
 def check_whisper_size(options: Options) -> None:
     """Workers are shared, and fetch whichever size a job names."""
-    allowed = get_settings().whisper_sizes or _SMALL_WHISPER_SIZES
+    allowed = offered_whisper_sizes()
     if options.whisper and options.whisper not in allowed:
         raise InvalidInput(
             f"this service does not offer Whisper {options.whisper}: choose among {', '.join(allowed)}, "

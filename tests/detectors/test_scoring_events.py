@@ -13,8 +13,9 @@ from matchreel.match.scoreboard import ClockRun, Scoreboard, ScoreChange
 from matchreel.match.teams import full_names
 from matchreel.models.files import Models
 from matchreel.options import Options
-from matchreel.pipeline.highlights import title
 from matchreel.pipeline.result import analysis_of
+from matchreel.pipeline.titles import title
+from matchreel.sports import ScoringRules
 from matchreel.transcripts.cues import Cue
 
 DURATION_S = 1200
@@ -173,7 +174,17 @@ def test_any_readings_give_sound_clips(scores, sport, hidden_s):
     ],
 )
 def test_a_title_says_what_is_known(fields, expected):
-    assert title(Moment(1, 0, 2, 0.5, **fields), "29'") == expected
+    assert title(Moment(1, 0, 2, 0.5, minute="29", **fields), None, ScoringRules(), "en") == expected
+
+
+def test_a_title_follows_the_language():
+    card = Moment(65, 0, 90, 0.5, "red_card", detail="second yellow", players=("Sergio Ramos",))
+    titles = [title(card, None, ScoringRules(), language) for language in ("es", "ru", "it")]
+    assert titles == [
+        "Tarjeta roja (doble amarilla): Ramos en el 1:05",
+        "Красная карточка (вторая жёлтая): Ramos на 1:05",
+        "Red card (second yellow): Ramos at 1:05",
+    ]
 
 
 @pytest.mark.parametrize(

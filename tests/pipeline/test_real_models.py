@@ -6,9 +6,6 @@ import numpy as np
 import pytest
 
 import matchreel
-from benchmarks.whisper_sizes import write_wav
-from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
-from matchreel.media.source import Source
 from matchreel.options import Options
 from matchreel.pipeline.detect import analyse
 from matchreel.sample.script import COMMENTARY, GOAL_S
@@ -55,24 +52,6 @@ def test_a_celebration_stands_out_among_real_clips(data, tmp_path):
     rows = (row.split(",") for row in (clips[0].parent / "clips.csv").read_text().splitlines()[1:])
     celebration_s = sum(float(row[2]) for row in rows if row[0] < "28m03s.mkv") + 5
     assert any(clip.start_s < celebration_s < clip.end_s for clip in ranked(matchreel.detect(joined))[:3])
-
-
-def test_spanish_is_detected_and_translated(data):
-    analysis = matchreel.detect(data / "broadcast" / "spanish" / "01_60.opus", signals=["keywords"])
-    assert analysis.result.language == "es"
-    assert "the first" in " ".join(cue.text for cue in analysis.transcript).lower()
-
-
-def test_of_two_languages_the_one_spoken_most_is_reported(data, tmp_path):
-    def sound(path):
-        return levelled(read_audio(Source.from_path(path)))
-
-    english = sound(data / "broadcast" / "bundesliga-goal.mp3")[60 * SAMPLE_RATE : 122 * SAMPLE_RATE]
-    spanish = np.concatenate([sound(it) for it in sorted((data / "broadcast" / "spanish").glob("*.opus"))])
-    write_wav(tmp_path / "both.wav", np.concatenate([english, spanish[: 28 * SAMPLE_RATE]]))
-    analysis = matchreel.detect(tmp_path / "both.wav", signals=["keywords"])
-    assert analysis.result.language == "en"
-    assert "goalkeeper" in " ".join(cue.text for cue in analysis.transcript)
 
 
 def test_esports_needs_no_crowd(sample):

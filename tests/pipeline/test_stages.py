@@ -20,6 +20,7 @@ from matchreel.pipeline.local import run_job
 from matchreel.pipeline.outputs import Outputs
 from matchreel.pipeline.steps import FIRST_STEP, finish, plan, run_step
 from matchreel.pipeline.store import FolderStore
+from matchreel.results import SignalReport
 from matchreel.signals.registry import STAGES
 from matchreel.sports import named_sport
 
@@ -85,7 +86,7 @@ def test_the_language_is_told_again_when_its_breaks_would_differ(job):
     with_breaks = key(job)
     assert key(replace(job, options=Options(sport="football", threshold=0.9))) == with_breaks
     assert key(replace(job, options=Options(sport=no_crowd))) != with_breaks
-    Outputs(job).note_missing(STAGES["yamnet"], "no weights")
+    Outputs(job).note_stopped(STAGES["yamnet"], SignalReport(status="missing"))
     assert key(job) != with_breaks
 
 
@@ -94,7 +95,7 @@ def test_each_stage_is_planned_after_its_inputs(job):
     chain = ["yamnet", "breaks", "language", "whisper", "transcript", "commentary", "fuse"]
     assert [phase_of[stage] for stage in chain] == list(range(7))
     captioned = {step.stage for steps in plan(replace(job, captions=[])) for step in steps}
-    assert phase_of.keys() - captioned == {"speech", "language", "whisper"}
+    assert phase_of.keys() - captioned == {"speech", "language", "whisper", "translation"}
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from matchreel.pipeline.job import Job as PipelineJob
 from matchreel.transcripts.reading import MAX_TRANSCRIPT_BYTES, parse_transcript
 from matchreel_store.database import transaction
 from matchreel_store.objects import PrefixStore, objects
+from matchreel_store.settings import offered_whisper_sizes
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.tenants import Model
 from matchreel_store.tables.uploads import Upload
@@ -46,4 +47,5 @@ def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
         players=tuple(map(Player.model_validate, job.players)),
         feed=tuple(map(FeedEvent.model_validate, job.feed)),
         needs_transcript=True,
+        offered_sizes=offered_whisper_sizes(),
     )

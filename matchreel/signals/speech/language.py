@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+from matchreel.models.catalog import whisper_size
+from matchreel.models.devices import whisper_device
 from matchreel.options import Options
 from matchreel.signals.sound.breaks import BREAKS
 from matchreel.signals.speech.speech_windows import Window, spoken_s
@@ -13,6 +15,7 @@ from matchreel.signals.stage import Context, Input, Recording, Request, Stage
 
 _MOST_FIRST_VOTERS = 5
 _MOST_VOTERS = 15
+_LEAST_SHARE = 0.3
 # A shorter recording has no room for a steady crowd and a longer break, so it need not wait for YAMNet.
 _ROOM_FOR_BREAKS_S = 120
 
@@ -43,7 +46,7 @@ def _run(context: Context[Options]) -> Language:
     windows = [
         it for it in windows if not any(it[0][0] < end and start < it[-1][1] for start, end in breaks)
     ] or windows
-    model = load_whisper(options)
+    model = load_whisper(whisper_size(options, whisper_device()))
     with ThreadPoolExecutor(worker_count(model)) as threads:
         # If a few agree, no more need be asked.
         for count in (min(2 + len(windows) // 40, _MOST_FIRST_VOTERS), _MOST_VOTERS):
@@ -53,7 +56,9 @@ def _run(context: Context[Options]) -> Language:
                 votes[language] += probability * spoken_s(window)
             if len(votes) == 1:
                 break
-    return Language(max(votes, key=lambda language: votes[language]))
+    winner = max(votes, key=lambda language: votes[language])
+    # Shouts and chants are taken for all sorts of languages, none of them surely.
+    return Language(winner if votes[winner] >= _LEAST_SHARE * sum(map(spoken_s, voters)) else "en")
 
 
 def _spread(windows: list[Window], count: int) -> list[Window]:

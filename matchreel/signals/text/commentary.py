@@ -11,6 +11,8 @@ from matchreel.signals.speech.transcript import TRANSCRIPT
 from matchreel.signals.stage import Context, Input, Signal, no_settings
 from matchreel.transcripts.cues import Cue
 
+_LANGUAGES = ("en",)
+
 
 @dataclass(frozen=True)
 class _Parts:
@@ -30,7 +32,7 @@ def _load(parts: _Parts) -> Callable[[list[Cue], float], Proposals]:
 
 def _run(context: Context[None]) -> Proposals:
     propose = _load(_Parts(context.models.digest("commentary"), context.models))
-    return propose(context.output(TRANSCRIPT).cues, context.duration_s)
+    return propose(context.output(TRANSCRIPT).readable_in(_LANGUAGES).cues, context.duration_s)
 
 
 COMMENTARY = Signal(
@@ -44,6 +46,7 @@ COMMENTARY = Signal(
     model_parts="commentary",
     queue="gpu",
     framework=torch_device,
+    languages=_LANGUAGES,
     look_ahead_s=120,
     cost=1,
     version=3,

@@ -13,20 +13,32 @@ from matchreel.signals.stage import (
     Weighting,
 )
 
-_EXCITED = (
-    *("what a", "what an", "oh", "wow", "unbelievable", "incredible", "amazing", "brilliant", "fantastic"),
-    *("magnificent", "sensational", "spectacular", "superb", "stunning", "wonderful", "so close", "almost"),
-)
+_EXCITED = {
+    "en": "what a, what an, oh, wow, unbelievable, incredible, amazing, brilliant, fantastic, magnificent, "
+    "sensational, spectacular, superb, stunning, wonderful, so close, almost",
+    "es": "gol, golazo, uy, madre mía, increíble, espectacular, tremendo, impresionante, extraordinario, "
+    "maravilla, barbaridad, paradón, casi, por poco",
+    "de": "tor, toor, was für ein, was für eine, wahnsinn, unglaublich, unfassbar, sensationell, "
+    "fantastisch, überragend, traumtor, weltklasse, knapp, beinahe",
+    "fr": "but, oh, oh là là, incroyable, magnifique, superbe, extraordinaire, exceptionnel, énorme, "
+    "splendide, presque, de peu",
+    "ru": "гол, ох, ого, вот это да, невероятно, потрясающе, великолепно, блестяще, фантастика, шикарно, "  # noqa: RUF001
+    "опасно, чуть-чуть",
+}
 _EXCLAMATION_WORTH = 0.3
 _SPREAD_S = 5
 _EVEN_ODDS_WORDS = 1.5
 
 
 def _run(context: Context[tuple[str, ...]]) -> Series:
-    phrases = sorted({_plain(phrase) for phrase in (*_EXCITED, *context.settings)}, key=len, reverse=True)
+    words = context.output(TRANSCRIPT)
+    # A sport's own keywords are usually English, so a translation serves them best where there is one.
+    words = words.readable_in(("en",) if words.english else tuple(_EXCITED))
+    excited = _EXCITED.get(words.language, _EXCITED["en"]).split(", ")
+    phrases = sorted({_plain(phrase) for phrase in (*excited, *context.settings)}, key=len, reverse=True)
     pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, phrases))})(?:s|es|d|ed)?\b|!")
     hits = np.zeros(context.end_s)
-    for cue in context.output(TRANSCRIPT).cues:
+    for cue in words.cues:
         text = _plain(cue.text)
         for hit in pattern.finditer(text):
             second = int(cue.start_s + (cue.end_s - cue.start_s) * hit.start() / len(text))
@@ -53,6 +65,7 @@ KEYWORDS = Signal(
     settings=lambda request: request.sport.keywords,
     # Many highlights pass without a telling word, so plain words count little against one.
     weighting=Weighting(weight=0.5, response_s=(-2, 10), floor=-1),
+    languages=tuple(_EXCITED),
     look_ahead_s=3 * _SPREAD_S,
     cost=0.2,
 )

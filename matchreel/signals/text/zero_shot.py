@@ -7,10 +7,11 @@ import numpy as np
 
 from matchreel.core.series import Floats, Mask, Series, join_series, sigmoid
 from matchreel.models.catalog import zero_shot_repository
-from matchreel.signals.speech.transcript import TRANSCRIPT
+from matchreel.signals.speech.transcript import FIRST_TRANSCRIPT
 from matchreel.signals.stage import Context, Input, Request, Signal, Weighting
 from matchreel.transcripts.cues import words_between
 
+_LANGUAGES = ("en",)
 _NOTHING_SAID = -4.0
 # Naming costs a pass for each event, so only blocks with these log-odds get it.
 _WORTH_NAMING = 5.0
@@ -47,7 +48,8 @@ def _run(context: Context[_Questions]) -> Series:
     middles_s = np.arange(context.start_s, context.end_s) + 0.5
     blocks, block_of_second = np.unique(middles_s // block_s, return_inverse=True)
     from_s, until_s = context.start_s - block_s, context.end_s + block_s
-    cues = [cue for cue in context.output(TRANSCRIPT).cues if from_s <= cue.end_s and cue.start_s <= until_s]
+    words = context.output(FIRST_TRANSCRIPT).readable_in(_LANGUAGES)
+    cues = [cue for cue in words.cues if from_s <= cue.end_s and cue.start_s <= until_s]
     texts = np.array(
         [words_between(cues, block * block_s, (block + 1) * block_s) for block in blocks], object
     )
@@ -74,12 +76,13 @@ ZERO_SHOT = Signal(
     reason="the commentary describes it",
     run=_run,
     output=dict,
-    inputs=(Input(TRANSCRIPT),),
+    inputs=(Input(FIRST_TRANSCRIPT),),
     settings=_questions,
     queue="gpu",
     framework=_import_transformers,
     join_chunks=join_series,
     weighting=Weighting(weight=0.6, response_s=(-2, 12), floor=-0.9, scale=4.5, neutral=2),
+    languages=_LANGUAGES,
     look_ahead_s=15,
     cost=20,
 )

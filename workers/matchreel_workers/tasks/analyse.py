@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from matchreel.detectors.deciding import check_model
 from matchreel.pipeline import steps as pipeline
 from matchreel.pipeline.job import Job as PipelineJob
-from matchreel.pipeline.outputs import OutputLost
+from matchreel.pipeline.outputs import StartOver
 from matchreel.pipeline.stored_evidence import evidence_to_bytes
 from matchreel_store import job_state
 from matchreel_store.database import transaction
@@ -36,8 +36,8 @@ def analyse(work: Work) -> Record | None:
         check_model(job.options, job.models)
         pipeline.run_step(job, step, work.progress)
         return partial(_record_plan, row, _plan(job)) if step == pipeline.FIRST_STEP else None
-    except OutputLost as loss:
-        pipeline.count_restart(job, loss)
+    except StartOver as cause:
+        pipeline.count_restart(job, cause)
         return partial(start_over, job=row)
 
 
