@@ -58,6 +58,12 @@ def test_silence_proposes_nothing(model):
     assert model.propose([], 600).moments == []
 
 
+def test_reading_the_words_in_slices_leaves_no_seam(model, monkeypatch):
+    whole = model.propose(MATCH, 900).score
+    monkeypatch.setattr("matchreel.models.commentary.network._TOKENS_AT_ONCE", 37)
+    assert model.propose(MATCH, 900).score == pytest.approx(whole, abs=2e-4)
+
+
 def test_letter_case_does_not_matter(model):
     shouted = [cue.model_copy(update={"text": cue.text.upper()}) for cue in MATCH]
     assert clips_of(model, shouted) == clips_of(model, MATCH)

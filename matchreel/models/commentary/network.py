@@ -1,6 +1,7 @@
 """A convolutional network that reads timed words and gives a curve for each kind of event."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,11 +13,22 @@ from matchreel.models.commentary.words import MANNERS, Words
 
 BIN_S = 2
 WORD_WIDTH = 192
-_WIDTH = 96
 # Together they look a little over two minutes each way.
 _DILATIONS = (1, 2, 4, 8, 16, 32, 3, 1)
 # The convolution library compiles a kernel for each new shape, so token counts are rounded up to this.
 _TOKEN_STEP = 512
+# A token takes 2 kB while its phrases are read.
+_TOKENS_AT_ONCE = 50_000
+_PHRASE_REACH = 3
+
+
+class Shape(NamedTuple):
+    word_width: int
+    width: int
+    curves: int
+
+
+FOOTBALL = Shape(WORD_WIDTH, 96, CURVES)
 
 
 class _Convolution(nn.Linear):
@@ -25,23 +37,23 @@ class _Convolution(nn.Linear):
     On a CPU this layout is much faster than Conv1d's, and the optimiser wants the weights as a matrix.
     """
 
-    def __init__(self, inputs: int, dilation: int) -> None:
-        super().__init__(3 * inputs, _WIDTH)
+    def __init__(self, inputs: int, width: int, dilation: int) -> None:
+        super().__init__(3 * inputs, width)
         self.dilation = dilation
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        kernel = self.weight.view(_WIDTH, 1, 3, -1).permute(0, 3, 1, 2)
+        kernel = self.weight.view(self.out_features, 1, 3, -1).permute(0, 3, 1, 2)
         image = rows.unsqueeze(1).permute(0, 3, 1, 2)
         image = functional.conv2d(image, kernel, self.bias, 1, (0, self.dilation), (1, self.dilation))
         return image.permute(0, 2, 3, 1).squeeze(1)
 
 
 class _Block(nn.Module):
-    def __init__(self, dilation: int) -> None:
+    def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(_WIDTH)
-        self.look = _Convolution(_WIDTH, dilation)
-        self.mix = nn.Linear(_WIDTH, _WIDTH)
+        self.norm = nn.LayerNorm(width)
+        self.look = _Convolution(width, width, dilation)
+        self.mix = nn.Linear(width, width)
 
     def forward(self, bins: torch.Tensor) -> torch.Tensor:
         return bins + self.mix(_drop_channels(self.look(self.norm(bins)).relu(), self.training))
@@ -50,16 +62,17 @@ class _Block(nn.Module):
 class Network(nn.Module):
     """Phrases are read word by word, summed into bins of time, then read in their context."""
 
-    def __init__(self, vectors: torch.Tensor) -> None:
+    def __init__(self, vectors: torch.Tensor, shape: Shape = FOOTBALL) -> None:
         super().__init__()
+        width = shape.width
         # Never trained: with vectors of its own, a network learns its matches by heart from their rare words.
         self.vectors = vectors
-        self.manner = nn.Embedding(MANNERS, _WIDTH)
-        self.short_phrases = _Convolution(WORD_WIDTH, 1)
-        self.long_phrases = _Convolution(_WIDTH, 2)
-        self.gather = nn.Linear(BIN_S * _WIDTH, _WIDTH)
-        self.context = nn.Sequential(*map(_Block, _DILATIONS), nn.LayerNorm(_WIDTH))
-        self.curves = nn.Linear(_WIDTH, CURVES)
+        self.manner = nn.Embedding(MANNERS, width)
+        self.short_phrases = _Convolution(shape.word_width, width, 1)
+        self.long_phrases = _Convolution(width, width, 2)
+        self.gather = nn.Linear(BIN_S * width, width)
+        self.context = nn.Sequential(*(_Block(width, it) for it in _DILATIONS), nn.LayerNorm(width))
+        self.curves = nn.Linear(width, shape.curves)
         nn.init.zeros_(self.manner.weight)
 
     def forward(self, excerpts: Sequence[Words], length_s: int) -> torch.Tensor:
@@ -68,15 +81,19 @@ class Network(nn.Module):
         manner = np.concatenate([words.manner() for words in excerpts])
         places = [words.time_s.astype(np.int64) + row * length_s for row, words in enumerate(excerpts)]
         seconds = torch.from_numpy(np.concatenate(places))
-        phrases = self._phrases(torch.from_numpy(ids), torch.from_numpy(manner))
-        sums = phrases.new_zeros(len(excerpts) * length_s, _WIDTH).index_add_(0, seconds, phrases)
+        sums = torch.zeros(len(excerpts) * length_s, self.gather.out_features)
+        for first in range(0, max(len(ids), 1), _TOKENS_AT_ONCE):
+            last, before = first + _TOKENS_AT_ONCE, min(first, _PHRASE_REACH)
+            around = slice(first - before, last + _PHRASE_REACH)
+            phrases = self._phrases(torch.from_numpy(ids[around]), torch.from_numpy(manner[around]))
+            sums.index_add_(0, seconds[first:last], phrases[before:][:_TOKENS_AT_ONCE])
         # A flood of words in one second, as in a transcriber's loop, must not drown its neighbours.
         sums = sums * (torch.bincount(seconds, minlength=len(sums))[:, None] + 1).rsqrt()
         bins = _drop_channels(sums.view(len(excerpts), length_s // BIN_S, -1), self.training)
         return self.curves(self.context(self.gather(bins))).float()
 
     def _phrases(self, ids: torch.Tensor, manner: torch.Tensor) -> torch.Tensor:
-        padding = (0, _TOKEN_STEP - len(ids) % _TOKEN_STEP + 3)
+        padding = (0, _TOKEN_STEP - len(ids) % _TOKEN_STEP + _PHRASE_REACH)
         short = self.short_phrases(functional.embedding(functional.pad(ids, padding), self.vectors)[None])
         short = short + self.manner(functional.pad(manner, padding)).to(short.dtype)
         return (short + self.long_phrases(short.relu())).relu()[0, : len(ids)].float()

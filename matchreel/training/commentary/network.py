@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats, log_odds
-from matchreel.models.commentary.network import BIN_S, Network
+from matchreel.models.commentary.network import BIN_S, FOOTBALL, Network, Shape
 from matchreel.models.commentary.words import Words
 from matchreel.training.commentary.asr_noise import AsrNoise
 
@@ -40,13 +40,14 @@ def train_network(
     passes: float,
     seed: int,
     on_progress: OnProgress,
+    shape: Shape = FOOTBALL,
 ) -> dict[str, torch.Tensor]:
     """Returns its weights."""
     random = np.random.default_rng(seed)
     torch.manual_seed(seed)
     # Twice as fast where the processor has it, and many times slower where it has not.
     in_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    network = Network(torch.from_numpy(vectors).to(torch.bfloat16 if in_bfloat16 else torch.float32))
+    network = Network(torch.from_numpy(vectors).to(torch.bfloat16 if in_bfloat16 else torch.float32), shape)
     bins = sum(len(transcript.targets) for transcript in transcripts)
     with torch.no_grad():
         base_rates = sum(transcript.targets.sum(axis=0) for transcript in transcripts) / bins
