@@ -12,16 +12,32 @@ from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
+from sqlalchemy.orm import Session
 
 from benchmarks.service.routes import documented_routes
+from matchreel_store.feedback import verdicts_of
+from matchreel_store.job_view import JobView
+from matchreel_store.results import read_result
 from matchreel_store.schema import alembic_config
 from matchreel_store.tables.base import Table
+from matchreel_store.tables.jobs import Job
 
 _SHAPE = """
     SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint
     WHERE connamespace = current_schema()::regnamespace
     UNION SELECT indexname, replace(indexdef, current_schema() || '.', '') FROM pg_indexes
     WHERE schemaname = current_schema()"""
+_REVIEWED_JOB = """
+    INSERT INTO tenants (id, name) VALUES ('ten', 'rovers');
+    INSERT INTO uploads (id, tenant_id, filename) VALUES ('upl', 'ten', 'match.mp4');
+    INSERT INTO jobs (id, tenant_id, upload_id, filename, options, priority, user_metadata, state, percent,
+                      stage_s, finished_at, summary)
+    VALUES ('job', 'ten', 'upl', 'match.mp4', '{}', 0, '{}', 'succeeded', 100,
+            '{}', now(), '{"duration_s": 90, "sport": "football", "model": "built-in", "signals": {}}');
+    INSERT INTO highlights (job_id, number, start_s, end_s, peak_s, score, event, commentary, evidence)
+    VALUES ('job', 0, 10, 30, 20, 0.9, 'goal', '', '{}');
+    INSERT INTO feedback (id, tenant_id, job_id, highlight, verdict, start_s, end_s, event)
+    VALUES ('fbk', 'ten', 'job', 1, 'rejected', 12, 30, 'near_miss')"""
 
 
 def test_the_migrations_make_what_the_tables_describe(idle_service):
@@ -34,6 +50,26 @@ def test_the_migrations_make_what_the_tables_describe(idle_service):
         connection.execute(text("CREATE SCHEMA described; SET LOCAL search_path = described"))
         Table.metadata.create_all(connection, checkfirst=False)
         assert set(connection.execute(text(_SHAPE))) == migrated
+
+
+def test_a_reviewed_job_stored_at_revision_0004_is_read_whole(idle_service):
+    revisions = reversed(list(ScriptDirectory.from_config(alembic_config()).walk_revisions()))
+    with (
+        idle_service.engine.connect() as connection,
+        Operations.context(MigrationContext.configure(connection)),
+    ):
+        connection.execute(text("CREATE SCHEMA released; SET LOCAL search_path = released"))
+        for revision in revisions:
+            revision.module.upgrade()
+            if revision.revision == "0004":
+                connection.exec_driver_sql(_REVIEWED_JOB)
+        session = Session(connection)
+        job = session.get_one(Job, "job")
+        (highlight,), (verdict,) = read_result(session, job).highlights, verdicts_of(session, job)
+
+        assert (JobView.of(job).player_count, JobView.of(job).duration_s) == (0, 90)
+        assert (highlight.id, highlight.event, highlight.title) == ("h20000", "goal", None)
+        assert (verdict.verdict, verdict.start_s, verdict.event) == ("rejected", 12, "near_miss")
 
 
 def test_an_esports_job_or_grant_of_the_first_release_gets_no_crowd(idle_service, idle_tenant):

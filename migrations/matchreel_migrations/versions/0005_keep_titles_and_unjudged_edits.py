@@ -12,7 +12,6 @@ def upgrade() -> None:
     op.add_column("feedback", sa.Column("event_name", sa.Text()))
     op.add_column("feedback", sa.Column("title", sa.Text()))
     op.add_column("highlights", sa.Column("details", sa.JSON(), server_default="{}", nullable=False))
-    op.execute("UPDATE highlights SET details = json_build_object('id', 'h' || round(peak_s * 1000)::bigint)")
     op.add_column("jobs", sa.Column("players", sa.JSON(), server_default="[]", nullable=False))
     op.add_column("jobs", sa.Column("feed", sa.JSON(), server_default="[]", nullable=False))
     for table, column in (("highlights", "details"), ("jobs", "players"), ("jobs", "feed")):

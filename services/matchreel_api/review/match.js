@@ -1,7 +1,7 @@
 import { api } from "./api.js";
 import { mountCards } from "./cards.js";
 import { byId, element, show, write } from "./dom.js";
-import { isTranscript, sentence, signalName } from "./format.js";
+import { counted, isTranscript, sentence, signalName } from "./format.js";
 import { Player } from "./player.js";
 import { mountPublish } from "./publish.js";
 import { Review } from "./review.js";
@@ -30,7 +30,7 @@ export async function showMatch(jobId, signal) {
   const review = new Review(jobId, result, feedback, signal);
   const player = new Player(parts, result.duration_s);
 
-  parts.warnings.append(...warningsOf(result).map((warning) => element("li", {}, warning)));
+  showWarnings(parts.warnings, warningsOf(result));
   write(
     parts.model,
     `Found by ${job.model_id ? `your model of version ${job.model_version}` : "the built-in model"}.`,
@@ -61,6 +61,14 @@ function warningsOf({ warnings, signals }) {
     ...warnings,
     ...unsaid.map(([name, { reason }]) => `${signalName(name)} is missing: ${reason}`),
   ].map(sentence);
+}
+
+function showWarnings(box, warnings) {
+  const [summary, list] = box.children;
+  write(summary, counted(warnings.length, "warning"));
+  list.append(...warnings.map((warning) => element("li", {}, warning)));
+  // On a phone they would push the cards off the screen.
+  Object.assign(box, { hidden: !warnings.length, open: matchMedia("(pointer: fine)").matches });
 }
 
 function mountTabs(list, onChosen) {

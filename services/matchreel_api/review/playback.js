@@ -1,6 +1,6 @@
 import { pause } from "./api.js";
 
-const STALLED_MS = 15_000;
+const STALLED_MS = 8000;
 const RELINK_MS = 2000;
 const SETTLED_MS = 30_000;
 const MOST_REFUSALS = 3;
@@ -46,14 +46,15 @@ export class Playback extends EventTarget {
       isMending = true;
       try {
         if (Date.now() - linkedAt > SETTLED_MS) refusals = 0;
-        await pause(linkedAt + RELINK_MS - Date.now(), signal);
+        await pause(Math.max(linkedAt + RELINK_MS - Date.now(), 0), signal);
         this.say("Reconnecting…");
         const fresh = await freshLink();
         // The browser reports a file that it cannot get just as it does one that it cannot decode.
-        refusals = (await isReachable(fresh)) ? refusals + 1 : 0;
+        const isThere = await isReachable(fresh);
+        refusals = isThere && video.error ? refusals + 1 : 0;
         this.#isBroken = refusals > MOST_REFUSALS;
         if (this.#isBroken) return this.say("This browser cannot play the recording.");
-        if (!refusals) this.say("The recording cannot be reached. Trying again…");
+        if (!isThere) this.say("The recording cannot be reached. Trying again…");
         video.src = fresh;
         heardAt = linkedAt = Date.now();
       } finally {
@@ -62,15 +63,18 @@ export class Playback extends EventTarget {
     };
     video.onerror = this.#relink;
     video.onprogress = video.onwaiting = video.onseeking = () => (heardAt = Date.now());
+    // A connection that hangs raises no error.
     const watchdog = setInterval(() => {
-      const isStarved = video.seeking || (this.playing && video.readyState < video.HAVE_FUTURE_DATA);
-      if (isStarved && !this.#isBroken && Date.now() - heardAt > STALLED_MS) this.#relink();
+      const wanted = this.playing || video.seeking ? video.HAVE_FUTURE_DATA : video.HAVE_METADATA;
+      const isStarved = video.networkState === video.NETWORK_LOADING && video.readyState < wanted;
+      if (isStarved && !video.error && !document.hidden && Date.now() - heardAt > STALLED_MS) this.#relink();
     }, RELINK_MS);
     signal.addEventListener("abort", () => {
       clearInterval(watchdog);
       video.removeAttribute("src");
       video.load();
     });
+    this.say("");
     video.src = link;
   }
 
@@ -106,7 +110,7 @@ export class Playback extends EventTarget {
   #start() {
     if (this.#isBroken) this.#relink();
     // A pause that comes before playing has begun rejects the promise, and is no fault.
-    else if (this.#isLoaded) this.#video.play().catch(() => {});
+    else if (!this.#video.error) this.#video.play().catch(() => {});
   }
 
   #setPlaying(playing) {

@@ -99,6 +99,21 @@ def test_edits_outlast_an_outage_and_the_tab(editor):
     assert editor.stored(editor.open_match(), "verdict") == [(1, "rejected"), (2, "accepted")]
 
 
+def test_an_order_waits_for_a_slow_edit(editor):
+    page, held = editor.open_match(), []
+    page.route("**/highlights/1", lambda route: held.append(route))
+    press(page, "r")
+    page.get_by_role("tab", name="Publish").click()
+    for _ in range(2):
+        button(page, "Export").click()
+    expect(page.locator("#saving")).to_have_text("Saving…")
+    expect(page.locator(".render")).to_contain_text(["Ordering…"])
+    held[0].continue_()
+    expect(page.locator(".render")).to_contain_text(["Queued"])
+    ((order,),) = editor.service.sql('SELECT "order" FROM renders WHERE job_id = :id', id=editor.job_id)
+    assert [verdict["verdict"] for verdict in order["verdicts"]] == ["rejected"]
+
+
 def test_an_edit_whose_answer_is_lost_counts_once(editor):
     page = editor.open_match()
     with intercepted(page, handler=losing_first_answer("POST")):

@@ -4,8 +4,11 @@ import random
 
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy.orm import Session
 
 from matchreel.models.files import Bundle, Card
+from matchreel_store.tables.publishing import Training
+from matchreel_store.tables.steps import Step
 from tests.service.review.editor import button, intercepted, losing_first_answer, press
 
 PARTS = "**/*partNumber=*"
@@ -155,3 +158,15 @@ def test_the_model_in_use_is_shown_and_can_be_switched(editor):
         assert tenant.ok("GET", f"/models/{model_id}")["is_default"] is is_default
     button(page, "Train my model").click()
     expect(page.locator(".taste .problem")).to_contain_text("Training needs")
+
+    scores = {"precision": 0.5, "recall": 0.75, "f1": 0.6, "coverage": 0.1}
+    report = {"model_id": model_id, "current_model_id": None, "promoted": False, "reason": "it is no better"}
+    report |= {"trained_on": [], "held_out": ["job_1"], "new": scores, "current": scores}
+    with Session(editor.service.engine) as session, session.begin():
+        work = {"task": "train", "stage": "train", "queue": "cpu", "priority": 0, "state": "done"}
+        step = Step(tenant_id=tenant.tenant_id, subject_id="trn_shown", **work)
+        session.add(
+            Training(id="trn_shown", tenant_id=tenant.tenant_id, sport="general", step=step, report=report)
+        )
+    expect(page.locator(".taste tr", has_text="Of its picks, those you wanted")).to_contain_text("50%")
+    expect(page.locator(".taste")).to_contain_text("Compared on 1 recording")
