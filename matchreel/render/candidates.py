@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,13 +13,18 @@ from matchreel.render.cuts import Cut, Interval
 from matchreel.render.options import ReelOptions, event_key
 from matchreel.render.spans import Span
 from matchreel.render.verdicts import Verdict, gaps_between, reviewed_cuts, room_around, showable
-from matchreel.results import Result
+from matchreel.results import Analysis, Result
 
 # A learned span lets a cut run past its highlight's own edges, up to this many leads and tails.
 _REACH = 1.5
-_FILLER_LEAST_CHANCE = 0.1
+SHORTEST_CUT_S = 6.0
+# A quarter of broadcasters' own cuts are this short. It is for fillers, and events that they seldom keep.
+_BRIEF_CUT_S, _SELDOM_KEPT_WORTH = 4.0, 0.2
+_FILLER_LEAST_CHANCE = 0.05
 _FILLER_LEAST_REACH_S, _FILLER_MOST_REACH_S = 3, 10
-_FILLER_SPAN = Span(lead_s=6, tail_s=7, worth=0.5)
+_FILLER_SPAN = Span(lead_s=6, tail_s=7, worth=1)
+# The forecast underrates a goal's replays.
+_REPLAY_WITHIN_S, _REPLAY_WEIGHT = 60, 1.7
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Candidate:
     room: Cut
     span: Span
     weight: float
+    shortest_s: float
     forced: bool = False
     accepted: bool = False
 
@@ -74,6 +80,7 @@ def find_candidates(
             room=cut,
             span=span or _own_span(cut, spans),
             weight=options.weights.get(event_key(cut.event), 1),
+            shortest_s=_BRIEF_CUT_S if span and span.worth < _SELDOM_KEPT_WORTH else SHORTEST_CUT_S,
             forced=_is_forced(cut, options),
             accepted=accepted.issuperset(cut.highlights),
         )
@@ -84,24 +91,29 @@ def find_candidates(
         elif candidate.forced or cut.duration_s <= options.seconds + 1e-6:
             exact.append(candidate)
     _share_overlaps(flexible, own_cuts)
-    return _around_exact([each for each in flexible if each.room.duration_s > 0], exact, result.duration_s)
+    flexible = [each for each in flexible if each.room.duration_s > 0]
+    return _around_exact(flexible, _without_overlaps(exact, options.seconds), result.duration_s)
 
 
 def find_fillers(
-    editor: list[float], taken: Iterable[Interval], duration_s: float, options: ReelOptions
+    analysis: Analysis, candidates: Sequence[Candidate], options: ReelOptions
 ) -> list[Candidate]:
     """Stretches that are no highlight but that a broadcaster would keep, such as near misses and replays.
 
-    They lie at the peaks of the timeline's `editor`, clear of what is `taken`. A filter by event allows none.
+    They lie at the peaks of the timeline's `editor`, clear of highlights and breaks.
+    A filter by event allows none.
     """
+    result, editor = analysis.result, analysis.timeline.editor
     weight = options.weights.get(event_key(None), 1)
     if not editor or options.events or not weight:
         return []
     least_s, most_s = 2 * _FILLER_LEAST_REACH_S + 1, _FILLER_MOST_REACH_S
-    chance = running_mean(np.array(editor[: int(duration_s)]), least_s)
+    chance = running_mean(np.array(editor[: int(result.duration_s)]), least_s)
     free = np.ones(len(chance), bool)
-    for start_s, end_s in taken:
-        free[max(int(start_s), 0) : math.ceil(end_s)] = False
+    for taken in ([each.room for each in candidates], result.highlights, result.breaks):
+        for each in taken:
+            free[max(int(each.start_s), 0) : math.ceil(each.end_s)] = False
+    goals_s = [each.room.peak_s for each in candidates if each.is_goal]
     has_room = running_mean(free.astype(float), least_s) > 1 - 1e-6
     fillers = []
     for peak in peaks(chance * has_room, 2 * most_s):
@@ -115,7 +127,9 @@ def find_fillers(
                 event=None,
                 highlights=(),
             )
-            fillers.append(Candidate(room, _FILLER_SPAN, weight))
+            is_replay = any(0 < peak - goal_s < _REPLAY_WITHIN_S for goal_s in goals_s)
+            its_weight = weight * _REPLAY_WEIGHT if is_replay else weight
+            fillers.append(Candidate(room, _FILLER_SPAN, its_weight, _BRIEF_CUT_S))
     return fillers
 
 
@@ -181,12 +195,21 @@ def _share_overlaps(candidates: list[Candidate], own: Sequence[Cut]) -> None:
             candidates[place] = replace(candidates[place], room=after)
 
 
-def _around_exact(flexible: list[Candidate], exact: list[Candidate], duration_s: float) -> list[Candidate]:
-    """An editor's cuts give up nothing. Those that overlap become one, and take in the peaks inside them."""
-    whole: list[Candidate] = []
+def _without_overlaps(exact: list[Candidate], most_s: float) -> list[Candidate]:
+    """An editor's cuts that overlap become one or, if that is too long, the better stays."""
+    apart: list[Candidate] = []
     for candidate in sorted(exact, key=lambda each: each.room.start_s):
-        overlaps = whole and candidate.room.start_s < whole[-1].room.end_s
-        whole.append(merged(whole.pop(), candidate) if overlaps else candidate)
+        if apart and candidate.room.start_s < apart[-1].room.end_s:
+            before = apart.pop()
+            both = merged(before, candidate)
+            fits = both.room.duration_s <= most_s + 1e-6 or (before.forced and candidate.forced)
+            candidate = both if fits else max(before, candidate, key=lambda each: (each.forced, each.merit))
+        apart.append(candidate)
+    return apart
+
+
+def _around_exact(flexible: list[Candidate], whole: list[Candidate], duration_s: float) -> list[Candidate]:
+    """An editor's cuts give up nothing, and take in the highlights whose peaks they hold."""
     gaps = gaps_between(((each.room.start_s, each.room.end_s) for each in whole), duration_s)
     outside = []
     for candidate in flexible:

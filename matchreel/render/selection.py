@@ -22,13 +22,13 @@ from matchreel.render.spans import Span, learned_spans
 from matchreel.render.verdicts import Verdict, cuts_to_show
 from matchreel.results import Analysis, Result
 
-SHORTEST_CUT_S = 6.0
 _TRIM_STEP_S = 0.5
+_PEAK_MARGIN_S = 2.0
 _TICKS_PER_S = 10
 _FULL_ENOUGH = 0.97
 _SHORTFALL_COST = 1e7
 _TIMELINE_PART = 0.1
-_EDITOR_PART = 5
+_EDITOR_PART = 3
 
 
 class _Stretch(NamedTuple):
@@ -53,12 +53,7 @@ def plan_reel(
     result, timeline = analysis.result, analysis.timeline
     spans = learned_spans(result.sport) if spans is None else spans
     ranked, all_fit = _ranked(result, options, spans, verdicts)
-    fillers = []
-    if all_fit and not verdicts:
-        rooms = [candidate.room for candidate in ranked]
-        taken = [(it.start_s, it.end_s) for kind in (rooms, result.highlights, result.breaks) for it in kind]
-        fillers = find_fillers(timeline.editor, taken, result.duration_s, options)
-    candidates = ranked + fillers
+    candidates = ranked + (find_fillers(analysis, ranked, options) if all_fit and not verdicts else [])
     curves = np.array(timeline.score or [0.0]), np.array(timeline.editor or [0.0])
     offers = [_stretches(candidate, options, curves, timeline.step_s) for candidate in candidates]
     for stretches in offers[len(ranked) :]:
@@ -131,45 +126,37 @@ def _budget(options: ReelOptions) -> int:
 
 
 def _shortest_s(candidate: Candidate, options: ReelOptions) -> float:
-    room = candidate.room
+    whole_s = candidate.room.duration_s
     return (
-        room.duration_s
-        if room.exact
-        else min(SHORTEST_CUT_S, _budget(options) / _TICKS_PER_S, room.duration_s)
+        whole_s
+        if candidate.room.exact
+        else min(candidate.shortest_s, _budget(options) / _TICKS_PER_S, whole_s)
     )
 
 
 def _stretches(
     candidate: Candidate, options: ReelOptions, curves: Sequence[Floats], step_s: float
 ) -> list[_Stretch]:
-    """From the shortest stretch around the peak to the whole room, growing on the better side."""
-    room, span = candidate.room, candidate.span
-    times = np.arange(room.start_s, room.end_s + _TRIM_STEP_S, _TRIM_STEP_S)
-    from_peak = np.where(times < room.peak_s, span.lead_s, span.tail_s) ** -1.0 * (times - room.peak_s)
+    """The best one of each length that shows the peak, from the shortest to the whole room."""
+    room, span, shortest_s = candidate.room, candidate.span, _shortest_s(candidate, options)
+    edges = np.append(np.arange(room.start_s, room.end_s, _TRIM_STEP_S), room.end_s)
+    times = (edges[:-1] + edges[1:]) / 2
+    from_peak = (times - room.peak_s) / np.where(times < room.peak_s, span.lead_s, span.tail_s)
     excitement, kept = (curve.take((times / step_s).astype(int), mode="clip") for curve in curves)
     worth = span.worth * (room.score + 1e-3) / (1 + from_peak**4) + _TIMELINE_PART * room.score * excitement
-    worth += _EDITOR_PART * kept
-    sums = np.cumsum(worth) * _TRIM_STEP_S * candidate.weight
+    sums = np.append(0, np.cumsum((worth + _EDITOR_PART * kept) * np.diff(edges))) * candidate.weight
 
-    def stretch(start_s: float, end_s: float) -> _Stretch:
-        return _Stretch(
-            start_s, end_s, float(np.interp(end_s, times, sums) - np.interp(start_s, times, sums))
-        )
+    def best(length_s: float) -> _Stretch:
+        # The peak is known to a second or two, so it is kept off the edges where the room allows.
+        margin_s = min(_PEAK_MARGIN_S, length_s / 2)
+        starts = edges.clip(room.peak_s + margin_s - length_s, room.peak_s - margin_s)
+        starts = starts.clip(room.start_s, room.end_s - length_s)
+        values = np.interp(starts + length_s, edges, sums) - np.interp(starts, edges, sums)
+        start_s = max(float(starts[values.argmax()]), room.start_s)
+        return _Stretch(start_s, min(start_s + length_s, room.end_s), float(values.max()))
 
-    if room.exact:
-        return [stretch(room.start_s, room.end_s)]
-    length_s = _shortest_s(candidate, options)
-    start_s = max(min(room.peak_s - 0.6 * length_s, room.end_s - length_s), room.start_s)
-    end_s = min(start_s + length_s, room.end_s)
-    stretches = [stretch(start_s, end_s)]
-    while start_s > room.start_s or end_s < room.end_s:
-        gain_before, gain_after = np.interp([start_s, end_s], times, worth)
-        if end_s == room.end_s or (start_s > room.start_s and gain_before >= gain_after):
-            start_s = max(start_s - _TRIM_STEP_S, room.start_s)
-        else:
-            end_s = min(end_s + _TRIM_STEP_S, room.end_s)
-        stretches.append(stretch(start_s, end_s))
-    return stretches
+    lengths_s = np.arange(shortest_s, room.duration_s, _TRIM_STEP_S).tolist()
+    return [*map(best, lengths_s), _Stretch(room.start_s, room.end_s, float(sums[-1]))]
 
 
 def _joined(chosen: Sequence[Candidate]) -> list[Candidate]:

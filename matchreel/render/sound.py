@@ -9,8 +9,7 @@ import numpy as np
 import pyloudnorm
 
 from matchreel.core.series import Floats
-from matchreel.media.audio import NO_LEAP, mixed_on_clock
-from matchreel.media.channels import as_stereo, in_phase
+from matchreel.media.audio import NO_LEAP, as_stereo, in_phase, mixed_on_clock
 from matchreel.media.ffmpeg import open_input, run_ffmpeg
 from matchreel.media.source import Source
 from matchreel.render.encoding import reading_own_files

@@ -25,6 +25,8 @@ from matchreel.render.verdicts import room_around
 from matchreel.settings import get_settings
 
 _REACH_S = 1.0
+_MOST_LOST_AT_AN_EDGE = 1 / 6
+"""As a share of the cut, so that a brief one does not shrink to a flash."""
 _CONTEXT_S = 0.5
 """Looked at and listened to beyond the reach."""
 # What each fault of an edge costs. A broken word is worse than a missed shot change.
@@ -145,8 +147,13 @@ def _survey(footage: Footage, cut: Cut, planned: Frames, limits: Frames | None, 
     if cut.exact or not limits:
         return _Survey(cut, sound, [(0, first, end)])
     peak = min(max(footage.frame_at(cut.peak_s), first), end - 1)
-    opening = _survey_edge(footage, sound, first, limits[0], (first + peak) // 2, opens=True)
-    ending = _survey_edge(footage, sound, end, (peak + end) // 2 + 1, limits[1], opens=False)
+    spare = round(_MOST_LOST_AT_AN_EDGE * (end - first))
+    opening = _survey_edge(
+        footage, sound, first, limits[0], min((first + peak) // 2, first + spare), opens=True
+    )
+    ending = _survey_edge(
+        footage, sound, end, max((peak + end) // 2 + 1, end - spare), limits[1], opens=False
+    )
     return _Survey(cut, sound, _ways(opening, ending, max(round(_LENGTH_STEP_S * footage.rate), 1)))
 
 

@@ -100,7 +100,7 @@ def test_mistakes_are_named_and_the_recording_is_never_overwritten(detected):
         run = matchreel("reel", folder, *arguments)
         assert run.exit_code != 0 and message in run.output
     assert source.read_bytes() == before
-    assert not list(folder.glob("**/.rendering-*"))
+    assert not list(folder.glob("**/.draft-*"))
 
 
 def test_python_names_a_place_that_it_cannot_write(detected):

@@ -12,7 +12,7 @@ from matchreel.render.selection import plan_reel
 from matchreel.render.spans import learned_spans
 from matchreel.render.verdicts import Verdict
 from matchreel.results import Break, Highlight, Timeline
-from tests.publish.staging import analysis_of
+from tests.publish.staging import analysis_of, highlight
 
 GOAL = Highlight(start_s=88, end_s=112, peak_s=100, score=0.95, event="goal")
 CARD = Highlight(start_s=290, end_s=310, peak_s=300, score=0.8, event="yellow_card")
@@ -33,7 +33,7 @@ def shows(cuts, time_s):
 
 def test_a_near_miss_joins_the_reel_but_never_before_a_highlight():
     assert [shows(reel([100, 450], seconds=30), time_s) for time_s in (100, 300, 450)] == [True, True, True]
-    assert not shows(reel([100, 450], seconds=17), 450)
+    assert not shows(reel([100, 450], seconds=13), 450)
 
 
 def test_a_reviewed_match_gets_no_filler_and_no_longer_cuts():
@@ -62,3 +62,22 @@ def test_cuts_fit_and_stay_clear_of_each_other_and_of_what_is_excluded(kept_s, s
 def test_no_cut_reaches_into_a_break(kept_s, seconds):
     cuts = reel(kept_s, [Break(start_s=0, end_s=88), Break(start_s=112, end_s=290)], seconds=seconds)
     assert all(88 <= cut.start_s < cut.end_s <= 112 or cut.start_s >= 290 for cut in cuts)
+
+
+@given(st.lists(st.integers(0, 599)), st.integers(1, 60))
+def test_there_is_no_filler_while_a_highlight_is_left_out(kept_s, seconds):
+    numbers = [cut.highlights for cut in reel(kept_s, seconds=seconds)]
+    assert () not in numbers or {1, 2} == {number for each in numbers for number in each}
+
+
+def test_a_named_highlight_is_not_dropped_for_weaker_ones_without_a_name():
+    highlights = [
+        highlight(20, 45, None, 0.29),
+        highlight(100, 125, "free_kick", 0.45),
+        highlight(200, 225, None, 0.31),
+    ]
+    for seconds in (8, 14, 30):
+        cuts = plan_reel(
+            analysis_of(300, highlights), ReelOptions(seconds=seconds), (), learned_spans("football")
+        )
+        assert (2,) in [cut.highlights for cut in cuts]

@@ -1,16 +1,18 @@
 import math
 from itertools import pairwise, product
 
+import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from matchreel.errors import InvalidInput
+from matchreel.errors import InvalidInput, NothingToShow
+from matchreel.render.candidates import SHORTEST_CUT_S
 from matchreel.render.knapsack import best_offers
 from matchreel.render.options import ReelOptions
-from matchreel.render.selection import SHORTEST_CUT_S, plan_reel
+from matchreel.render.selection import plan_reel
 from matchreel.render.spans import Span
-from matchreel.render.verdicts import Verdict
+from matchreel.render.verdicts import Verdict, reviewed_cuts
 from tests.publish.staging import analysis_of, highlight
 
 MATCH = [
@@ -122,3 +124,67 @@ def test_an_editors_verdicts_steer_the_reel():
     assert (added.start_s, added.end_s, added.event, added.exact) == (20, 26, "corner", True)
     assert goal.highlights == (4,)
     assert (trimmed.start_s, trimmed.end_s, trimmed.exact) == (912, 918, True)
+
+
+@given(matches(), st.floats(6, 200), st.sampled_from([{}, {"shot": Span(lead_s=5, tail_s=9, worth=0.3)}]))
+def test_no_highlight_is_left_out_for_a_worse_one(highlights, seconds, spans):
+    cuts = plan_reel(analysis_of(highlights[-1].end_s, highlights), ReelOptions(seconds=seconds), spans=spans)
+
+    ranks = {number: (each.event == "goal", each.score) for number, each in enumerate(highlights, start=1)}
+    worst_taken = min(ranks.pop(number) for number in numbers(cuts))
+    assert all(rank <= (worst_taken[0], worst_taken[1] + 1e-9) for rank in ranks.values())
+
+
+@st.composite
+def reviews(draw):
+    highlights = draw(matches())
+    duration_s, verdicts = highlights[-1].end_s + 40, []
+    for number, each in enumerate(highlights, start=1):
+        start_s = max(each.start_s + draw(st.just(0) | st.integers(-20, 3)), 0)
+        end_s = each.end_s + draw(st.just(0) | st.integers(-4, 20))
+        if verdict := draw(st.sampled_from([None, "accepted", "rejected"])):
+            edges = (start_s, end_s) if verdict == "accepted" else (each.start_s, each.end_s)
+            verdicts.append(Verdict(highlight=number, verdict=verdict, start_s=edges[0], end_s=edges[1]))
+    added_s = draw(st.floats(0, duration_s - 9))
+    verdicts.append(Verdict(highlight=None, verdict="accepted", start_s=added_s, end_s=added_s + 9))
+    return analysis_of(duration_s, highlights), verdicts
+
+
+@given(reviews(), st.floats(10, 200))
+def test_a_reviewed_reel_holds_only_its_cards_and_the_edited_ones_whole(review, seconds):
+    analysis, verdicts = review
+    spans = {event: Span(lead_s=20, tail_s=40) for event in ("goal", "shot")}
+    cuts = plan_reel(analysis, ReelOptions(seconds=seconds), verdicts, spans)
+    cards = reviewed_cuts(analysis.highlights, verdicts)
+
+    def holds(stretches, time_s):
+        return any(each.start_s - 1e-3 <= time_s <= each.end_s + 1e-3 for each in stretches)
+
+    assert sum(cut.duration_s for cut in cuts) <= seconds + 1e-3
+    assert all(before.end_s <= after.start_s + 1e-6 for before, after in pairwise(cuts))
+    for cut in cuts:
+        assert all(holds(cards, time_s) for time_s in np.linspace(cut.start_s, cut.end_s, 200))
+        for card in cards:
+            if card.exact and set(card.highlights) & set(cut.highlights):
+                assert holds([cut], card.start_s) and holds([cut], card.end_s)
+
+
+def test_a_trimmed_clip_that_is_too_long_is_left_out_and_the_error_says_so():
+    verdicts = [Verdict(highlight=2, verdict="accepted", start_s=302, end_s=322)]
+    assert numbers(chosen(15, verdicts, events=["goal"])) == [4]
+    with pytest.raises(NothingToShow, match="goes in whole"):
+        chosen(15, verdicts, events=["goal"], exclude=[4])
+
+
+def test_an_editors_title_wins_and_another_event_drops_the_detected_one():
+    titled = [each.model_copy(update={"title": "Sánchez 29' (2-0)"}) for each in MATCH[:3]]
+    changes = [{}, {"title": "The winner"}, {"event": "corner"}]
+    verdicts = [
+        Verdict(highlight=number, verdict="accepted", start_s=1, end_s=9, **change)
+        for number, change in enumerate(changes, start=1)
+    ]
+    assert [(cut.event, cut.label) for cut in reviewed_cuts(titled, verdicts)] == [
+        ("shot", "Sánchez 29' (2-0)"),
+        ("goal", "The winner"),
+        ("corner", "Corner"),
+    ]

@@ -130,3 +130,28 @@ def test_another_tenant_reaches_none_of_it(service, tenant, job_id, match):
             assert other.request(method, path, json=body).json()["code"] == "not_found", path
         assert other.ok("GET", "/feedback-summary")["reviewed_jobs"] == 0
     assert tenant.ok("GET", f"/jobs/{job_id}/feedback")["data"] == [verdict]
+
+
+def test_titles_name_downloads_and_later_feedback_outdates_a_render(tenant, job_id, tmp_path):
+    tenant.ok("POST", f"/jobs/{job_id}/feedback", highlight=1, verdict="rejected")
+    tenant.ok("POST", f"/jobs/{job_id}/feedback", highlight=2, start_s=98, end_s=100, title="Özil 29' 2/0")
+    clips, reel = rendered(tenant, job_id, "clips"), rendered(tenant, job_id, "reels", seconds=30)
+    chapters = rendered(tenant, job_id, "exports", format="vtt", reel_id=reel["id"])
+
+    assert clips["files"][0]["download_name"] == "cup final-02-highlight-Özil 29' 2_0.mp4"
+    assert [(cut["start_s"], cut["end_s"], cut["title"]) for cut in reel["cuts"]] == [
+        (98, 100, "Özil 29' 2/0")
+    ]
+    assert chapters["files"][0]["download_name"] == f"cup final-reel-30s-{reel['id'][-4:]}.chapters.vtt"
+    assert "Özil 29' 2/0" in downloaded(chapters["files"][0], tmp_path).read_text()
+    assert not reel["outdated"]
+
+    tenant.ok("POST", f"/jobs/{job_id}/feedback", highlight=2, verdict="rejected")
+    assert [each["outdated"] for each in tenant.ok("GET", f"/jobs/{job_id}/renders")["data"]] == [
+        False,
+        True,
+        True,
+    ]
+    for kind, body in (("clips", {}), ("exports", {"format": "csv"}), ("reels", {"seconds": 9})):
+        refusal = tenant.post(f"/jobs/{job_id}/{kind}", json=body).json()
+        assert refusal["code"] == "nothing_to_show" and "every highlight is rejected" in refusal["detail"]

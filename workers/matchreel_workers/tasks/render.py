@@ -147,7 +147,8 @@ def _thumbnails(task: _Assignment) -> RenderOutput:
 
 
 def _preview(task: _Assignment) -> RenderOutput:
-    info, result, upload = probe(task.source), task.analysis.result, task.upload
+    result, upload = task.analysis.result, task.upload
+    info = probe(task.source, result.audio_track)
     if suffix := playable_suffix(info, result.audio_track):
         assert upload.object_key
         return RenderOutput(files=[task.stored(upload.object_key, upload.size_bytes, f"preview{suffix}")])
