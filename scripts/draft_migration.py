@@ -1,4 +1,4 @@
-"""Drafts the next migration from the tables: `python -m matchreel_migrations.draft "Add the reels"`."""
+"""Drafts the next migration from the tables: `python scripts/draft_migration.py "Add the reels"`."""
 
 import os
 import sys
