@@ -27,7 +27,7 @@ def overlapped(
     `work` is also given a progress callback, which raises once the caller has stopped.
     """
     started: deque[Future[_Result]] = deque()
-    with _cancellable_pool(at_once) as (pool, check_wanted):
+    with cancellable_pool(at_once) as (pool, check_wanted):
         for item in items:
             started.append(pool.submit(work, item, check_wanted))
             if len(started) > at_once:
@@ -39,7 +39,7 @@ def overlapped(
 def run_all(works: Sequence[WeightedWork], at_once: int, on_progress: OnProgress) -> None:
     """`on_progress` is called in this thread."""
     done, total = [0.0] * len(works), sum(weight for weight, _ in works)
-    with _cancellable_pool(at_once) as (pool, check_wanted):
+    with cancellable_pool(at_once) as (pool, check_wanted):
 
         def note(place: int, share: float) -> None:
             check_wanted()
@@ -54,8 +54,13 @@ def run_all(works: Sequence[WeightedWork], at_once: int, on_progress: OnProgress
 
 
 @contextmanager
-def _cancellable_pool(at_once: int) -> Iterator[tuple[ThreadPoolExecutor, Callable[..., None]]]:
-    """The pool, and a check for its work to call, which raises once the block is over."""
+def cancellable_pool(
+    at_once: int, interrupt: Callable[[], None] = lambda: None
+) -> Iterator[tuple[ThreadPoolExecutor, Callable[..., None]]]:
+    """The pool, and a check for its work to call, which raises once the block is over.
+
+    `interrupt` then stops work that would not come to a check by itself.
+    """
     stopped, pool = threading.Event(), ThreadPoolExecutor(at_once)
 
     def check_wanted(*_: object) -> None:
@@ -66,4 +71,5 @@ def _cancellable_pool(at_once: int) -> Iterator[tuple[ThreadPoolExecutor, Callab
         yield pool, check_wanted
     finally:
         stopped.set()
+        interrupt()
         pool.shutdown(cancel_futures=True)

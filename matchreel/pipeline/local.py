@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar, get_args
 
 from matchreel.core.progress import OnProgress, OnTask
+from matchreel.core.threads import cancellable_pool
 from matchreel.pipeline.job import Job
 from matchreel.pipeline.outputs import StartOver
 from matchreel.pipeline.processes import ChildDied, child_process
@@ -47,35 +48,32 @@ def _run_stages(job: Job, on_progress: OnTask) -> None:
     waiting = [step for step in steps if step not in stored]
     done = {step: float(step in stored) for step in steps}
     running: dict[Future[None], Step] = {}
-    stopped = threading.Event()
 
     def report(step: Step, fraction: float) -> None:
-        if stopped.is_set():
-            raise CancelledError
+        check_wanted()
         done[step] = fraction
         parts = [part for other, part in done.items() if other.stage == step.stage]
         on_progress(step.stage, sum(parts) / len(parts))
 
+    def interrupt() -> None:
+        for step in running.values():
+            child_process(step.queue).interrupt(reporters[step])
+
     reporters = {step: partial(report, step) for step in steps}
-    for step in {step.stage: step for step in steps}.values():
-        report(step, done[step])
-    with ThreadPoolExecutor(len(get_args(Queue)) + 1) as threads:
-        try:
-            while waiting or running:
-                unfinished = {step.stage for step in (*waiting, *running.values())}
-                for step in list(waiting):
-                    busy = [_child_of(other.stage) for other in running.values()]
-                    if unfinished.isdisjoint(step.waits_for) and _child_of(step.stage) not in busy:
-                        running[threads.submit(_run, job, step, reporters[step])] = step
-                        waiting.remove(step)
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    step = running.pop(future)
-                    future.result()
-                    report(step, 1)
-        finally:
-            stopped.set()
-            for step in running.values():
-                child_process(step.queue).interrupt(reporters[step])
+    with cancellable_pool(len(get_args(Queue)) + 1, interrupt) as (threads, check_wanted):
+        for step in {step.stage: step for step in steps}.values():
+            report(step, done[step])
+        while waiting or running:
+            unfinished = {step.stage for step in (*waiting, *running.values())}
+            for step in list(waiting):
+                busy = [_child_of(other.stage) for other in running.values()]
+                if unfinished.isdisjoint(step.waits_for) and _child_of(step.stage) not in busy:
+                    running[threads.submit(_run, job, step, reporters[step])] = step
+                    waiting.remove(step)
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                step = running.pop(future)
+                future.result()
+                report(step, 1)
 
 
 def _child_of(stage: str) -> Queue | None:
