@@ -7,6 +7,7 @@ from matchreel.detectors import learned
 from matchreel.detectors.clips import choose_clips, cut_to_play, outside_breaks
 from matchreel.detectors.costa import Costa
 from matchreel.detectors.della_santa import DellaSanta
+from matchreel.detectors.feed import apply_feed
 from matchreel.detectors.fusion import WeightedSum
 from matchreel.detectors.rescoring import Rescoring
 from matchreel.detectors.scoring_events import apply_scoreboard
@@ -88,6 +89,8 @@ def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
     detection = outside_breaks(detector.detect(evidence), evidence)
     if detector.takes_scoreboard:
         detection = apply_scoreboard(detection, evidence, sport)
+    if not options.look_for:
+        detection = apply_feed(detection, evidence, sport)
     moments = cut_to_play(detection.moments, evidence)
     return replace(detection, moments=moments, threshold=options.threshold or detection.threshold)
 

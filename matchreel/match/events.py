@@ -63,6 +63,7 @@ _RULES: tuple[tuple[tuple[str, ...], Kind], ...] = (
     ((r"^td$",), Kind("touchdown")),
 )
 
+CARDS = ("yellow_card", "red_card")
 ROUTINE = frozenset(
     {
         *("substitution", "kick_off", "period_end", "corner", "foul", "offside", "throw_in", "goal_kick"),

@@ -32,7 +32,7 @@ _MARK = r"(?:['\u2018\u2019\u2032\u00b4`]|\.0*|,0+|st|nd|rd|th)?(?:m|mins?|minut
 _MINUTE = re.compile(rf"[=']?(?:min\.?|minute)?(\d{{1,3}}){_MARK}(?:\(?\+(\d{{1,2}})?{_MARK}\)?)?{_MARK}")
 _PERIOD = r"(?:[qph]|quarter|period|half)\s?(\d)|(\d)(?:st|nd|rd|th|\.0*)?\s?(?:[qph]|quarter|period|half)?"
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "ot": 5, "overtime": 5}
-_PERIOD_ENDS_MIN = (45, 90, 105, 120)
+PERIOD_ENDS_MIN = (45, 90, 105, 120)
 # As in a match report: "Arteta (pen)".
 _REMARK = re.compile(r"\s?\((p|pen|penalty|o\.?g|own goal)\.?\)$", re.IGNORECASE)
 
@@ -61,6 +61,10 @@ class FeedEvent(BaseModel):
     @property
     def is_highlight(self) -> bool:
         return self.event not in ROUTINE
+
+    @property
+    def is_penalty_award(self) -> bool:
+        return self.event == "penalty" and not self.detail
 
     @property
     def minute_text(self) -> str | None:
@@ -173,8 +177,8 @@ def _match_time(typed: str) -> dict[str, Any]:
         regular_s, *added_s = (parse_time(part, unit_s=60) for part in plain.split("+", 1))
     except ValueError:
         raise ValueError(f"{typed[:40]!r} is not a match time, such as 29, 45+2 or 28:02") from None
-    if added_s and regular_s / 60 in _PERIOD_ENDS_MIN:
-        when["period"] = _PERIOD_ENDS_MIN.index(int(regular_s / 60)) + 1
+    if added_s and regular_s / 60 in PERIOD_ENDS_MIN:
+        when["period"] = PERIOD_ENDS_MIN.index(int(regular_s / 60)) + 1
     return when | {"clock_s": regular_s + sum(added_s)}
 
 

@@ -151,7 +151,7 @@ class Commentary:
         inner = [word.text for word in self.words if not word.opens_sentence]
         self._proper = {text for text in inner if text[0].isupper()}
         # Some captions are all in capitals, and some have none.
-        self._is_cased = any(text[0].isupper() and not text.isupper() for text in self._spellings)
+        self.is_cased = any(text[0].isupper() and not text.isupper() for text in self._spellings)
         self._teams = {letters(part) for player in players for part in _WORD.findall(player.team or "")}
         self._matches = _best_matches(self._candidates(), players)
         self.mentions = self._mentions()
@@ -180,26 +180,31 @@ class Commentary:
         places = [found.start() for found in re.finditer(rf"\b(?:{phrases})", text)]
         return self.times_s[starts.searchsorted(places, "right") - 1]
 
+    def times_named(self, name: str | None) -> tuple[Floats, Floats]:
+        """When the player of that name is mentioned, and each mention's worth."""
+        own = [mention for mention in self.mentions if self.players[mention.player].name == name]
+        return self.times_s[[mention.last for mention in own]], np.array([mention.worth for mention in own])
+
     @cached_property
     def _running_text(self) -> tuple[str, NDArray[np.int_]]:
         lower = [word.text.lower() for word in self.words]
         return " ".join(lower), np.cumsum([0, *(len(text) + 1 for text in lower)])
 
     def _is_ordinary(self, text: str) -> bool:
-        if not self._is_cased or text not in self._proper:
-            return text.lower() in _ORDINARY or (self._is_cased and text.lower() in self._spellings)
+        if not self.is_cased or text not in self._proper:
+            return text.lower() in _ORDINARY or (self.is_cased and text.lower() in self._spellings)
         return text.lower() in _ORDINARY or self._spellings[text.lower()] > self._spellings[text]
 
     def _candidates(self) -> list[str]:
-        return [text for text in self._spellings if text[0].isupper() or not self._is_cased]
+        return [text for text in self._spellings if text[0].isupper() or not self.is_cased]
 
     def _worth(self, word: Word) -> float:
         if (match := self._matches.get(word.text)) is None:
             return 0
         is_exact = any(letters(form.spelling) == letters(word.text) for form in match.forms)
         if self._is_ordinary(word.text) or letters(word.text) in self._teams:
-            return float(is_exact) * (1 if self._is_cased and not word.opens_sentence else 0.3)
-        if not is_exact and not self._is_cased and match.likeness < _SAME:
+            return float(is_exact) * (1 if self.is_cased and not word.opens_sentence else 0.3)
+        if not is_exact and not self.is_cased and match.likeness < _SAME:
             return 0
         return float(np.interp(match.likeness, (_ALIKE, _MENDABLE), (0.3, 1)))
 
@@ -239,7 +244,7 @@ class Commentary:
         if letters(spelling) == letters(word.text):
             is_plainer = word.text.isascii() and word.text.lower() != spelling.lower()
             return spelling if is_plainer else None
-        is_proper = self._is_cased and word.text in self._proper and not self._is_beside_a_stranger(index)
+        is_proper = self.is_cased and word.text in self._proper and not self._is_beside_a_stranger(index)
         least_likeness, least_sounds = (_MENDABLE, _LEAST_SOUNDS) if is_proper else (_SAME, _LEAST_SOUNDS + 1)
         is_sure = match.likeness >= least_likeness and len(_sound(word.text)) >= least_sounds
         return spelling if is_sure else None

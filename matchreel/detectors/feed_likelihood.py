@@ -1,0 +1,214 @@
+"""How well each second of a recording fits an event of a feed, by what is said, heard and shown there."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from matchreel.core.series import Floats
+from matchreel.detectors.log_odds import is_sound, weighted_log_odds
+from matchreel.evidence import Detection, Evidence
+from matchreel.match.events import CARDS
+from matchreel.match.feed import FeedEvent
+from matchreel.match.names import Commentary
+
+_WORDS = {
+    "goal": r"go+a*l+\b(?! kick)|scores|scored|equali[sz]|the lead",
+    "disallowed_goal": r"disallow|ruled out|not count|t count|no goal|annul|cancel|offside|var\b",
+    "penalty": r"penalty(?! area| box)|the spot",
+    "yellow_card": r"yellow|card(?:s|board)?\b|book(?:ed|ing)?\b|caution|warning",
+    "red_card": r"red\b|sen(?:t|ds?|ding) (?:him )?off|second yellow|expel|expuls|ten men|remov|dismiss",
+    "substitution": r"substitut|replac|change|com(?:es?|ing) (?:on|off)|instead of|leav(?:es|ing) the",
+    "kick_off": r"kick off|kicks off|under ?way|second half|(?:match|game|half) (?:has )?(?:beg[iau]n|start)",
+    "three_pointer": r"three|triple|downtown",
+    "dunk": r"dunk|slam|jam\b|throws it down|alley",
+}
+_CURVES = {
+    "disallowed_goal": ("Goal", "Offside"),
+    "shot": ("Shots on target",),
+    "save": ("Shots on target",),
+    "miss": ("Shots off target",),
+    "free_kick": ("Direct free-kick",),
+    "corner": ("Corner",),
+    "foul": ("Foul",),
+    "offside": ("Offside",),
+    "throw_in": ("Throw-in",),
+    "goal_kick": ("Clearance",),
+}
+
+
+class _Term(NamedTuple):
+    source: str
+    """One of the commentary model's curves, the event's `words`, or its player's `name`."""
+    from_s: int
+    until_s: int
+    weight: float
+
+
+# Logistic regressions of an event's instant against any other, each with its bias first. The weights are
+# rounded from SoccerNet's training games, with words masked so that the curves err as on unseen games.
+_FITTED: dict[str, tuple[float, tuple[_Term, ...]]] = {
+    "goal": (
+        -3.2,
+        (
+            _Term("Goal", -2, 2, 1.7),
+            _Term("Goal", -15, 15, -0.8),
+            _Term("Shots on target", -3, 3, 0.2),
+            _Term("words", 0, 60, 0.2),
+            _Term("name", -5, 10, 1.5),
+            _Term("name", 10, 60, 1.5),
+        ),
+    ),
+    "penalty_award": (
+        -5.3,
+        (
+            _Term("Foul", -3, 3, 1.0),
+            _Term("Penalty", 30, 130, 0.8),
+            _Term("words", 0, 15, 2.5),
+            _Term("words", 15, 60, 1.5),
+            _Term("words", -60, -5, -1.1),
+        ),
+    ),
+    "penalty": (
+        -3.8,
+        (
+            _Term("Penalty", -3, 3, 0.7),
+            _Term("Shots on target", -3, 3, 0.7),
+            _Term("words", -90, 30, 2.2),
+            _Term("name", -15, 30, 0.7),
+        ),
+    ),
+    "card": (
+        -3.3,
+        (
+            _Term("Yellow card", -2, 2, 1.5),
+            _Term("Yellow card", -15, 15, -0.8),
+            _Term("Foul", -30, -3, 0.4),
+            _Term("words", -3, 12, 0.4),
+            _Term("words", 12, 45, 0.4),
+            _Term("name", -10, 15, 2.6),
+            _Term("name", 15, 45, 0.8),
+        ),
+    ),
+    "substitution": (
+        -2.5,
+        (
+            _Term("Substitution", -3, 3, 1.6),
+            _Term("Substitution", -20, 20, -0.6),
+            _Term("words", -15, 30, 0.3),
+            _Term("name", -15, 30, 3.1),
+        ),
+    ),
+    "kick_off": (-0.3, (_Term("words", -5, 20, 3.2),)),
+}
+_LEAST_CURVE = 0.001
+# An event may pass with no sign at all.
+_UNNOTICED = 0.04
+_NEAR_S, _SILENCE_S = 10, 90
+_AT_A_START = 50.0
+# The bug changes late, by up to this much.
+_BUG_DELAY_S = 60
+_SCORE_CHANGED, _SCORE_STAYED = 50.0, 0.001
+
+
+class Likelihoods:
+    """Each is a ratio: 1 where the recording tells nothing, and 50 where it is 50 times as likely."""
+
+    def __init__(self, detection: Detection, evidence: Evidence, commentary: Commentary) -> None:
+        self._commentary, self._length = commentary, math.ceil(evidence.duration_s)
+        self._in_play = evidence.in_play
+        proposals = evidence.events.get("commentary")
+        self._curves = {name: np.array(it) for name, it in proposals.curves.items()} if proposals else {}
+        self._excitement = _high_ranks(detection.score, sharpness=15, share=0.7)
+        sounds = [part for signal, part in weighted_log_odds(evidence).items() if is_sound(signal)]
+        roar = _mean_around(np.sum(sounds, axis=0), 0, 6) if sounds else np.zeros(self._length)
+        self._roar = _high_ranks(roar, sharpness=15, share=0.7)
+        self._no_goal = _while_the_score_stands(evidence)
+        shown_s = [it.peak_s for it in detection.moments if it.scoreline and it.event in ("goal", "score")]
+        self._scored = _mean_around(self._by_second(np.array(shown_s)), -_NEAR_S, _NEAR_S) > 0
+        # Play starts where the recording or its commentary does, or where a break ends.
+        said_s = commentary.times_s
+        starts_s = [0, *said_s[np.diff(said_s, prepend=0) > _SILENCE_S], *(end for _, end in evidence.breaks)]
+        self._starts = _mean_around(self._by_second(np.array(starts_s)), -_NEAR_S, _NEAR_S) > 0
+        self._words: dict[str, Floats] = {}
+
+    def of(self, event: FeedEvent) -> Floats:
+        if self._curves and (kind := _fitted_kind(event)) in _FITTED:
+            bias, terms = _FITTED[kind]
+            ratio = np.exp(bias + np.array([term.weight for term in terms]) @ self._features(event, terms))
+            ratio = ratio * self._roar if event.event == "goal" else ratio
+        else:
+            ratio = self._unfitted(event)
+        if event.event == "kick_off":
+            ratio = ratio + _AT_A_START * self._starts
+        ratio = _UNNOTICED + (1 - _UNNOTICED) * ratio
+        if event.event == "goal":
+            ratio = np.where(self._scored, _SCORE_CHANGED * (1 + ratio), ratio * self._no_goal)
+        return ratio * self._in_play
+
+    def _features(self, event: FeedEvent, terms: Sequence[_Term]) -> Floats:
+        """[term, second]"""
+        said = {"words": self._words_said(event.event), "name": self._name_said(event.player)}
+        rows = []
+        for source, from_s, until_s, _ in terms:
+            if source in said:
+                count = np.log1p(_mean_around(said[source], from_s, until_s) * (until_s - from_s + 1))
+                rows.append(count - np.log1p(said[source].mean() * (until_s - from_s + 1)))
+            else:
+                rows.append(np.log1p(_mean_around(self._curves[source], from_s, until_s) / _LEAST_CURVE))
+        return np.array(rows)
+
+    def _unfitted(self, event: FeedEvent) -> Floats:
+        """For any sport: a highlight excites, and an event and its player are named as it happens."""
+        ratio = _in_proportion(_mean_around(self._words_said(event.event), -3, 12), share=0.5)
+        ratio *= _in_proportion(_mean_around(self._name_said(event.player), -6, 15), share=0.6)
+        if curves := [self._curves[name] for name in _CURVES.get(event.event, ()) if name in self._curves]:
+            return ratio * _in_proportion(np.sum(curves, axis=0), share=0.7)
+        return ratio * self._excitement if event.is_highlight else ratio
+
+    def _words_said(self, event: str) -> Floats:
+        if event in self._words:
+            return self._words[event]
+        phrases = _WORDS.get(event) or re.escape(event.replace("_", " "))
+        said = self._by_second(self._commentary.times_of(phrases))
+        return self._words.setdefault(event, said) if event in _WORDS else said
+
+    def _name_said(self, name: str | None) -> Floats:
+        return self._by_second(*self._commentary.times_named(name))
+
+    def _by_second(self, times_s: Floats, worth: Floats | None = None) -> Floats:
+        return np.bincount(times_s.clip(0).astype(int), worth, self._length)[: self._length].astype(float)
+
+
+def _fitted_kind(event: FeedEvent) -> str:
+    if event.is_penalty_award:
+        return "penalty_award"
+    return "card" if event.event in CARDS else event.event
+
+
+def _mean_around(values: Floats, from_s: int, until_s: int) -> Floats:
+    """For each second. What lies past the recording's ends counts as nothing."""
+    sums, seconds = np.r_[0, values.cumsum()], np.arange(len(values))
+    first, last = ((seconds + offset_s).clip(0, len(values)) for offset_s in (from_s, until_s + 1))
+    return (sums[last] - sums[first]) / (until_s - from_s + 1)
+
+
+def _in_proportion(density: Floats, share: float) -> Floats:
+    """The ratio if that share of events falls in proportion to the density, and the rest anywhere."""
+    return 1 - share + share * density / density.mean() if density.any() else np.ones(len(density))
+
+
+def _high_ranks(values: Floats, sharpness: int, share: float) -> Floats:
+    """By rank alone, since scores are on no common scale."""
+    rank = np.sort(values).searchsorted(values.astype(float) - 1e-6) / len(values)
+    return _in_proportion(rank**sharpness, share)
+
+
+def _while_the_score_stands(evidence: Evidence) -> Floats:
+    """No goal falls where the bug goes on showing one score."""
+    ratio = np.ones(math.ceil(evidence.duration_s))
+    for shown in evidence.scoreboard.changes if evidence.scoreboard else ():
+        ratio[math.ceil(shown.at_s) : max(int(shown.last_seen_s - _BUG_DELAY_S), 0)] = _SCORE_STAYED
+    return ratio
