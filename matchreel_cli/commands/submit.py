@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from matchreel.options import Options
     from matchreel_cli.client import Client
 
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
 
 def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     if any("=" not in pair for pair in given):
@@ -27,9 +29,9 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @click.option(
     "--key", envvar="MATCHREEL_API_KEY", help="Default: MATCHREEL_API_KEY, or that service's first."
 )
-@click.option(
-    "--captions", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Skips Whisper."
-)
+@click.option("--captions", type=_FILE, help="Skips Whisper.")
+@click.option("--players", type=_FILE, help="The line-ups, as CSV or JSON with team and name.")
+@click.option("--feed", type=_FILE, help="The match's events, as CSV or JSON with minute and event.")
 @click.option(
     "--model", metavar="ID|FILE", help="One of your models in the service, or a file to add to them."
 )
@@ -46,6 +48,8 @@ def command(
     url: str | None,
     key: str | None,
     captions: Path | None,
+    players: Path | None,
+    feed: Path | None,
     model: str | None,
     options: "Options",
     **fields: Any,
@@ -61,6 +65,7 @@ def command(
     from matchreel_cli.display import console, print_result
     from matchreel_cli.uploading import upload_file
 
+    fields |= _match_facts(players, feed)
     client = connect(url, key)
     if recording.startswith("s3://"):
         fields["source"] = recording
@@ -81,11 +86,26 @@ def command(
     _follow(client, job["id"])
     analysis = client.analysis(job["id"])
     if out:
-        write_result_folder(analysis, Path(recording), out, inputs=[captions], plot=False)
+        write_result_folder(analysis, Path(recording), out, inputs=[captions, players, feed], plot=False)
     if as_json:
         click.echo(analysis.result.model_dump_json(indent=2))
     else:
         print_result(job["filename"], analysis.result)
+
+
+def _match_facts(players: Path | None, feed: Path | None) -> dict[str, str]:
+    """The files' text. They are checked here, so that a slip in one does not show only after the upload."""
+    from matchreel.core.text import decode_text
+    from matchreel.match.feed import MAX_FEED_CHARACTERS, parse_feed
+    from matchreel.match.players import parse_players
+    from matchreel.media.source import Source
+
+    texts = {}
+    for field, path, parse in (("players", players, parse_players), ("feed", feed, parse_feed)):
+        if path:
+            texts[field] = decode_text(Source.from_path(path).read(4 * (MAX_FEED_CHARACTERS + 2)), path.name)
+            parse(texts[field], path.name)
+    return texts
 
 
 def _follow(client: "Client", job_id: str) -> None:
