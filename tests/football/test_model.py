@@ -13,7 +13,7 @@ from matchreel.detectors.clips import MAX_CLIP_S, choose_clips
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.scoring import count_hits, figures, keeps_length_rule
 from matchreel.models.commentary.model import CommentaryModel
-from matchreel.models.commentary.words import tokenize
+from matchreel.models.commentary.words import Words, tokenize
 from matchreel.models.files import Bundle, Models
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import read_transcript
@@ -74,6 +74,21 @@ def test_spellings_of_one_cry_agree():
         tokenize("GOOOOL!!! Özil, 1 to 2") == tokenize("Goal! ozil, two-one") == tokenize("goal! Ozil, 2:1")
     )
     assert tokenize("4-4-2, a one-two") == ["4", "4", "2", ",", "a", "one", "two"]
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [("es", "dos a uno"), ("de", "zwei zu eins"), ("fr", "2 buts à 1"), ("ru", "один-два"), ("it", "2-1")],
+)
+def test_a_scoreline_is_one_token_in_each_language(language, text):
+    assert tokenize(text, language) == tokenize("two-one")
+
+
+def test_a_word_is_looked_up_in_its_language_then_by_its_stem_then_in_english():
+    vocabulary = {"but": 1, "fr:but": 2, "fr:frapp-": 3, "corner": 4}
+    cues = [Cue(start_s=0, end_s=2, text="Buuuut frappaient corner Okafor")]
+    assert Words.from_cues(cues, vocabulary, "fr").ids.tolist() == [2, 3, 4, 0]
+    assert Words.from_cues(cues, vocabulary).ids.tolist() == [1, 0, 4, 0]
 
 
 def test_a_goal_is_found_in_half_a_minute(model):

@@ -77,18 +77,19 @@ class Network(nn.Module):
 
     def forward(self, excerpts: Sequence[Words], length_s: int) -> torch.Tensor:
         """Log-odds as [excerpt, bin, curve]. `length_s` is a multiple of BIN_S, and past every word."""
-        ids = np.concatenate([words.ids for words in excerpts])
-        manner = np.concatenate([words.manner() for words in excerpts])
         places = [words.time_s.astype(np.int64) + row * length_s for row, words in enumerate(excerpts)]
-        seconds = torch.from_numpy(np.concatenate(places))
-        sums = torch.zeros(len(excerpts) * length_s, self.gather.out_features)
+        columns = [words.ids for words in excerpts], [words.manner() for words in excerpts], places
+        tokens = torch.from_numpy(np.stack([np.concatenate(column) for column in columns]))
+        ids, manner, seconds = tokens.to(self.vectors.device, non_blocking=True)
+        sums = torch.zeros(len(excerpts) * length_s, self.gather.out_features, device=ids.device)
         for first in range(0, max(len(ids), 1), _TOKENS_AT_ONCE):
             last, before = first + _TOKENS_AT_ONCE, min(first, _PHRASE_REACH)
             around = slice(first - before, last + _PHRASE_REACH)
-            phrases = self._phrases(torch.from_numpy(ids[around]), torch.from_numpy(manner[around]))
+            phrases = self._phrases(ids[around], manner[around])
             sums.index_add_(0, seconds[first:last], phrases[before:][:_TOKENS_AT_ONCE])
         # A flood of words in one second, as in a transcriber's loop, must not drown its neighbours.
-        sums = sums * (torch.bincount(seconds, minlength=len(sums))[:, None] + 1).rsqrt()
+        said = sums.new_ones(len(sums)).index_add_(0, seconds, sums.new_ones(len(seconds)))
+        sums = sums * said[:, None].rsqrt()
         bins = _drop_channels(sums.view(len(excerpts), length_s // BIN_S, -1), self.training)
         return self.curves(self.context(self.gather(bins))).float()
 

@@ -11,6 +11,7 @@ from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats, log_odds
 from matchreel.models.commentary.network import BIN_S, FOOTBALL, Network, Shape
 from matchreel.models.commentary.words import Words
+from matchreel.models.devices import cpu_has_bfloat16, torch_device
 from matchreel.training.commentary.asr_noise import AsrNoise
 
 _BATCH_S = 3072
@@ -42,12 +43,13 @@ def train_network(
     on_progress: OnProgress,
     shape: Shape = FOOTBALL,
 ) -> dict[str, torch.Tensor]:
-    """Returns its weights."""
+    """Returns its weights. It runs on CUDA where there is a card."""
     random = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    # Twice as fast where the processor has it, and many times slower where it has not.
-    in_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    network = Network(torch.from_numpy(vectors).to(torch.bfloat16 if in_bfloat16 else torch.float32), shape)
+    device = torch_device()
+    in_bfloat16 = device == "cuda" or cpu_has_bfloat16()
+    table = torch.from_numpy(vectors).to(device, torch.bfloat16 if in_bfloat16 else torch.float32)
+    network = Network(table, shape).to(device)
     bins = sum(len(transcript.targets) for transcript in transcripts)
     with torch.no_grad():
         base_rates = sum(transcript.targets.sum(axis=0) for transcript in transcripts) / bins
@@ -65,10 +67,12 @@ def train_network(
         length_s = _EXCERPTS_S[step % len(_EXCERPTS_S)]
         chosen = random.integers(len(transcripts), size=_BATCH_S // length_s)
         batch = [_excerpt(transcripts[place], length_s, add_noise, random) for place in chosen]
-        with torch.autocast("cpu", torch.bfloat16, enabled=in_bfloat16):
+        with torch.autocast(device, torch.bfloat16, enabled=in_bfloat16):
             predicted = network([transcript.words for transcript in batch], length_s)
-        wanted = torch.from_numpy(np.stack([transcript.targets for transcript in batch]))
-        weights = torch.from_numpy(np.stack([transcript.weights for transcript in batch]))
+        wanted, weights = (
+            torch.from_numpy(np.stack(rows)).to(device, non_blocking=True)
+            for rows in ([it.targets for it in batch], [it.weights for it in batch])
+        )
         losses = functional.binary_cross_entropy_with_logits(predicted, wanted, reduction="none")
         network.zero_grad()
         (losses.mean(dim=1) * weights).sum(dim=1).mean().backward()
@@ -76,7 +80,7 @@ def train_network(
             stepper.step()
         if step % 20 == 0:
             on_progress(step / steps)
-    return network.state_dict()
+    return network.cpu().state_dict()
 
 
 def _optimizers(network: Network) -> list[torch.optim.Optimizer]:
