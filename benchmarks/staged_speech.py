@@ -1,13 +1,11 @@
-"""How the football model stands each Whisper size's errors.
+"""How the football model stands Whisper's errors at each speed, on staged speech.
 
 pip install piper-tts
-python -m benchmarks.whisper_sizes DATA WORK_FOLDER
+python -m benchmarks.staged_speech DATA WORK_FOLDER
 """
 
 import random
-import re
 import wave
-from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +15,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from scipy.signal import resample_poly
 
-from matchreel.choices import WhisperSize
+from matchreel.choices import Speed
 from matchreel.core.series import Floats
 from matchreel.datasets.soccernet import read_soccernet
 from matchreel.evaluation.scoring import is_goal
@@ -25,27 +23,14 @@ from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
 from matchreel.media.source import Source
 from matchreel.options import Options
 from matchreel.pipeline.detect import analyse
-from matchreel.results import Analysis
-from matchreel.transcripts.cues import Cue, words_between
+from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import read_transcript
 from matchreel.transcripts.webvtt import to_webvtt
 
-SIZES: tuple[WhisperSize, ...] = ("tiny", "base", "small")
+SPEEDS: tuple[Speed, ...] = ("fast", "balanced")
 BEFORE_S, AFTER_S = 30, 45
 VOICE = "en/en_US/john/medium/en_US-john-medium"
 CROWD_UNDER_VOICE_DB = 6
-# Model-labelled: a Spanish term, and the English words that translate it.
-TERMS = {
-    r"\bgo+l+(es|azo)?\b": r"\bgo+a*l+s?\b",
-    r"\bpenal": r"penalt",
-    r"\b(arquero|portero)": r"keeper|goalie",
-    r"\b(amarilla|tarjeta|expulsado)": r"yellow|card|expel|sent off",
-    r"\b(tiro libre|falta)\b": r"free.kick|foul",
-    r"\b(remate|disparo)": r"sho+t|finish|strike",
-    r"\b(pelota|balón)": r"\bball",
-    r"\b(palo+|travesaño)\b": r"post|bar\b",
-    r"\b(córner|esquina)\b": r"corner",
-}
 
 
 def write_wav(path: Path, samples: Floats) -> None:
@@ -102,7 +87,7 @@ def staged_excerpts(data: Path, work: Path, count: int) -> list[Path]:
             for cue in read_transcript(transcript)
             if from_s <= cue.start_s and cue.end_s <= label.time_s + AFTER_S
         ]
-        if len(words(cues)) >= 60:
+        if sum(len(cue.text.split()) for cue in cues) >= 60:
             excerpts.append(path := work / f"{len(excerpts):02}-{kind}.vtt")
             if not path.exists():
                 stage(cues, crowd, path.with_suffix(".wav"))
@@ -110,65 +95,19 @@ def staged_excerpts(data: Path, work: Path, count: int) -> list[Path]:
     return excerpts
 
 
-def words(cues: list[Cue]) -> list[str]:
-    return re.findall(r"\w+", " ".join(cue.text for cue in cues).lower())
-
-
-def football(path: Path, size: WhisperSize | None, language: str | None) -> Analysis:
-    return analyse(path, Options(sport="football", signals=("commentary",), whisper=size, language=language))
-
-
-def report_staged(excerpts: list[Path], size: WhisperSize | None) -> None:
-    heard = said = found = goals_named = false_goals = 0
+def report_staged(excerpts: list[Path], speed: Speed | None) -> None:
+    options = Options(sport="football", signals=("commentary",), speed=speed or "fast", language="en")
+    found = goals_named = false_goals = 0
     for path in excerpts:
-        analysis = football(path.with_suffix(".wav") if size else path, size, "en")
-        truth = words(read_transcript(path))
-        matches = SequenceMatcher(
-            None, truth, words(analysis.transcript), autojunk=False
-        ).get_matching_blocks()
-        heard, said = heard + sum(match.size for match in matches), said + len(truth)
+        analysis = analyse(path.with_suffix(".wav") if speed else path, options)
         events = [clip.event for clip in analysis.highlights if clip.start_s <= BEFORE_S <= clip.end_s]
         found += bool(events)
         goals_named += "goal" in events and path.stem.endswith("goal")
         false_goals += "goal" in events and not path.stem.endswith("goal")
     print(
-        f"staged, {size or 'the text itself'}: words right {heard / said:.0%}, events in a clip "
+        f"staged, {speed or 'the text itself'}: events in a clip "
         f"{found}/{len(excerpts)}, goals named {goals_named}/{(len(excerpts) + 1) // 2}, "
         f"false goals {false_goals}"
-    )
-
-
-def spanish_reel(data: Path, work: Path) -> tuple[Path, list[Cue]]:
-    folder, cues, sounds, at_s = data / "broadcast" / "spanish", [], [], 0.0
-    for line in (folder / "transcripts.txt").read_text(encoding="utf-8").splitlines():
-        name, text, _ = line.split("|")
-        if not (folder / f"{name}.opus").exists():
-            continue
-        sounds.append(
-            np.pad(levelled(read_audio(Source.from_path(folder / f"{name}.opus"))), (0, SAMPLE_RATE // 2))
-        )
-        cues.append(
-            Cue(start_s=at_s, end_s=(at_s := at_s + len(sounds[-1]) / SAMPLE_RATE), text=text.lower())
-        )
-    write_wav(work / "spanish.wav", np.concatenate(sounds))
-    return work / "spanish.wav", cues
-
-
-def report_spanish(path: Path, said: list[Cue], size: WhisperSize) -> None:
-    analysis = football(path, size, None)
-    kept = [
-        bool(re.search(english, words_between(analysis.transcript, cue.start_s - 2, cue.end_s + 2).lower()))
-        for cue in said
-        for spanish, english in TERMS.items()
-        if re.search(spanish, cue.text)
-    ]
-    cries = [cue for cue in said if re.search(r"\bgoo+l", cue.text)]
-    clips = analysis.highlights
-    found = sum(any(clip.start_s < cue.end_s and cue.start_s < clip.end_s for clip in clips) for cue in cries)
-    covered = sum(clip.end_s - clip.start_s for clip in clips) / analysis.result.duration_s
-    print(
-        f"Spanish, {size}: heard as {analysis.result.language}, terms translated {sum(kept)}/{len(kept)}, "
-        f"goal cries in a clip {found}/{len(cries)}, coverage {covered:.0%}"
     )
 
 
@@ -178,11 +117,9 @@ def report_spanish(path: Path, said: list[Cue], size: WhisperSize) -> None:
 @click.option("--excerpts", default=30, show_default=True)
 def main(data: Path, work: Path, excerpts: int) -> None:
     work.mkdir(parents=True, exist_ok=True)
-    staged, spanish = staged_excerpts(data, work, excerpts), spanish_reel(data, work)
-    report_staged(staged, None)
-    for size in SIZES:
-        report_staged(staged, size)
-        report_spanish(*spanish, size)
+    staged = staged_excerpts(data, work, excerpts)
+    for speed in (None, *SPEEDS):
+        report_staged(staged, speed)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,82 @@
+"""The words that are wrong in captions of real broadcasts, with and without the second pass."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+from rapidfuzz.distance import Levenshtein
+
+from benchmarks.speed import media
+from matchreel import detect
+from matchreel.transcripts.cues import words_between
+
+SETTINGS: dict[str, dict[str, Any]] = {
+    "fast": {"speed": "fast"},
+    "base alone": {"whisper": "base"},
+    "balanced": {"speed": "balanced"},
+}
+_MARGIN_S = 4
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", re.sub(r"['\u2019]", "", text.lower()))
+
+
+def errors(caption: list[str], around: list[str], spare: tuple[int, int]) -> tuple[int, int]:
+    """Edits and words said. Two Whispers time words differently, so each edge may move over its `spare`."""
+    starts, ends = range(2 * spare[0] + 1), range(len(around) - 2 * spare[1], len(around) + 1)
+    stretches = (around[start:end] for start in starts for end in ends)
+    return min(
+        ((Levenshtein.distance(caption, said), len(said)) for said in stretches),
+        key=lambda it: (it[0], -it[1]),
+    )
+
+
+def report_english(name: str, recording: Path) -> None:
+    truth = detect(recording, sport="football", signals="commentary", whisper="large-v3-turbo").transcript
+    for setting, options in SETTINGS.items():
+        analysis, wrong, said = detect(recording, sport="football", **options), 0, 0
+        for clip in analysis.highlights:
+            edges = (clip.start_s - _MARGIN_S, clip.start_s, clip.end_s, clip.end_s + _MARGIN_S)
+            before, inside, after = (words(words_between(truth, *edges[i : i + 2])) for i in range(3))
+            caption = words(words_between(analysis.transcript, clip.start_s, clip.end_s))
+            edits, count = errors(caption, before + inside + after, (len(before), len(after)))
+            wrong, said = wrong + edits, said + count
+        click.echo(
+            f"{name}, {setting}: {wrong / said:.0%} of {said} words in {len(analysis.highlights)} clips"
+        )
+
+
+def report_spanish(folder: Path, work: Path) -> None:
+    lines = (line.split("|") for line in (folder / "transcripts.txt").read_text("utf-8").splitlines())
+    texts = {clip: text for name, text, _ in lines if (clip := folder / f"{name}.opus").exists()}
+    recording, truth = joined(list(texts), work / "spanish.flac"), words(" ".join(texts.values()))
+    for setting, options in SETTINGS.items():
+        analysis = detect(recording, sport="football", **options)
+        wrong = Levenshtein.distance(words(" ".join(cue.text for cue in analysis.transcript)), truth)
+        click.echo(
+            f"Spanish, {setting}: {wrong / len(truth):.0%} of {len(truth)} words, "
+            f"heard as {analysis.result.language}"
+        )
+
+
+def joined(clips: list[Path], path: Path) -> Path:
+    if not path.exists():
+        inputs = (argument for clip in clips for argument in ("-i", clip))
+        media.ffmpeg(*inputs, "-filter_complex", f"concat=n={len(clips)}:v=0:a=1", "-vn", path)
+    return path
+
+
+@click.command(help=__doc__)
+@media.folder_options
+def main(data: Path, work: Path) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    clips = sorted((data / "broadcast" / "arsenal-anderlecht").glob("*.mkv"))
+    report_english("Arsenal", joined(clips, work / "arsenal.flac"))
+    report_english("Bundesliga", data / "broadcast" / "bundesliga-goal.mp3")
+    report_spanish(data / "broadcast" / "spanish", work)
+
+
+if __name__ == "__main__":
+    main()
