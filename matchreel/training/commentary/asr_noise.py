@@ -16,21 +16,23 @@ class AsrNoise:
     cumulative_share: Floats
     """For drawing words about as often as they are said."""
     similar: Ints
-    """Words of like meaning, as a rougher translation would choose."""
+    """Words of like meaning, as a rougher translation would choose, and of like sound."""
     is_name: NDArray[np.bool_]
     is_punctuation: NDArray[np.bool_]
 
     def __call__(self, words: Words, error_rate: float, random: np.random.Generator) -> Words:
         """About `error_rate` of the words are dropped, replaced or inserted, and all are moved in time."""
-        lost = random.random(len(words.ids)) < 0.3 * error_rate
-        # Voice detection loses whole stretches, most of all under a roar.
         _, stretch = np.unique(words.time_s // 4, return_inverse=True)
+        # Errors come in bursts, and voice detection loses whole stretches, most of all under a roar.
+        rates = error_rate * random.gamma(2, 0.5, len(stretch))[stretch]
+        lost = random.random(len(rates)) < 0.25 * rates
         lost |= (random.random(len(lost)) < 0.1 * error_rate)[stretch]
         if random.random() < 0.4 * error_rate:
             lost |= self.is_punctuation[words.ids]
         copies = np.where(lost, 0, 1 + (random.random(len(lost)) < 0.1 * error_rate))
         sources = np.repeat(np.arange(len(lost)), copies)
-        heard = self._substituted(words.take(sources), np.diff(sources, prepend=-1) == 0, error_rate, random)
+        inserted = np.diff(sources, prepend=-1) == 0
+        heard = self._substituted(words.take(sources), inserted, rates[sources], random)
         if random.random() < error_rate:
             heard = _in_longer_cues(heard, random)
         return replace(
@@ -40,16 +42,16 @@ class AsrNoise:
         )
 
     def _substituted(
-        self, words: Words, inserted: NDArray[np.bool_], error_rate: float, random: np.random.Generator
+        self, words: Words, inserted: NDArray[np.bool_], rates: Floats, random: np.random.Generator
     ) -> Words:
         ids, luck = words.ids.copy(), random.random(len(words.ids))
-        reworded, wrong = luck < 0.25 * error_rate, inserted | (luck > 1 - 0.25 * error_rate)
+        reworded, wrong = luck < 0.35 * rates, inserted | (luck > 1 - 0.2 * rates)
         ids[reworded] = self.similar[
             ids[reworded], random.integers(self.similar.shape[1], size=reworded.sum())
         ]
         ids[wrong] = np.searchsorted(self.cumulative_share, random.random(wrong.sum()))
         # Other seasons have other players, and a small recogniser spells few of them right.
-        ids[self.is_name[ids] & (random.random(len(ids)) < 0.3 + error_rate)] = UNKNOWN
+        ids[self.is_name[ids] & (random.random(len(ids)) < 0.3 + rates)] = UNKNOWN
         return replace(words, ids=ids, recency_s=np.where(wrong, np.inf, words.recency_s))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 from tokenizers import Tokenizer
 
@@ -52,14 +53,28 @@ def word_vectors(words: Sequence[str], spoken: Ints, is_name: NDArray[np.bool_],
 
 
 def asr_noise(words: Sequence[str], spoken: Ints, is_name: NDArray[np.bool_], vectors: Floats) -> AsrNoise:
-    shares = np.cumsum(np.bincount(spoken, minlength=len(words)) ** 0.75)
-    directions = _centred_directions(vectors)
-    count = min(_NEIGHBOURS, len(words) - 1)
-    similar = [
-        np.argpartition(-directions[first : first + 1000] @ directions.T, count)[:, : count + 1].copy()
-        for first in range(0, len(words), 1000)
-    ]
-    return AsrNoise(shares / shares[-1], np.concatenate(similar), is_name, np.isin(words, PUNCTUATION))
+    counts = np.bincount(spoken, minlength=len(words))
+    shares, directions = np.cumsum(counts**0.75), _centred_directions(vectors)
+    languages, _, spellings = np.array([word.rpartition(":") for word in words]).T
+    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 2), use_idf=False, dtype=np.float32)
+    similar = np.zeros((len(words), 2 * _NEIGHBOURS), np.int64)
+    for language in set(languages):
+        own = np.flatnonzero(languages == language)
+        sounds = _centred_directions(letters.fit_transform(spellings[own]).toarray())
+        # A recogniser that is unsure writes the commoner word.
+        common = 0.03 * np.log1p(counts[own], dtype=np.float32)
+        similar[own] = own[np.hstack([_nearest(directions[own], 0), _nearest(sounds, common)])]
+    return AsrNoise(shares / shares[-1], similar, is_name, np.isin(words, PUNCTUATION))
+
+
+def _nearest(directions: Floats, bonus: Floats | float) -> Ints:
+    """For each row, the places of the others that are most like it."""
+    ranks, found = np.arange(_NEIGHBOURS) % len(directions), []
+    for first in range(0, len(directions), 1000):
+        likeness = directions[first : first + 1000] @ directions.T + bonus
+        np.fill_diagonal(likeness[:, first:], -np.inf)
+        found.append(np.argpartition(-likeness, ranks.max())[:, ranks])
+    return np.concatenate(found)
 
 
 def _meaning(words: Sequence[str]) -> Floats:
