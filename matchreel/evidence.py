@@ -78,6 +78,8 @@ class Evidence:
     feed: tuple[FeedEvent, ...] = ()
     language: str = "en"
     """That of the cues."""
+    joins_s: tuple[float, ...] = ()
+    """Where each file of the match but the first starts."""
 
     @property
     def curves(self) -> dict[str, Floats]:

@@ -61,11 +61,18 @@ class Break(BaseModel):
     end_s: float
 
 
+class MatchFile(BaseModel):
+    name: str
+    start_s: float = Field(description="Where it starts on the clock that all of the result's times use.")
+    duration_s: float
+
+
 class Result(BaseModel):
     """highlights.json"""
 
     format: int = RESULT_FORMAT
     duration_s: float
+    files: list[MatchFile] = Field(default=[], description="Of a match of several files, in order.")
     sport: str
     model: str
     signals: dict[str, SignalReport]
@@ -77,6 +84,10 @@ class Result(BaseModel):
     )
     scoreboard: ScoreboardReport | None = None
     highlights: list[Highlight]
+
+    @property
+    def joins_s(self) -> list[float]:
+        return [file.start_s for file in self.files[1:]]
 
     @field_validator("format")
     @classmethod

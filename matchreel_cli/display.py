@@ -1,6 +1,7 @@
 """What the commands show in a terminal."""
 
 import re
+from collections.abc import Sequence
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -19,6 +20,10 @@ def progress_bars() -> Progress:
     return Progress(*columns, console=console, refresh_per_second=4, disable=not console.is_terminal)
 
 
+def match_name(names: Sequence[str]) -> str:
+    return " + ".join(names) if len(names) < 4 else f"{names[0]} + {len(names) - 1} more"
+
+
 def print_result(name: str, result: Result) -> None:
     stdout = Console(markup=False, highlight=False, emoji=False)
     count = len(result.highlights)
@@ -27,7 +32,10 @@ def print_result(name: str, result: Result) -> None:
     stdout.print(printable(f"{name}: {found} {clock(result.duration_s)}"), style="bold", soft_wrap=True)
     if count:
         table = Table("#", "Clip", "Peak", "Score", "Event", "Title", "Commentary", box=None, pad_edge=False)
+        if result.files:
+            table.add_column("Starts in")
         for number, clip in enumerate(result.highlights, start=1):
+            begun = [file for file in result.files if file.start_s <= clip.start_s]
             table.add_row(
                 str(number),
                 f"{clock(clip.start_s)}-{clock(clip.end_s)}",
@@ -36,6 +44,7 @@ def print_result(name: str, result: Result) -> None:
                 printable(clip.event or "-"),
                 printable(clip.title or "-"),
                 printable(_middle(clip.commentary)),
+                *(printable(f"{file.name} {clock(clip.start_s - file.start_s)}") for file in begun[-1:]),
             )
         stdout.print(table)
     if board := result.scoreboard:

@@ -11,7 +11,7 @@ from matchreel.core.progress import OnProgress
 from matchreel.core.text import clock
 from matchreel.errors import NothingToShow
 from matchreel.exports.result_folders import read_origin, require_unclaimed, set_aside_reel
-from matchreel.media.source import Source
+from matchreel.media.source import Sources
 from matchreel.render.cuts import CLIPS_LISTING, CUTS_SUFFIX
 from matchreel.render.options import ReelOptions, Style
 from matchreel.results import Analysis
@@ -30,7 +30,7 @@ def check_fields(seconds: float | None, fields: dict[str, Any]) -> None:
 
 def publish(
     analysis: Analysis,
-    source: Source,
+    source: Sources,
     folder: Path,
     *,
     clips: bool,
@@ -53,7 +53,7 @@ def note_set_aside(earlier: Path) -> None:
     click.echo(f"Moved what an earlier run made to {earlier}", err=True)
 
 
-def write_clips(analysis: Analysis, source: Source, folder: Path, out: Path, fields: dict[str, Any]) -> None:
+def write_clips(analysis: Analysis, source: Sources, folder: Path, out: Path, fields: dict[str, Any]) -> None:
     """From the result in `folder`."""
     from matchreel.render.clips import make_clips
 
@@ -67,7 +67,7 @@ def write_clips(analysis: Analysis, source: Source, folder: Path, out: Path, fie
     click.echo(f"{out}: {_counted(len(clips), 'clip')}{'' if clips else ', since no highlights were found'}")
 
 
-def write_reel(analysis: Analysis, source: Source, folder: Path, out: Path, options: ReelOptions) -> None:
+def write_reel(analysis: Analysis, source: Sources, folder: Path, out: Path, options: ReelOptions) -> None:
     """From the result in `folder`."""
     from matchreel.render.reel import make_reel
 

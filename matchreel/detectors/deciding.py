@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Protocol
 
 from matchreel.detectors import learned
-from matchreel.detectors.clips import choose_clips, cut_to_play, outside_breaks
+from matchreel.detectors.clips import cut_to_play, outside_breaks
 from matchreel.detectors.costa import Costa
 from matchreel.detectors.della_santa import DellaSanta
 from matchreel.detectors.feed import apply_feed
 from matchreel.detectors.fusion import WeightedSum
+from matchreel.detectors.joins import clips_by_file, past_joins
 from matchreel.detectors.rescoring import Rescoring
 from matchreel.detectors.scoring_events import apply_scoreboard
 from matchreel.errors import InvalidInput
@@ -89,6 +90,7 @@ def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
     detection = outside_breaks(detector.detect(evidence), evidence)
     if detector.takes_scoreboard:
         detection = apply_scoreboard(detection, evidence, sport)
+    detection = past_joins(detection, evidence)
     if not options.look_for:
         detection = apply_feed(detection, evidence, sport)
     moments = cut_to_play(detection.moments, evidence)
@@ -97,4 +99,4 @@ def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
 
 def find_clips(evidence: Evidence, options: Options, models: Models) -> tuple[Detection, list[Moment]]:
     detection = decide(evidence, options, models)
-    return detection, choose_clips(detection.moments, evidence.duration_s, detection.threshold)
+    return detection, clips_by_file(detection.moments, evidence, detection.threshold)

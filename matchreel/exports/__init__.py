@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from pathlib import Path
 from typing import Literal
 
 from matchreel.errors import InvalidInput, explaining_files
 from matchreel.exports.chapters import to_webvtt_chapters, to_youtube_chapters
-from matchreel.exports.recording import describe_recording
+from matchreel.exports.recording import link_files
 from matchreel.exports.table import to_csv
-from matchreel.media.source import Source
+from matchreel.media.source import Sources
 from matchreel.render.cuts import Cut
 from matchreel.render.verdicts import Verdict, cuts_to_show
 from matchreel.results import Analysis
@@ -32,7 +31,7 @@ def export(
     analysis: Analysis,
     format: str,
     *,
-    source: Source | str | Path | None = None,
+    source: Sources | None = None,
     reel: Sequence[Cut] | None = None,
     verdicts: Sequence[Verdict] = (),
     rate: Fraction | None = None,
@@ -43,6 +42,7 @@ def export(
 
     An edit list takes its frame rate, first timecode and way of counting from `source`, unless told.
     It links to the recording by its path or, for someone on another machine, by its name alone.
+    For a match of several files, `source` lists them in order, and each cut points into its own.
     """
     if format not in FORMATS:
         raise InvalidInput(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
@@ -50,12 +50,11 @@ def export(
     from_result = reel is None and (analysis.highlights or verdicts)
     cuts = cuts_to_show(analysis.highlights, verdicts) if from_result else list(reel or ())
     if format == "csv":
-        return to_csv(cuts, analysis.transcript)
+        return to_csv(cuts, analysis.transcript, analysis.result.files)
     if format == "vtt":
         return to_webvtt_chapters(cuts, joined=reel is not None)
     if format == "youtube":
         return to_youtube_chapters(cuts, analysis.result.duration_s, joined=reel is not None)
     from matchreel.exports.edit_lists import to_edit_list  # OpenTimelineIO is in the detect extra.
 
-    recording = describe_recording(source, analysis.result, rate, drop_frame, link_by_name)
-    return to_edit_list(cuts, recording, format)
+    return to_edit_list(cuts, link_files(source, analysis.result, rate, drop_frame, link_by_name), format)

@@ -3,12 +3,13 @@
 OpenTimelineIO's adapter writes no picture size, channels or sound clips, and Premiere needs them.
 """
 
+from bisect import bisect
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, indent, tostring
 
-from matchreel.exports.recording import Edit, LinkedRecording
+from matchreel.exports.recording import Edit, LinkedFile
 from matchreel.exports.timecode import Timebase
 from matchreel.media.streams import pixel_aspect, rotation
 
@@ -22,26 +23,36 @@ class _Track(NamedTuple):
     kind: str
     number: int
     """In the sequence, from 1 within its kind."""
-    channel: int
-    """In the file, likewise."""
+
+    def channel_of(self, file: LinkedFile) -> int | None:
+        """The one that it plays, counted from 1 within its kind."""
+        channels = (1,) if self.kind == "video" else file.channels
+        return channels[self.number - 1] if self.number <= len(channels) else None
 
     def clip_id(self, place: int) -> str:
-        return f"{self.kind}-{self.number}-clip-{place}"
+        return f"{self.kind}-{self.number}-clip-{place + 1}"
 
 
-def to_final_cut_xml(edits: Sequence[Edit], recording: LinkedRecording) -> str:
+def to_final_cut_xml(edits: Sequence[Edit], title: str) -> str:
     """Each channel that is heard has a track, whose clips are linked to those of the picture."""
-    timebase = recording.timebase
-    tracks = [_Track("video", 1, 1)] if recording.video else []
-    tracks += [_Track("audio", number, channel) for number, channel in enumerate(recording.channels, start=1)]
+    files = [edit.file for edit in edits]
+    largest = max(files, key=lambda file: file.video["height"] if file.video else 0)
+    fullest, timebase = max(files, key=lambda file: len(file.channels)), largest.timebase
+    tracks = [_Track("video", 1)] if largest.video else []
+    tracks += [_Track("audio", place + 1) for place in range(len(fullest.channels))]
     media = {
         "video": _element(
-            "video", _element("format", _picture(recording, timebase)) if recording.video else None
+            "video", _element("format", _picture(largest, timebase)) if largest.video else None
         ),
-        "audio": _element("audio", _element("format", _sound(recording)) if recording.channels else None),
+        "audio": _element("audio", _element("format", _sound(fullest)) if fullest.channels else None),
     }
+    places = {it: [place for place, file in enumerate(files) if it.channel_of(file)] for it in tracks}
+    file_ids: dict[float, str] = {}
     for track in tracks:
-        clips = (_clip(edit, place, track, tracks, recording) for place, edit in enumerate(edits, start=1))
+        clips = (
+            _clip(edits[place], place, track, places, _reference(files[place], file_ids))
+            for place in places[track]
+        )
         # Each track's left and right go to the first and second output.
         output = {"outputchannelindex": 2 - track.number % 2} if track.kind == "audio" else {}
         media[track.kind].append(_element("track", *clips, **output))
@@ -50,34 +61,44 @@ def to_final_cut_xml(edits: Sequence[Edit], recording: LinkedRecording) -> str:
         _rate(timebase),
         _timecode(timebase, 0),
         _element("media", *(kind for kind in media.values() if len(kind))),
-        name=recording.title,
+        name=title,
         duration=edits[-1].placed + edits[-1].length,
     )
     sequence.set("id", "sequence-1")
-    root = _element("xmeml", _element("project", _element("children", sequence), name=recording.title))
+    root = _element("xmeml", _element("project", _element("children", sequence), name=title))
     root.set("version", "4")
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE xmeml>\n{tostring(root, "unicode")}\n'
 
 
-def _clip(edit: Edit, place: int, track: _Track, tracks: list[_Track], recording: LinkedRecording) -> Element:
-    # The file is described where it first comes, and known by its id from then on.
-    file = _file(recording) if (place, track) == (1, tracks[0]) else Element("file")
-    file.set("id", "file-1")
+def _reference(file: LinkedFile, ids: dict[float, str]) -> Element:
+    """A file is described where it first comes, and known by its id from then on."""
+    element = Element("file") if file.start_s in ids else _file(file)
+    element.set("id", ids.setdefault(file.start_s, f"file-{len(ids) + 1}"))
+    return element
+
+
+def _clip(edit: Edit, place: int, track: _Track, places: dict[_Track, list[int]], file: Element) -> Element:
+    """`places` has the edits that each track holds."""
     links = (
         _element(
-            "link", linkclipref=it.clip_id(place), mediatype=it.kind, trackindex=it.number, clipindex=place
+            "link",
+            linkclipref=it.clip_id(place),
+            mediatype=it.kind,
+            trackindex=it.number,
+            clipindex=bisect(held, place),
         )
-        for it in tracks
+        for it, held in places.items()
+        if it.channel_of(edit.file)
     )
     clip = _element(
         "clipitem",
-        _rate(recording.timebase),
+        _rate(edit.file.timebase),
         file,
-        _element("sourcetrack", mediatype=track.kind, trackindex=track.channel),
+        _element("sourcetrack", mediatype=track.kind, trackindex=track.channel_of(edit.file)),
         *links,
         name=edit.cut.label,
-        duration=recording.frames(recording.timebase),
+        duration=edit.file.frames(edit.file.timebase),
         start=edit.placed,
         end=edit.placed + edit.length,
         **{"in": edit.first, "out": edit.first + edit.length},
@@ -86,23 +107,19 @@ def _clip(edit: Edit, place: int, track: _Track, tracks: list[_Track], recording
     return clip
 
 
-def _file(recording: LinkedRecording) -> Element:
-    own = recording.own_timebase
+def _file(file: LinkedFile) -> Element:
+    own = file.own_timebase
     media = _element(
         "media",
-        _element("video", _picture(recording, own)) if recording.video else None,
-        _element("audio", _sound(recording), channelcount=recording.channel_count)
-        if recording.channels
-        else None,
+        _element("video", _picture(file, own)) if file.video else None,
+        _element("audio", _sound(file), channelcount=file.channel_count) if file.channels else None,
     )
-    timing = _rate(own), _timecode(own, recording.first_frame(own))
-    return _element(
-        "file", *timing, media, name=recording.name, pathurl=recording.url, duration=recording.frames(own)
-    )
+    timing = _rate(own), _timecode(own, file.first_frame(own))
+    return _element("file", *timing, media, name=file.name, pathurl=file.url, duration=file.frames(own))
 
 
-def _picture(recording: LinkedRecording, timebase: Timebase) -> Element:
-    video = recording.video
+def _picture(file: LinkedFile, timebase: Timebase) -> Element:
+    video = file.video
     assert video
     size, pixels = (video["width"], video["height"]), "square"
     if pixel_aspect(video) != 1:
@@ -120,8 +137,8 @@ def _picture(recording: LinkedRecording, timebase: Timebase) -> Element:
     )
 
 
-def _sound(recording: LinkedRecording) -> Element:
-    return _element("samplecharacteristics", depth=16, samplerate=recording.sample_rate)
+def _sound(file: LinkedFile) -> Element:
+    return _element("samplecharacteristics", depth=16, samplerate=file.sample_rate)
 
 
 def _rate(timebase: Timebase) -> Element:

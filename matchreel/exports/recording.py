@@ -1,4 +1,4 @@
-"""What an editing program must know of the recording to find a frame in it."""
+"""What an editing program must know of a match's files to find a frame in them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +10,12 @@ from urllib.parse import quote
 from matchreel.errors import InvalidInput
 from matchreel.exports.timecode import Timebase, is_drop_frame
 from matchreel.media.probe import MediaInfo, probe
-from matchreel.media.source import Source
+from matchreel.media.source import Sources
 from matchreel.media.streams import Stream, tag
-from matchreel.render.cuts import Cut, one_line
+from matchreel.render.cuts import Cut, one_line, split_at
+from matchreel.render.files import commonest_rate, files_of
 from matchreel.render.rates import own_rate, timecode_rate
-from matchreel.results import Result
+from matchreel.results import MatchFile, Result
 from matchreel.transcripts.reading import is_transcript
 
 # What a list says of a recording that is not at hand.
@@ -26,21 +27,12 @@ _ASSUMED = MediaInfo(
 _USUAL_SAMPLE_RATE = 48_000
 
 
-class Edit(NamedTuple):
-    """A cut in whole frames."""
-
-    cut: Cut
-    first: int
-    """From the start of the recording."""
-    length: int
-    placed: int
-    """From the start of the sequence."""
-
-
 @dataclass(frozen=True)
-class LinkedRecording:
+class LinkedFile:
     name: str
     url: str
+    start_s: float
+    """In its match."""
     duration_s: float
     info: MediaInfo
     channels: tuple[int, ...]
@@ -76,13 +68,27 @@ class LinkedRecording:
         samples = tag(self.info.container, "time_reference")  # A Broadcast WAV's, since midnight.
         return round(int(samples) * timebase.rate / self.sample_rate) if samples.isdecimal() else 0
 
-    def edits(self, cuts: Sequence[Cut]) -> list[Edit]:
-        edits, placed = [], 0
-        for cut in cuts:
-            first, end = round(cut.start_s * self.timebase.rate), round(cut.end_s * self.timebase.rate)
-            edits.append(Edit(cut, first, max(end - first, 1), placed))
-            placed += edits[-1].length
-        return edits
+
+class Edit(NamedTuple):
+    """A cut in whole frames of one file."""
+
+    cut: Cut
+    file: LinkedFile
+    first: int
+    """From the start of the file."""
+    length: int
+    placed: int
+    """From the start of the sequence."""
+
+
+def as_edits(cuts: Sequence[Cut], files: Sequence[LinkedFile]) -> list[Edit]:
+    edits, placed = [], 0
+    for cut in split_at(cuts, [file.start_s for file in files[1:]]):
+        file = next(it for it in reversed(files) if it.start_s <= cut.middle_s or it is files[0])
+        first, end = (round((at_s - file.start_s) * file.timebase.rate) for at_s in (cut.start_s, cut.end_s))
+        edits.append(Edit(cut, file, max(first, 0), max(end - max(first, 0), 1), placed))
+        placed += edits[-1].length
+    return edits
 
 
 def parse_rate(text: str) -> Fraction:
@@ -97,34 +103,46 @@ def parse_rate(text: str) -> Fraction:
     return slowed if abs(rate - slowed) < 0.006 < abs(rate - round(rate)) else rate
 
 
-def describe_recording(
-    source: Source | str | Path | None,
-    result: Result,
-    rate: Fraction | None,
-    drop_frame: bool | None,
-    link_by_name: bool,
-) -> LinkedRecording:
-    source = Source.from_path(source) if isinstance(source, str | Path) else source
-    if source is None or is_transcript(source.name):
-        timebase = _timebase(rate or timecode_rate(None), drop_frame, None)
-        return LinkedRecording(
-            "recording", "recording", result.duration_s, _ASSUMED, (1,), timebase, timebase
+def link_files(
+    sources: Sources | None, result: Result, rate: Fraction | None, drop_frame: bool | None, by_name: bool
+) -> list[LinkedFile]:
+    """They share the list's timebase: that of most of the match, unless one is given."""
+    files = [] if sources is None else files_of(result, sources)
+    if not files or is_transcript(files[0][0].name):
+        return _assumed(result, _timebase(rate or timecode_rate(None), drop_frame, None))
+    probed = [(source, file, probe(source, result.audio_track)) for source, file in files]
+    commonest = commonest_rate([(timecode_rate(info.video), file.duration_s) for _, file, info in probed])
+    label = next(info.timecode for _, _, info in probed if timecode_rate(info.video) == commonest)
+    timebase, linked = _timebase(rate or commonest, drop_frame, label), []
+    for source, file, info in probed:
+        name, own = one_line(source.name), own_rate(info.video) if info.video else timebase.rate
+        differs = own != timebase.rate and Timebase(own).is_countable
+        heard = {track["index"] for track in info.tracks_to_hear(result.audio_track)}
+        owners = [track["index"] for track in info.audio for _ in range(track.get("channels", 0))]
+        linked.append(
+            LinkedFile(
+                name=name,
+                url=quote(name) if source.is_remote or by_name else Path(source.location).as_uri(),
+                start_s=file.start_s,
+                duration_s=file.duration_s,
+                info=info,
+                channels=tuple(number for number, index in enumerate(owners, start=1) if index in heard),
+                timebase=timebase,
+                own_timebase=_timebase(own, None, info.timecode) if differs else timebase,
+            )
         )
-    info, name = probe(source, result.audio_track), one_line(source.name)
-    timebase = _timebase(rate or timecode_rate(info.video), drop_frame, info.timecode)
-    own = own_rate(info.video) if info.video else timebase.rate
-    differs = own != timebase.rate and Timebase(own).is_countable
-    heard = {track["index"] for track in info.tracks_to_hear(result.audio_track)}
-    owners = [track["index"] for track in info.audio for _ in range(track.get("channels", 0))]
-    return LinkedRecording(
-        name=name,
-        url=quote(name) if source.is_remote or link_by_name else Path(source.location).as_uri(),
-        duration_s=result.duration_s,
-        info=info,
-        channels=tuple(number for number, index in enumerate(owners, start=1) if index in heard),
-        timebase=timebase,
-        own_timebase=_timebase(own, None, info.timecode) if differs else timebase,
-    )
+    return linked
+
+
+def _assumed(result: Result, timebase: Timebase) -> list[LinkedFile]:
+    files = result.files or [MatchFile(name="recording", start_s=0, duration_s=result.duration_s)]
+    linked = []
+    for number, file in enumerate(files, start=1):
+        name = f"recording-{number}" if is_transcript(file.name) else one_line(file.name)
+        linked.append(
+            LinkedFile(name, quote(name), file.start_s, file.duration_s, _ASSUMED, (1,), timebase, timebase)
+        )
+    return linked
 
 
 def _timebase(rate: Fraction, drop_frame: bool | None, first_label: str | None) -> Timebase:

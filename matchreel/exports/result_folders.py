@@ -1,7 +1,7 @@
 """The folder that each input's result is written to. What an earlier result made there is kept."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from matchreel.errors import InvalidInput, explaining_files
 from matchreel.exports import FORMATS
 from matchreel.media.source import as_text
 from matchreel.render.cuts import CLIPS_LISTING, CUTS_SUFFIX, CutList
-from matchreel.results import Analysis
+from matchreel.render.files import recording_fingerprint
+from matchreel.results import Analysis, Result
 
 _SOURCE, _PLOT = "source.json", "timeline.png"
 _RESULT_FILES = ("highlights.json", "timeline.json", _PLOT, "transcript.vtt", _SOURCE)
@@ -24,15 +25,25 @@ class Origin(BaseModel):
     """source.json: what a result was made from, and where that lay at the time."""
 
     path: Path
+    later_paths: list[Path] = []
+    """The match's other files, in order."""
     fingerprint: str | None = None
     other_inputs: list[Path] = []
 
     @property
-    def inputs(self) -> list[Path]:
-        return [self.path, *self.other_inputs]
+    def paths(self) -> list[Path]:
+        return [self.path, *self.later_paths]
 
-    def differs_from(self, recording: Path) -> bool:
-        return self.fingerprint is not None and self.fingerprint != fingerprint(recording)
+    @property
+    def inputs(self) -> list[Path]:
+        return [*self.paths, *self.other_inputs]
+
+    def changed_among(self, files: Sequence[Path]) -> Path | None:
+        """The first that is not the file which was analysed in its place."""
+        prints = self.fingerprint.split("+") if self.fingerprint else []
+        return next(
+            (file for file, was in zip(files, prints, strict=False) if was != fingerprint(file)), None
+        )
 
     def write(self, folder: Path) -> None:
         # Unlike pydantic's, the standard library's JSON takes names that are not UTF-8.
@@ -42,8 +53,8 @@ class Origin(BaseModel):
 def read_origin(folder: Path) -> Origin | None:
     try:
         stored = json.loads((folder / _SOURCE).read_bytes())
-        others = list(map(Path, stored.get("other_inputs", [])))
-        return Origin(path=Path(stored["path"]), fingerprint=stored.get("fingerprint"), other_inputs=others)
+        lists = {name: list(map(Path, stored.get(name, []))) for name in ("later_paths", "other_inputs")}
+        return Origin(path=Path(stored["path"]), fingerprint=stored.get("fingerprint"), **lists)
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
 
@@ -51,7 +62,7 @@ def read_origin(folder: Path) -> Origin | None:
 @explaining_files()
 def write_result_folder(
     analysis: Analysis,
-    source: Path,
+    source: Path | Sequence[Path],
     out: Path,
     *,
     inputs: Iterable[str | Path | None] = (),
@@ -62,10 +73,12 @@ def write_result_folder(
 
     What was made from other highlights goes to `earlier-N/`, with a copy of their result.
     """
-    folder = claim_folder(source, out)
+    sources = [source] if isinstance(source, Path) else source
+    folder = claim_folder(sources, out)
     origin = Origin(
-        path=source.resolve(),
-        fingerprint=fingerprint(source) if source.is_file() else None,
+        path=sources[0].resolve(),
+        later_paths=[source.resolve() for source in sources[1:]],
+        fingerprint=recording_fingerprint(sources) if all(map(Path.is_file, sources)) else None,
         other_inputs=[Path(path).resolve() for path in inputs if path],
     )
     with replacing_files(folder) as drafts:
@@ -79,7 +92,7 @@ def write_result_folder(
             if is_among(folder / draft.name, origin.inputs):  # Such as a transcript that was corrected.
                 draft.unlink()
         before = read_origin(folder)
-        replaced = bool(before and origin.fingerprint and before.differs_from(source))
+        replaced = bool(before and origin.fingerprint and before.changed_among(sources))
         if replaced or not _holds_same_highlights(folder, analysis):
             made = _made_in(folder) + ([] if plot else _present(folder, [_PLOT]))
             made = [file for file in made if not is_among(file, origin.inputs)]
@@ -88,34 +101,42 @@ def write_result_folder(
     return folder
 
 
-def claim_folder(source: Path, out: Path) -> Path:
-    """`out/<stem>`, or `<stem>-2` and so on where that holds another input's result."""
+def claim_folder(sources: Sequence[Path], out: Path) -> Path:
+    """`out/<the first file's stem>`, or `<stem>-2` and so on where that holds another input's result."""
     # A stem of dots alone would name another folder.
-    stem, recording = as_text(source.stem if source.stem.strip(".") else source.name), source.resolve()
+    stem = as_text(sources[0].stem if sources[0].stem.strip(".") else sources[0].name)
+    paths = [source.resolve() for source in sources]
 
     def is_anothers(folder: Path) -> bool:
         if origin := read_origin(folder):
-            return origin.path != recording
+            return origin.paths != paths
         return folder.is_file() or bool(_present(folder, _RESULT_FILES))
 
     folders = (out / (f"{stem}-{number}" if number > 1 else stem) for number in count(1))
     with first_unused(folders, is_anothers) as folder:
         if not read_origin(folder):
-            Origin(path=recording).write(folder)
+            Origin(path=paths[0], later_paths=paths[1:]).write(folder)
     return folder
 
 
-def find_recording(folder: Path) -> Path | None:
-    """The input of the result in `folder`, if it still lies where it did."""
+def find_recording(folder: Path) -> list[Path]:
+    """The files of the result in `folder`, if they all still lie where they did."""
     origin = read_origin(folder)
-    if not (origin and origin.path.is_file()):
-        return None
-    if origin.differs_from(origin.path):
+    if not (origin and all(map(Path.is_file, origin.paths))):
+        return []
+    if changed := origin.changed_among(origin.paths):
         raise InvalidInput(
-            f"{origin.path} has changed since it was analysed: run detect again or, if it shows the same "
+            f"{changed} has changed since it was analysed: run detect again or, if it shows the same "
             "footage at the same times, give it with --source"
         )
-    return origin.path
+    return origin.paths
+
+
+def moved_recording(given: Sequence[Path], result: Result) -> list[Path]:
+    """One folder stands for all the files of a match of several, under their own names."""
+    if result.files and len(given) == 1 and given[0].is_dir():
+        return [given[0] / file.name for file in result.files]
+    return list(given)
 
 
 def require_unclaimed(path: Path, own_folder: Path) -> None:

@@ -3,21 +3,24 @@ import io
 from collections.abc import Sequence
 
 from matchreel.render.cuts import Cut, one_line
+from matchreel.results import MatchFile
 from matchreel.transcripts.cues import Cue, words_between
 
 _COLUMNS = (
     *("highlight", "start_s", "end_s", "peak_s", "score", "event", "commentary"),
     *("title", "reason", "players", "team", "clock", "scoreline"),
 )
+_FILE_COLUMNS = ("file", "file_start_s")
 # Spreadsheets read a CSV file as UTF-8 only when it starts with this.
 _BYTE_ORDER_MARK = "\ufeff"
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
-def to_csv(cuts: Sequence[Cut], transcript: Sequence[Cue]) -> str:
+def to_csv(cuts: Sequence[Cut], transcript: Sequence[Cue], files: Sequence[MatchFile] = ()) -> str:
+    """With `files`, each row ends with the one that its cut starts in, and how far into it."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(_COLUMNS)
+    writer.writerow([*_COLUMNS, *(_FILE_COLUMNS if files else ())])
     for cut in cuts:
         numbers = (round(number, 3) for number in (cut.start_s, cut.end_s, cut.peak_s, cut.score))
         said = words_between(transcript, cut.start_s, cut.end_s)
@@ -32,9 +35,10 @@ def to_csv(cuts: Sequence[Cut], transcript: Sequence[Cue]) -> str:
             cut.clock,
             scoreline,
         )
-        writer.writerow(
-            [" ".join(map(str, cut.highlights)), *numbers, *(_inert(each or "") for each in texts)]
-        )
+        row = [" ".join(map(str, cut.highlights)), *numbers, *(_inert(each or "") for each in texts)]
+        if begun := [file for file in files if file.start_s <= cut.start_s]:
+            row += [_inert(begun[-1].name), round(cut.start_s - begun[-1].start_s, 3)]
+        writer.writerow(row)
     return _BYTE_ORDER_MARK + text.getvalue()
 
 

@@ -1,12 +1,15 @@
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from matchreel.errors import InvalidInput
+from matchreel.errors import InvalidInput, LimitExceeded
 from matchreel.media.remote import RemoteFile
+
+MAX_FILES = 100
+"""Of one match."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,23 @@ class Source:
 
     def remote_file(self) -> RemoteFile:
         return RemoteFile(self.renew or (lambda: self.location), self.name)
+
+
+Sources = Source | str | Path | Sequence[Source | str | Path]
+"""A match's file, or its files in order."""
+
+
+def as_sources(given: Sources) -> tuple[Source, ...]:
+    files = [given] if isinstance(given, Source | str | os.PathLike) else list(given)
+    check_file_count(len(files))
+    return tuple(it if isinstance(it, Source) else Source.from_path(it) for it in files)
+
+
+def check_file_count(count: int) -> None:
+    if not count:
+        raise InvalidInput("the list of the match's files is empty")
+    if count > MAX_FILES:
+        raise LimitExceeded(f"a match has {MAX_FILES} files at most, and this one has {count:,}")
 
 
 def as_text(name: str) -> str:

@@ -23,7 +23,7 @@ class StageContext(Context[SettingsT]):
         progress: OnProgress = ignore_progress,
     ) -> None:
         job = outputs.job
-        self.settings, self.source, self.progress = stage.settings(outputs.request), job.source, progress
+        self.settings, self.sources, self.progress = stage.settings(outputs.request), job.sources, progress
         self.chunk, self.chunk_s = chunk, job.chunk_s
         self._outputs, self._stage = outputs, stage
         # Stages read forwards in short steps, so the block last fetched is usually wanted again.

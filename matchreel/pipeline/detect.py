@@ -1,6 +1,7 @@
 """Highlight detection from Python, on this machine."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,10 +18,10 @@ from matchreel.evidence import Evidence
 from matchreel.exports.result_folders import write_result_folder
 from matchreel.match.feed import MAX_FEED_CHARACTERS, parse_feed
 from matchreel.match.players import MAX_PLAYERS_CHARACTERS, parse_players
-from matchreel.media.source import Source
+from matchreel.media.source import Source, as_sources
 from matchreel.models.files import Models
 from matchreel.options import Options
-from matchreel.pipeline.job import CHUNK_S, Job
+from matchreel.pipeline.job import CHUNK_S, Job, check_files
 from matchreel.pipeline.local import run_job
 from matchreel.pipeline.steps import finish, gather
 from matchreel.pipeline.store import cached_run
@@ -29,6 +30,8 @@ from matchreel.sports import Sport, load_sport
 from matchreel.transcripts.reading import read_transcript
 
 AnyPath = str | Path
+Paths = AnyPath | Sequence[AnyPath]
+"""A file, or those of one match in order."""
 Rows = AnyPath | Sequence[Mapping[str, Any]]
 """A CSV or JSON file, or its rows."""
 T = TypeVar("T")
@@ -37,7 +40,7 @@ T = TypeVar("T")
 class SideInputs(TypedDict, total=False):
     """What may come with a recording."""
 
-    captions: AnyPath | None
+    captions: Paths | None
     model: AnyPath | None
     players: Rows | None
     feed: Rows | None
@@ -45,10 +48,10 @@ class SideInputs(TypedDict, total=False):
 
 @explaining_files()
 def detect(
-    path: AnyPath,
+    path: Paths,
     *,
     out: AnyPath | None = None,
-    captions: AnyPath | None = None,
+    captions: Paths | None = None,
     model: AnyPath | None = None,
     players: Rows | None = None,
     feed: Rows | None = None,
@@ -56,6 +59,7 @@ def detect(
 ) -> Analysis:
     """Finds the highlights in a media file or a timed transcript.
 
+    A list of files is one match, in that order. Its `captions` are one file for the whole, or one for each.
     `options` are the fields of `matchreel.options.Options`; `sport` may also be a TOML file's path.
     `players` and `feed` are each a CSV or JSON file, or a list of its rows as dicts.
     With `out`, the result's files are written to `out/<the input's stem>/`, or to `<stem>-2/` and so on
@@ -66,12 +70,17 @@ def detect(
     given = SideInputs(captions=captions, model=model, players=players, feed=feed)
     analysis = analyse(path, local_options(**options), **given)
     if out is not None:
-        write_result_folder(analysis, Path(path), Path(out), inputs=files_among(given))
+        write_result_folder(analysis, as_paths(path), Path(out), inputs=files_among(given))
     return analysis
 
 
 def files_among(given: SideInputs) -> list[AnyPath]:
-    return [it for it in given.values() if isinstance(it, str | Path)]
+    others = [it for name, it in given.items() if name != "captions" and isinstance(it, str | Path)]
+    return [*as_paths(given.get("captions")), *others]
+
+
+def as_paths(paths: Paths | None) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths or ()))
 
 
 def local_options(sport: AnyPath | Sport | None = None, **fields: Any) -> Options:
@@ -86,7 +95,7 @@ def local_options(sport: AnyPath | Sport | None = None, **fields: Any) -> Option
 
 @explaining_files()
 def analyse(
-    path: AnyPath,
+    path: Paths,
     options: Options,
     *,
     on_progress: OnTask = ignore_progress,
@@ -110,14 +119,15 @@ def gather_evidence(
 
 
 @contextmanager
-def _job(path: AnyPath, options: Options, given: SideInputs, chunk_s: int) -> Iterator[Job]:
-    source, captions, model = Source.from_path(path), given.get("captions"), given.get("model")
-    cues = None if captions is None else read_transcript(Path(Source.from_path(captions).location))
+def _job(path: Paths, options: Options, given: SideInputs, chunk_s: int) -> Iterator[Job]:
+    sources, captions, model = as_sources(path), as_paths(given.get("captions")), given.get("model")
+    check_files([(source.location, source.name) for source in sources], len(captions))
+    cues = [read_transcript(Path(Source.from_path(file).location)) for file in captions] or None
     players = _read_rows(given.get("players"), "players", parse_players, MAX_PLAYERS_CHARACTERS)
     feed = _read_rows(given.get("feed"), "feed", parse_feed, MAX_FEED_CHARACTERS)
     model_file = Path(model).resolve() if model else None
-    with cached_run(Path(source.location)) as (store, run_id):
-        yield Job(run_id, source, store, options, cues, model_file, chunk_s, players, feed)
+    with cached_run([Path(source.location) for source in sources]) as (store, run_id):
+        yield Job(run_id, sources, store, options, cues, model_file, chunk_s, players, feed)
 
 
 def _read_rows(

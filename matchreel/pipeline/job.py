@@ -1,16 +1,19 @@
 """One run of the pipeline on one input."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from matchreel.detectors.deciding import signals_wanted
+from matchreel.errors import InvalidInput
 from matchreel.match.feed import FeedEvent
 from matchreel.match.players import Player
-from matchreel.media.source import Source
+from matchreel.media.source import Source, check_file_count
 from matchreel.models.files import Models
 from matchreel.options import Options, WhisperSize
 from matchreel.pipeline.store import Store
+from matchreel.signals.prepare import ONE_KIND
 from matchreel.signals.registry import SIGNALS
 from matchreel.signals.stage import Request
 from matchreel.transcripts.cues import Cue
@@ -20,14 +23,31 @@ from matchreel.transcripts.reading import is_transcript
 CHUNK_S = 480
 
 
+def check_files(files: Sequence[tuple[str, str]], captions_count: int) -> None:
+    """Refuses files, each given as what tells it apart and its name, that cannot be one match."""
+    check_file_count(len(files))
+    for place, (identity, name) in enumerate(files):
+        if identity in dict(files[:place]):
+            raise InvalidInput(f"{name} is given twice")
+    kinds = {is_transcript(name): name for _, name in files}
+    if len(kinds) > 1:
+        raise InvalidInput(f"{kinds[True]} is a transcript and {kinds[False]} is not: {ONE_KIND}")
+    if captions_count not in (0, 1, len(files)):
+        raise InvalidInput(
+            f"there are {captions_count} files of captions for {len(files)} of the match: "
+            "give one for each, or one for the whole"
+        )
+
+
 @dataclass(frozen=True)
 class Job:
     run_id: str
     """Names what belongs to this run alone, under `runs/`. All else in the store is reused."""
-    source: Source
+    sources: tuple[Source, ...]
+    """The match's files, in order."""
     store: Store
     options: Options
-    captions: list[Cue] | None = None
+    captions: list[list[Cue]] | None = None
     model: Path | None = None
     chunk_s: int = CHUNK_S
     """A multiple of 12, so that seconds and YAMNet's 0.48 s frames both divide it."""
@@ -50,7 +70,7 @@ class Job:
             options=self.options,
             sport=self.options.resolved_sport(),
             signals=signals,
-            is_transcript=is_transcript(self.source.name),
+            is_transcript=is_transcript(self.sources[0].name),
             captions=self.captions,
             players=self.players,
             readable_languages=tuple(sorted(set.intersection(*languages or [{"en"}]))),

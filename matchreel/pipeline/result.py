@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from matchreel.core.series import Floats, runs
-from matchreel.core.text import clock
 from matchreel.detectors.deciding import find_clips
 from matchreel.errors import WeightsUnavailable
 from matchreel.evidence import Evidence, Intervals, Moment, Proposals, ScoreboardReading
 from matchreel.models.files import Models
 from matchreel.options import Options
 from matchreel.pipeline.highlights import describe_clips
+from matchreel.pipeline.input_warnings import file_warnings, order_warnings
 from matchreel.pipeline.outputs import Outputs
-from matchreel.results import Analysis, Break, Result, ScoreboardReport, SignalReport, Timeline
+from matchreel.results import Analysis, Break, MatchFile, Result, ScoreboardReport, SignalReport, Timeline
 from matchreel.signals.registry import SIGNALS, with_inputs
 from matchreel.signals.sound.breaks import BREAKS, leaves_out_breaks
 from matchreel.signals.speech.language import LANGUAGE
@@ -22,9 +22,7 @@ from matchreel.signals.speech.transcript import TRANSCRIPT, Words
 from matchreel.signals.speech.whisper import SECOND_PASS, TRANSLATION, WHISPER
 from matchreel.signals.stage import AnyStage
 from matchreel.signals.text.zero_shot import ZERO_SHOT
-from matchreel.transcripts.cues import Cue
 
-_CAPTIONS_SLACK_S = 10
 _PEAK_SPREAD_S = 2.0
 
 
@@ -50,6 +48,7 @@ def evidence_of_run(outputs: Outputs) -> Evidence:
         scoreboard=next((it.scoreboard for it in given.values() if isinstance(it, ScoreboardReading)), None),
         players=request.players,
         feed=outputs.job.feed,
+        joins_s=tuple(file.start_s for file in outputs.recording.files[1:]),
     )
 
 
@@ -92,9 +91,15 @@ def analysis_of_run(outputs: Outputs, evidence: Evidence) -> Analysis:
         result.language = outputs.read(LANGUAGE).code
     elif evidence.language != "en":  # English captions may well be a translation.
         result.language = result.language or evidence.language
+    names, files = [source.name for source in job.sources], outputs.recording.files
+    if len(files) > 1:
+        result.files = [
+            MatchFile(name=name, start_s=file.start_s, duration_s=round(file.duration_s, 3))
+            for name, file in zip(names, files, strict=True)
+        ]
     result.warnings[:0] = [
-        *outputs.recording.warnings,
-        *_caption_warnings(job.captions, evidence.duration_s),
+        *file_warnings(outputs.recording, names, job.captions),
+        *order_warnings(result, outputs.request.sport.scoring),
         *_loss_warnings(outputs),
         *_signal_warnings(result.signals, evidence, job.options),
     ]
@@ -133,17 +138,6 @@ def _signal_warnings(reports: dict[str, SignalReport], evidence: Evidence, optio
     if options.look_for and ZERO_SHOT not in ran:
         warnings.append("No commentary could be searched for the moments that were asked for.")
     return warnings
-
-
-def _caption_warnings(captions: list[Cue] | None, duration_s: float) -> list[str]:
-    if captions == []:
-        return ["The captions are empty, so no commentary was read. Leave them out to have it transcribed."]
-    if captions and captions[-1].start_s > duration_s + _CAPTIONS_SLACK_S:
-        return [
-            f"The captions run to {clock(captions[-1].end_s)}, but the recording ends at "
-            f"{clock(duration_s)}: check that they belong to it, and count from its start."
-        ]
-    return []
 
 
 def _meeting_clips(score: Floats, clips: list[Moment]) -> Floats:

@@ -1,9 +1,10 @@
 """Where stage outputs are kept. One store holds the outputs for one input's content."""
 
+import hashlib
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
@@ -47,10 +48,11 @@ class FolderStore:
 
 
 @contextmanager
-def cached_run(path: Path) -> Iterator[tuple[FolderStore, str]]:
-    """This machine's store for a file, and the id of a run that keeps it from being dropped."""
+def cached_run(paths: Sequence[Path]) -> Iterator[tuple[FolderStore, str]]:
+    """This machine's store for a match's files, and the id of a run that keeps it from being dropped."""
     settings, run_id = get_settings(), uuid.uuid4().hex
-    folder = settings.cache_dir / content_digest(path)
+    digests = "".join(map(content_digest, paths))
+    folder = settings.cache_dir / (hashlib.sha256(digests.encode()).hexdigest() if paths[1:] else digests)
     (folder / "runs" / run_id).mkdir(parents=True)
     folder.touch()
     try:

@@ -28,6 +28,7 @@ class _Details(BaseModel):
     players: tuple[Player, ...] = ()
     feed: tuple[FeedEvent, ...] = ()
     language: str = "en"
+    joins_s: tuple[float, ...] = ()
 
     @model_validator(mode="before")
     @classmethod

@@ -4,6 +4,7 @@ Each take's picture is encoded by itself, to an exact number of frames, and the 
 encoding again. The sound is joined as samples and encoded once. So the two cannot drift apart.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import ffmpeg
+import numpy as np
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.text import clock
@@ -63,7 +65,6 @@ class Video:
 
 
 def assemble(
-    footage: Footage,
     takes: Sequence[Take],
     transcript: Sequence[Cue],
     style: Style,
@@ -71,22 +72,21 @@ def assemble(
     scratch: Path,
     on_progress: OnProgress,
 ) -> None:
-    count = sum(take.count for take in takes)
+    footage, count = takes[0].footage, sum(take.count for take in takes)
     works: list[WeightedWork] = []
     streams, tags = [], {}
     if footage.info.video:
-        best = max(takes, key=lambda take: take.cut.score)
-        framing = Framing.of(footage.video_at(best.cut.peak_s), style)
+        framing = _framing(takes, style)
         parts = [scratch / f"part-{place}" / "picture.mp4" for place in range(len(takes))]
         works += [
-            (take.count, partial(_picture, footage, take, framing, transcript, style, part))
+            (take.count, partial(_picture, take, framing, transcript, style, part))
             for take, part in zip(takes, parts, strict=True)
         ]
-        streams.append(_joined(parts, [float(take.count / footage.rate) for take in takes], scratch))
-    if footage.tracks:
+        streams.append(joined_pictures(parts, [float(take.count / footage.rate) for take in takes], scratch))
+    if any(take.sound for take in takes):
         sound = scratch / "sound.m4a"
         # First, or in a long reel it would still be running alone when the picture is done.
-        works.insert(0, (_SOUND_WEIGHT * count, partial(_sound, footage, takes, style, sound)))
+        works.insert(0, (_SOUND_WEIGHT * count, partial(_sound, takes, style, sound)))
         streams.append(ffmpeg.input(str(sound)).audio)
     run_all(works, min(get_settings().threads, _ENCODERS_AT_ONCE), part_of(on_progress, 0, _ENCODING_SHARE))
     if draft.captions:
@@ -99,8 +99,16 @@ def assemble(
     require_whole(joined.replace(draft.path), len(streams), duration_s)
 
 
+def _framing(takes: Sequence[Take], style: Style) -> Framing:
+    """That of the best take of the file with the largest picture."""
+    best: dict[float, Take] = {}
+    for take in sorted(takes, key=lambda take: -take.cut.score):
+        best.setdefault(take.footage.start_s, take)
+    framings = (Framing.of(take.footage.video_at(take.cut.peak_s), style) for take in best.values())
+    return max(framings, key=lambda framing: math.prod(framing.decoded))
+
+
 def _picture(
-    footage: Footage,
     take: Take,
     framing: Framing,
     transcript: Sequence[Cue],
@@ -108,6 +116,7 @@ def _picture(
     part: Path,
     on_progress: OnProgress,
 ) -> None:
+    footage = take.footage
     video, rate, scratch = footage.video_at(take.cut.peak_s), footage.rate, part.parent
     scratch.mkdir(exist_ok=True)
     decoded = footage.picture(footage.time_of(take.first), video, **input_options(video))
@@ -123,10 +132,12 @@ def _picture(
     )
     encode(output, footage.source, float(take.count / rate), on_progress, cwd=scratch)
     if part.stat().st_size < 600:  # Its headers alone.
-        raise UnreadableMedia(f"{footage.source.name} has no picture at {clock(take.cut.start_s)}")
+        raise UnreadableMedia(
+            f"{footage.source.name} has no picture at {clock(take.cut.start_s - footage.start_s)}"
+        )
 
 
-def _joined(parts: Sequence[Path], durations_s: Sequence[float], scratch: Path) -> Any:
+def joined_pictures(parts: Sequence[Path], durations_s: Sequence[float], scratch: Path) -> Any:
     listing = "".join(
         f"file {part.relative_to(scratch).as_posix()}\nduration {duration_s:.6f}\n"
         for part, duration_s in zip(parts, durations_s, strict=True)
@@ -135,21 +146,22 @@ def _joined(parts: Sequence[Path], durations_s: Sequence[float], scratch: Path) 
     return ffmpeg.input(str(scratch / "parts.txt"), format="concat", auto_convert=0).video
 
 
-def _sound(
-    footage: Footage, takes: Sequence[Take], style: Style, path: Path, on_progress: OnProgress
-) -> None:
+def _sound(takes: Sequence[Take], style: Style, path: Path, on_progress: OnProgress) -> None:
     def blocks() -> Iterator[bytes]:
         frames = samples = 0
         for place, take in enumerate(takes):
-            assert take.sound
             on_progress(place / len(takes))
             frames += take.count
-            count = round(frames / footage.rate * SAMPLE_RATE) - samples
-            yield levelled(take.sound.read(footage.time_of(take.first), count), style.loudness_lufs).tobytes()
-            take.sound.path.unlink()
+            count = round(frames / take.footage.rate * SAMPLE_RATE) - samples
+            if take.sound:
+                heard = take.sound.read(take.footage.time_of(take.first), count)
+                take.sound.path.unlink()
+                yield levelled(heard, style.loudness_lufs).tobytes()
+            else:
+                yield np.zeros((count, 2), np.float32).tobytes()
             samples += count
 
     sound = limited(ffmpeg.input("pipe:", format="f32le", ar=SAMPLE_RATE, ac=2).audio)
     with reading_own_files():
-        encode_piped(sound.output(str(path), **AAC), blocks(), footage.source)
+        encode_piped(sound.output(str(path), **AAC), blocks(), takes[0].footage.source)
     on_progress(1)

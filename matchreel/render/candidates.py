@@ -113,6 +113,8 @@ def find_fillers(
     for taken in ([each.room for each in candidates], result.highlights, result.breaks):
         for each in taken:
             free[max(int(each.start_s), 0) : math.ceil(each.end_s)] = False
+    for join_s in result.joins_s:
+        free[int(join_s) : int(join_s) + 1] = False
     goals_s = [each.room.peak_s for each in candidates if each.is_goal]
     has_room = running_mean(free.astype(float), least_s) > 1 - 1e-6
     fillers = []

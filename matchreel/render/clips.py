@@ -10,11 +10,12 @@ from matchreel.core.files import replacing_files, require_replaceable, scratch_i
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import InvalidInput, explaining_files
 from matchreel.media.probe import probe
-from matchreel.media.source import Source
+from matchreel.media.source import Source, Sources
 from matchreel.render.assembly import Video, assemble
 from matchreel.render.cuts import CLIPS_LISTING, Cut, CutList
 from matchreel.render.encoding import part_of, reading_own_files
-from matchreel.render.footage import Footage, open_footage, recording_files, recording_fingerprint
+from matchreel.render.files import open_footage, recording_files, recording_fingerprint
+from matchreel.render.footage import Footage
 from matchreel.render.options import Style
 from matchreel.render.picture import thumbnail
 from matchreel.render.takes import clip_takes
@@ -42,7 +43,7 @@ class Clip:
 @explaining_files()
 def make_clips(
     analysis: Analysis,
-    source: Source | str | Path,
+    source: Sources,
     folder: str | Path,
     style: Style | None = None,
     *,
@@ -80,7 +81,7 @@ def make_clips(
 
 def render_clips(
     analysis: Analysis,
-    source: Source | str | Path,
+    source: Sources,
     folder: Path,
     style: Style,
     verdicts: Sequence[Verdict],
@@ -89,20 +90,18 @@ def render_clips(
     """Each as soon as it is in `folder`, a scratch folder. The room used does not grow with their number."""
     cuts, free = cuts_to_clip(analysis.highlights, verdicts), showable(analysis.result, verdicts)
     with scratch_in(folder) as scratch:
-        footage = open_footage(source, analysis.result, scratch, part_of(on_progress, 0, 0.02))
+        files = open_footage(source, analysis.result, scratch, part_of(on_progress, 0, 0.02))
         making = part_of(on_progress, 0.02, 1)
-        with closing(clip_takes(footage, cuts, free, style, scratch)) as takes:
-            for place, take in enumerate(takes):
-                video, parts = (
-                    Video.at(folder / f"{take.cut.clip_stem}.mp4", footage, style),
-                    scratch / "parts",
-                )
+        with closing(clip_takes(files, cuts, free, style, scratch)) as each_cuts_takes:
+            for place, takes in enumerate(each_cuts_takes):
+                cut = cuts[place].between(takes[0].cut.start_s, takes[-1].cut.end_s)
+                video, parts = Video.at(folder / f"{cut.clip_stem}.mp4", files[0], style), scratch / "parts"
                 parts.mkdir()
                 watching = part_of(making, place / len(cuts), (place + 1) / len(cuts))
-                assemble(footage, [take], analysis.transcript, style, video, parts, watching)
+                assemble(takes, analysis.transcript, style, video, parts, watching)
                 shutil.rmtree(parts)
-                poster = _poster(video.path, take.cut, style) if footage.info.video else None
-                yield Clip(video.path, poster, video.captions, take.cut)
+                poster = _poster(video.path, cut, style) if files[0].info.video else None
+                yield Clip(video.path, poster, video.captions, cut)
 
 
 def _are_of(cuts: Sequence[Cut], highlights: Sequence[Highlight]) -> bool:

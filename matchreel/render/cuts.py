@@ -1,6 +1,8 @@
 """Stretches of a recording, and the lists of them that are stored beside a reel and among clips."""
 
 import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
 
@@ -13,6 +15,7 @@ from matchreel.results import Highlight
 
 CUTS_SUFFIX = ".cuts.json"
 CLIPS_LISTING = f".clips{CUTS_SUFFIX}"
+_SLIVER_S = 0.05
 _CLIP_ENDINGS = (".mp4", ".m4a", ".jpg", ".vtt")
 
 Interval = tuple[float, float]
@@ -45,6 +48,10 @@ class Cut(BaseModel):
     @property
     def duration_s(self) -> float:
         return self.end_s - self.start_s
+
+    @property
+    def middle_s(self) -> float:
+        return (self.start_s + self.end_s) / 2
 
     @property
     def label(self) -> str:
@@ -104,6 +111,16 @@ class CutList(BaseModel):
     def clip_files(self, folder: Path) -> set[Path]:
         paths = (folder / f"{cut.clip_stem}{ending}" for cut in self.cuts for ending in _CLIP_ENDINGS)
         return set(filter(Path.is_file, paths))
+
+
+def split_at(cuts: Iterable[Cut], joins_s: Sequence[float]) -> list[Cut]:
+    """A cut that goes on into the next file becomes one for each, unless only by a frame or so."""
+    pieces = []
+    for cut in cuts:
+        edges_s = [cut.start_s, *(it for it in joins_s if cut.start_s < it < cut.end_s), cut.end_s]
+        own = [cut.between(*stretch) for stretch in pairwise(edges_s)] if edges_s[2:] else [cut]
+        pieces += [piece for piece in own if piece.duration_s > _SLIVER_S] or own[:1]
+    return pieces
 
 
 def one_line(text: str) -> str:

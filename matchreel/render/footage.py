@@ -1,28 +1,21 @@
-"""Reads any stretch of a recording, on the clock that the analysis used, and little else of it."""
+"""Reads any stretch of one of a match's files, on the clock that the analysis used, and little else of it."""
 
+import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from matchreel.core.files import fingerprint
-from matchreel.core.progress import OnProgress, ignore_progress
-from matchreel.errors import InvalidInput
 from matchreel.media.ffmpeg import open_input
-from matchreel.media.probe import MediaInfo, as_arguments, probe, run_ffprobe
+from matchreel.media.probe import MediaInfo, as_arguments, run_ffprobe
 from matchreel.media.source import Source
 from matchreel.media.streams import Stream
 from matchreel.render.rates import shown_rate
-from matchreel.render.retiming import retime
-from matchreel.results import Result
 from matchreel.settings import get_settings
-from matchreel.transcripts.reading import is_transcript
 
 # These have no index: a seek lands on any packet, and their timestamps may jump.
-_STREAMED = ("mpegts", "mpeg")
+STREAMED = ("mpegts", "mpeg")
 _WITHOUT_TIMESTAMPS = ("h264", "hevc")
-_CLOCK_TOLERANCE_S = 1.5
 _SOUND_PREROLL_S = 2.0
 _OPENING_S = 5.0
 _SEEK_MARGIN_S = 0.05
@@ -38,28 +31,38 @@ class Footage:
     info: MediaInfo
     tracks: list[dict[str, Any]]
     duration_s: float
+    start_s: float = 0
+    """Where the file starts in its match. The public methods count from the match's start."""
+    shared_rate: Fraction | None = None
+    """That of a video which other files go into too."""
     _searched: list[tuple[int, float, float, list[tuple[float, float]]]] = field(
         default_factory=list, init=False
     )
 
     @cached_property
     def rate(self) -> Fraction:
-        return shown_rate(self.info.video)
+        return self.shared_rate or shown_rate(self.info.video)
 
     @cached_property
     def origin_s(self) -> float:
         return float(self.info.container.get("start_time", 0))
 
+    @property
+    def frame_count(self) -> int:
+        """Of those that end within the file."""
+        return math.floor((self.duration_s - max(self._first_frame_s, 0)) * self.rate + 1e-6)
+
     def frame_at(self, time_s: float) -> int:
-        return round((time_s - self._first_frame_s) * self.rate)
+        return round((time_s - self.start_s - self._first_frame_s) * self.rate)
 
     def time_of(self, frame: Any) -> Any:
-        return self._first_frame_s + frame / float(self.rate)
+        return self.start_s + self._first_frame_s + frame / float(self.rate)
 
     def video_at(self, time_s: float) -> Stream:
         """The picture's stream, size and aspect then. A broadcast changes them between programmes."""
+        time_s -= self.start_s
         video = self.info.picture_at(time_s)
-        if self._format not in _STREAMED:
+        if self._format not in STREAMED:
             return video
         seek_s = self._key_frame_before(video, time_s) - _SEEK_MARGIN_S
         shape = "frame=width,height,sample_aspect_ratio"
@@ -68,8 +71,9 @@ class Footage:
 
     def picture(self, start_s: float, video: Stream | None = None, **options: Any) -> Any:
         """Frames with `start_s` as time zero, from the key frame before it."""
+        start_s -= self.start_s
         video = video or self.info.picture_at(start_s)
-        seek_s = self._key_frame_before(video, start_s) if self._format in _STREAMED else start_s
+        seek_s = self._key_frame_before(video, start_s) if self._format in STREAMED else start_s
         settings = get_settings()
         media = self._opened(
             seek_s - _SEEK_MARGIN_S, threads=settings.threads, max_pixels=settings.max_pixels, **options
@@ -78,6 +82,7 @@ class Footage:
 
     def sound(self, start_s: float) -> list[Any]:
         """Each track that is heard, with `start_s` as time zero, from a little before it."""
+        start_s -= self.start_s
         media = self._opened(start_s - _SOUND_PREROLL_S)
         return [media[str(track["index"])].filter("asetpts", self._from(start_s)) for track in self.tracks]
 
@@ -148,43 +153,3 @@ class Footage:
             "show_entries": entries,
         }
         return run_ffprobe(self.source, *as_arguments(self._opening_options | wanted))
-
-
-def require_recording(name: str) -> None:
-    if is_transcript(name):
-        raise InvalidInput(f"{name} is a transcript, with no sound or picture to play or cut")
-
-
-def recording_files(source: Source | str | Path) -> list[Path]:
-    """Those on this machine."""
-    source = source if isinstance(source, Source) else Source.from_path(source)
-    return [] if source.is_remote else [Path(source.location)]
-
-
-def recording_fingerprint(source: Source | str | Path) -> str | None:
-    return "+".join(map(fingerprint, recording_files(source))) or None
-
-
-def open_footage(
-    source: Source | str | Path, result: Result, scratch: Path, on_progress: OnProgress = ignore_progress
-) -> Footage:
-    source = source if isinstance(source, Source) else Source.from_path(source)
-    require_recording(source.name)
-    info = probe(source, result.audio_track)
-    footage = Footage(source, info, info.tracks_to_hear(result.audio_track), result.duration_s)
-    jumps = abs((info.claimed_duration_s or 0) - result.duration_s) > _CLOCK_TOLERANCE_S
-    if jumps and info.container["format_name"] in _STREAMED:
-        return _retimed(footage, scratch / "retimed.ts", on_progress)
-    return footage
-
-
-def _retimed(footage: Footage, path: Path, on_progress: OnProgress) -> Footage:
-    heard = [track["index"] for track in footage.tracks]
-    seen = [video["index"] for video in (footage.info.video, *footage.info.other_pictures) if video]
-    # One of the other tracks may be what starts the clock.
-    others = [track["index"] for track in footage.info.audio if track.get("channels")]
-    indexes = list(dict.fromkeys(heard + seen + others))
-    retime(footage.source, footage.info, indexes, path, footage.duration_s, on_progress)
-    copy = Source(str(path), footage.source.name)
-    info = probe(copy)
-    return Footage(copy, info, info.audio[: len(heard)], footage.duration_s)

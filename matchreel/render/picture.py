@@ -71,7 +71,10 @@ def letterboxed(frames: Any, video: dict[str, Any], framing: Framing) -> Any:
 
 
 def progressive(frames: Any, video: dict[str, Any], framing: Framing) -> Any:
-    return letterboxed(frames, video, framing).filter("bwdif", mode="send_field", deint="interlaced")
+    own = Framing.of(video, Style())  # Scaling an interlaced picture would mix its fields.
+    frames = letterboxed(frames, video, own).filter("bwdif", mode="send_field", deint="interlaced")
+    is_framed = (own.decoded, own.aspect) == (framing.decoded, framing.aspect)
+    return frames if is_framed else letterboxed(frames, video, framing)
 
 
 def steady(frames: Any, rate: Fraction) -> Any:

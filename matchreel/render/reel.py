@@ -7,13 +7,13 @@ from pathlib import Path
 from matchreel.core.files import is_among, replacing_files, require_replaceable, scratch_in
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import InvalidInput, explaining_files
-from matchreel.media.source import Source
+from matchreel.media.source import Sources
 from matchreel.render.assembly import Video, assemble
 from matchreel.render.candidates import showable_in_reel
 from matchreel.render.captions import has_own_side_file
 from matchreel.render.cuts import CUTS_SUFFIX, Cut, CutList
 from matchreel.render.encoding import part_of
-from matchreel.render.footage import open_footage, recording_files, recording_fingerprint
+from matchreel.render.files import open_footage, recording_files, recording_fingerprint
 from matchreel.render.options import ReelOptions
 from matchreel.render.selection import plan_reel
 from matchreel.render.takes import reel_takes
@@ -36,7 +36,7 @@ class Reel:
 @explaining_files()
 def make_reel(
     analysis: Analysis,
-    source: Source | str | Path,
+    source: Sources,
     path: str | Path,
     options: ReelOptions,
     *,
@@ -47,6 +47,7 @@ def make_reel(
 ) -> Reel:
     """Writes the reel to `path`, an .mp4; with the ending .m4a where the recording has no picture.
 
+    `source` is the recording, or the files of a match of several in order.
     Neither the recording nor any of `inputs` is written over. `store_cuts` adds `<stem>.cuts.json`.
     """
     path, inputs = Path(path), list(inputs)
@@ -54,15 +55,15 @@ def make_reel(
         raise InvalidInput(f"a reel is an MP4 file: give {path.name} the ending .mp4")
     cuts, free = plan_reel(analysis, options, verdicts), showable_in_reel(analysis.result, options, verdicts)
     with replacing_files(path.parent) as drafts, scratch_in(path.parent) as scratch:
-        footage = open_footage(source, analysis.result, scratch, part_of(on_progress, 0, 0.02))
-        video = Video.at(path, footage, options)
+        files = open_footage(source, analysis.result, scratch, part_of(on_progress, 0, 0.02))
+        video = Video.at(path, files[0], options)
         if is_among(video.path, recording_files(source)):
             raise InvalidInput(f"{video.path} is the recording itself: choose another name for the reel")
         require_replaceable(video.path, inputs)
         outdated_captions = _earlier_captions(video, inputs)
-        takes = reel_takes(footage, cuts, free, options, scratch, part_of(on_progress, 0.02, 0.15))
-        draft, making = Video.at(drafts / path.name, footage, options), part_of(on_progress, 0.15, 1)
-        assemble(footage, takes, analysis.transcript, options, draft, scratch, making)
+        takes = reel_takes(files, cuts, free, options, scratch, part_of(on_progress, 0.02, 0.15))
+        draft, making = Video.at(drafts / path.name, files[0], options), part_of(on_progress, 0.15, 1)
+        assemble(takes, analysis.transcript, options, draft, scratch, making)
         cuts, stored = [take.cut for take in takes], path.with_suffix(CUTS_SUFFIX)
         if store_cuts or stored.exists():
             CutList(cuts=cuts, recording=recording_fingerprint(source)).write(drafts / stored.name)

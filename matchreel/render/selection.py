@@ -66,7 +66,8 @@ def plan_reel(
             replace(candidate, room=candidate.room.between(stretches[place].start_s, stretches[place].end_s))
             for candidate, stretches, place in zip(candidates, offers, places, strict=False)
             if stretches[place].end_s
-        ]
+        ],
+        result.joins_s,
     )
     if options.order == "best":
         chosen.sort(key=lambda each: (bool(each.room.highlights) or each.accepted, each.merit), reverse=True)
@@ -159,10 +160,11 @@ def _stretches(
     return [*map(best, lengths_s), _Stretch(room.start_s, room.end_s, float(sums[-1]))]
 
 
-def _joined(chosen: Sequence[Candidate]) -> list[Candidate]:
-    """In time order. Cuts that touch become one, so that play runs on unbroken."""
+def _joined(chosen: Sequence[Candidate], joins_s: Sequence[float]) -> list[Candidate]:
+    """In time order. Cuts that touch in one file become one, so that play runs on unbroken."""
     joined: list[Candidate] = []
     for candidate in sorted(chosen, key=lambda each: each.room.start_s):
         touches = joined and candidate.room.start_s - joined[-1].room.end_s < 1e-3
-        joined.append(merged(joined.pop(), candidate) if touches else candidate)
+        at_join = any(abs(candidate.room.start_s - join_s) < 1e-3 for join_s in joins_s)
+        joined.append(merged(joined.pop(), candidate) if touches and not at_join else candidate)
     return joined

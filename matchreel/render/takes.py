@@ -15,6 +15,7 @@ from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats
 from matchreel.core.threads import overlapped
 from matchreel.render.cuts import Cut, Interval
+from matchreel.render.files import Piece, pieces
 from matchreel.render.footage import Footage
 from matchreel.render.knapsack import best_offers
 from matchreel.render.options import ReelOptions, Style
@@ -45,6 +46,7 @@ Frames = tuple[int, int]
 
 @dataclass(frozen=True)
 class Take:
+    footage: Footage
     cut: Cut
     first: int
     count: int
@@ -63,32 +65,40 @@ class _Edge:
 class _Survey:
     """A cut's sound, and its choice of edges: each with its cost, first frame and end frame."""
 
+    footage: Footage
     cut: Cut
     sound: Sound | None
     ways: list[tuple[float, int, int]]
 
-    def take(self, footage: Footage, way: tuple[float, int, int]) -> Take:
-        _, first, end = way
-        cut = self.cut.between(round(max(footage.time_of(first), 0), 4), round(footage.time_of(end), 4))
-        return Take(cut, first, end - first, self.sound)
+    def take(self, way: tuple[float, int, int]) -> Take:
+        footage, (_, first, end) = self.footage, way
+        start_s = max(footage.time_of(first), footage.start_s)
+        cut = self.cut.between(round(start_s, 4), round(footage.time_of(end), 4))
+        return Take(footage, cut, first, end - first, self.sound)
 
 
 def clip_takes(
-    footage: Footage, cuts: Sequence[Cut], free: Sequence[Interval], style: Style, scratch: Path
-) -> Generator[Take, None, None]:
-    """Only a few are read ahead of the caller. Edges snap outwards only into what is `free`."""
+    files: Sequence[Footage], cuts: Sequence[Cut], free: Sequence[Interval], style: Style, scratch: Path
+) -> Generator[list[Take], None, None]:
+    """Each cut's takes, one for each file that it lies in.
 
-    def take(place: int, _on_progress: OnProgress) -> Take:
-        cut, sound = cuts[place], scratch / f"sound-{place}.raw"
-        limits = _limits(footage, cut, free) if style.snap else None
-        survey = _survey(footage, cut, _whole_frames(footage, cut), limits, sound)
-        return survey.take(footage, min(survey.ways))
+    Only a few are read ahead of the caller. Edges snap outwards only into what is `free`.
+    """
 
-    return overlapped(take, range(len(cuts)), min(get_settings().threads, _CLIPS_AHEAD))
+    def takes(place: int, _on_progress: OnProgress) -> list[Take]:
+        found = []
+        for number, (footage, cut) in enumerate(pieces(files, [cuts[place]])):
+            limits = _limits(footage, cut, free) if style.snap else None
+            sound = scratch / f"sound-{place}-{number}.raw"
+            survey = _survey(footage, cut, _whole_frames(footage, cut), limits, sound)
+            found.append(survey.take(min(survey.ways)))
+        return found
+
+    return overlapped(takes, range(len(cuts)), min(get_settings().threads, _CLIPS_AHEAD))
 
 
 def reel_takes(
-    footage: Footage,
+    files: Sequence[Footage],
     cuts: Sequence[Cut],
     free: Sequence[Interval],
     options: ReelOptions,
@@ -96,26 +106,30 @@ def reel_takes(
     on_progress: OnProgress,
 ) -> list[Take]:
     """Together they fit and fill the reel's time, and none repeats a frame of another."""
-    most = math.floor((options.seconds - _ENCODER_TAIL_S) * footage.rate)
-    planned = _fitted(footage, cuts, most)
+    parts = pieces(files, cuts)
+    most = math.floor((options.seconds - _ENCODER_TAIL_S) * parts[0][0].rate)
+    planned = _fitted(parts, most)
 
     def survey(place: int, _on_progress: OnProgress) -> _Survey:
-        cut, (first, end) = cuts[place], planned[place]
+        (footage, cut), (first, end) = parts[place], planned[place]
+        beside = [frames for (other, _), frames in zip(parts, planned, strict=True) if other is footage]
         earliest, latest = _limits(footage, cut, free)
-        earliest = max([earliest, *((until + first + 1) // 2 for _, until in planned if until <= first)])
-        latest = min([latest, *((end + start) // 2 for start, _ in planned if start >= end)])
+        earliest = max([earliest, *((until + first + 1) // 2 for _, until in beside if until <= first)])
+        latest = min([latest, *((end + start) // 2 for start, _ in beside if start >= end)])
         limits = (earliest, latest) if options.snap else None
         return _survey(footage, cut, (first, end), limits, scratch / f"sound-{place}.raw")
 
     surveys = []
-    with closing(overlapped(survey, range(len(cuts)), min(get_settings().threads, _MOST_AT_ONCE))) as results:
+    with closing(
+        overlapped(survey, range(len(parts)), min(get_settings().threads, _MOST_AT_ONCE))
+    ) as results:
         for result in results:
             surveys.append(result)
-            on_progress(len(surveys) / len(cuts))
+            on_progress(len(surveys) / len(parts))
     offers = [[(end - first, -cost) for cost, first, end in each.ways] for each in surveys]
     least = math.ceil(most * _FULL_ENOUGH) if sum(end - first for first, end in planned) > 0.9 * most else 0
     places = best_offers(offers, least, most, _SHORTFALL_COST)
-    return [each.take(footage, each.ways[place]) for each, place in zip(surveys, places, strict=True)]
+    return [each.take(each.ways[place]) for each, place in zip(surveys, places, strict=True)]
 
 
 def _whole_frames(footage: Footage, cut: Cut) -> Frames:
@@ -123,9 +137,9 @@ def _whole_frames(footage: Footage, cut: Cut) -> Frames:
     return first, max(footage.frame_at(cut.end_s), first + 1)
 
 
-def _fitted(footage: Footage, cuts: Sequence[Cut], most: int) -> list[Frames]:
+def _fitted(parts: Sequence[Piece], most: int) -> list[Frames]:
     """Rounding may leave a few frames too many. An editor's cut is the last to give one up."""
-    planned = [_whole_frames(footage, cut) for cut in cuts]
+    cuts, planned = [cut for _, cut in parts], [_whole_frames(*piece) for piece in parts]
     counts = [end - first for first, end in planned]
     for _ in range(sum(counts) - most):
         counts[max(range(len(cuts)), key=lambda i: (counts[i] > 1 and not cuts[i].exact, counts[i]))] -= 1
@@ -134,8 +148,7 @@ def _fitted(footage: Footage, cuts: Sequence[Cut], most: int) -> list[Frames]:
 
 def _limits(footage: Footage, cut: Cut, free: Sequence[Interval]) -> Frames:
     start_s, end_s = room_around(cut, free)
-    last = math.floor(footage.duration_s * footage.rate)
-    return max(footage.frame_at(start_s), 0), min(footage.frame_at(end_s), last)
+    return max(footage.frame_at(start_s), 0), min(footage.frame_at(end_s), footage.frame_count)
 
 
 def _survey(footage: Footage, cut: Cut, planned: Frames, limits: Frames | None, sound_path: Path) -> _Survey:
@@ -145,7 +158,7 @@ def _survey(footage: Footage, cut: Cut, planned: Frames, limits: Frames | None, 
     stretch = footage.time_of(first) - margin_s, footage.time_of(end) + margin_s
     sound = read_sound(footage, *stretch, sound_path) if footage.tracks else None
     if cut.exact or not limits:
-        return _Survey(cut, sound, [(0, first, end)])
+        return _Survey(footage, cut, sound, [(0, first, end)])
     peak = min(max(footage.frame_at(cut.peak_s), first), end - 1)
     spare = round(_MOST_LOST_AT_AN_EDGE * (end - first))
     opening = _survey_edge(
@@ -154,7 +167,7 @@ def _survey(footage: Footage, cut: Cut, planned: Frames, limits: Frames | None, 
     ending = _survey_edge(
         footage, sound, end, max((peak + end) // 2 + 1, end - spare), limits[1], opens=False
     )
-    return _Survey(cut, sound, _ways(opening, ending, max(round(_LENGTH_STEP_S * footage.rate), 1)))
+    return _Survey(footage, cut, sound, _ways(opening, ending, max(round(_LENGTH_STEP_S * footage.rate), 1)))
 
 
 def _survey_edge(

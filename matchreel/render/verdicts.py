@@ -63,8 +63,10 @@ def showable(result: Result, verdicts: Sequence[Verdict], left_out: Collection[i
     if verdicts:
         kept = (cut for cut in reviewed_cuts(result.highlights, verdicts) if not cut.exact)
         return [(cut.start_s, cut.end_s) for cut in kept if set(cut.highlights).isdisjoint(left_out)]
-    barred = [*result.breaks, *(result.highlights[number - 1] for number in left_out)]
-    return gaps_between(((each.start_s, each.end_s) for each in barred), result.duration_s)
+    barred = [(join_s, join_s) for join_s in result.joins_s]
+    for kind in (result.breaks, [result.highlights[number - 1] for number in left_out]):
+        barred += [(each.start_s, each.end_s) for each in kind]
+    return gaps_between(barred, result.duration_s)
 
 
 def gaps_between(intervals: Iterable[Interval], duration_s: float) -> list[Interval]:

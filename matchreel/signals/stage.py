@@ -52,23 +52,51 @@ class Request:
     sport: Sport
     signals: tuple[str, ...]
     is_transcript: bool
-    captions: list[Cue] | None
+    captions: list[list[Cue]] | None
+    """Those of each file, or one list for the whole."""
     players: tuple[Player, ...]
     readable_languages: tuple[str, ...]
     """Those that all of its text signals read."""
     second_pass: SecondPass | None = None
 
 
-class Recording(BaseModel):
-    """What the first stage found the input to be."""
-
+class RecordedFile(BaseModel):
+    start_s: float = 0
     duration_s: float
     media: MediaInfo | None = None
     """None for a transcript."""
-    sound_blocks: int = 0
     gain: float = 1
-    cues: list[Cue] | None = None
     warnings: list[str] = []
+
+    @property
+    def end_s(self) -> float:
+        return round(self.start_s + self.duration_s, 3) if self.start_s else self.duration_s
+
+    @property
+    def info(self) -> MediaInfo:
+        assert self.media
+        return self.media
+
+
+class Recording(BaseModel):
+    """What the first stage found the input to be. Its files follow each other on one clock."""
+
+    files: list[RecordedFile]
+    sound_blocks: int = 0
+    cues: list[Cue] | None = None
+
+    @property
+    def duration_s(self) -> float:
+        return self.files[-1].end_s
+
+    @property
+    def media(self) -> MediaInfo | None:
+        """The first file's. If it has a picture, so have the others."""
+        return self.files[0].media
+
+    def stretches(self, count: int) -> list[RecordedFile]:
+        """What each of so many side files covers: one covers the whole, and several a file each."""
+        return self.files if count > 1 else [RecordedFile(duration_s=self.duration_s)]
 
 
 @dataclass(frozen=True)
@@ -153,7 +181,7 @@ class Context(ABC, Generic[SettingsT]):
     """A running stage's view of its job. It may read past its chunk's ends, so that chunks leave no seam."""
 
     settings: SettingsT
-    source: Source
+    sources: tuple[Source, ...]
     progress: OnProgress
     chunk: int | None
     chunk_s: int
@@ -193,6 +221,10 @@ class Context(ABC, Generic[SettingsT]):
         return self.recording.duration_s
 
     @property
+    def files(self) -> list[tuple[Source, RecordedFile]]:
+        return list(zip(self.sources, self.recording.files, strict=True))
+
+    @property
     def start_s(self) -> int:
         return (self.chunk or 0) * self.chunk_s
 
@@ -210,5 +242,8 @@ class Context(ABC, Generic[SettingsT]):
             offset = block * length
             piece = np.frombuffer(self.sound_block(block), np.float16)[max(0, first - offset) : last - offset]
             samples[max(0, offset - first) :][: len(piece)] = piece
-        samples *= self.recording.gain
+        files = self.recording.files
+        joins = [max(round(file.start_s * SAMPLE_RATE) - first, 0) for file in files[1:]]
+        for own, file in zip(np.split(samples, joins), files, strict=True):
+            own *= file.gain
         return samples

@@ -17,6 +17,15 @@ class Transcript(BaseModel):
     cues: list[Cue]
 
 
+def moved_later(cues: list[Cue], by_s: float) -> list[Cue]:
+    if not by_s:
+        return cues
+    return [
+        Cue(start_s=round(cue.start_s + by_s, 3), end_s=round(cue.end_s + by_s, 3), text=cue.text)
+        for cue in cues
+    ]
+
+
 def words_between(cues: Iterable[Cue], start_s: float, end_s: float) -> str:
     """What is said in a stretch, taking each cue's words to be evenly spaced."""
     said: list[str] = []

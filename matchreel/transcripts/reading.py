@@ -57,14 +57,18 @@ def parse_transcript(content: bytes, name: str) -> list[Cue]:
     for cue in cues:
         by_minute[cue.start_s // 60 * 60] += len(cue.text)
     _require_speakable(by_minute.items(), name)
-    if by_minute.total() > _MOST_CHARACTERS:
-        raise LimitExceeded(
-            f"{name} has over {_MOST_CHARACTERS:,} characters of speech, the limit for a transcript"
-        )
+    check_characters(by_minute.total(), name)
     limit_s = get_settings().max_duration_s
     if any(cue.end_s > limit_s for cue in cues):
         raise LimitExceeded(f"{name} runs past the limit of {limit_s / 3600:g} hours")
     return cues
+
+
+def check_characters(count: int, name: str) -> None:
+    if count > _MOST_CHARACTERS:
+        raise LimitExceeded(
+            f"{name} has over {_MOST_CHARACTERS:,} characters of speech, the limit for a transcript"
+        )
 
 
 def as_cues(captions: Iterable[Caption]) -> list[Cue]:

@@ -23,7 +23,13 @@ _PATH = click.Path(path_type=Path)
     show_default=True,
     help="Each input gets a folder in here.",
 )
-@click.option("--captions", type=_PATH, help="A timed transcript to use in place of transcribing.")
+@click.option("--one-match", is_flag=True, help="The inputs are the files of one match, in order.")
+@click.option(
+    "--captions",
+    type=_PATH,
+    multiple=True,
+    help="A timed transcript to use in place of transcribing. With --one-match, one in all or one for each.",
+)
 @click.option("--players", type=_PATH, help="The line-ups, as CSV or JSON with team and name.")
 @click.option("--feed", type=_PATH, help="The match's events, as CSV or JSON with minute and event.")
 @click.option("--model", type=_PATH, help="A model made by `matchreel train`.")
@@ -34,6 +40,7 @@ _PATH = click.Path(path_type=Path)
 def command(
     inputs: tuple[Path, ...],
     out: Path,
+    one_match: bool,
     options: "Options",
     clips: bool,
     reel: float | None,
@@ -44,36 +51,37 @@ def command(
     from matchreel.core.files import require_writable
     from matchreel.errors import MatchreelError
     from matchreel.exports.result_folders import write_result_folder
-    from matchreel.media.source import Source
+    from matchreel.media.source import as_sources
     from matchreel.pipeline.detect import files_among
-    from matchreel_cli.display import console, print_result
+    from matchreel_cli.display import console, match_name, print_result
     from matchreel_cli.publishing import check_fields, note_set_aside, publish
 
     for name in ("captions", "feed"):
-        if given.get(name) and len(inputs) > 1:
-            raise click.UsageError(f"--{name} belongs to one recording: give one input with it")
+        if given.get(name) and len(inputs) > 1 and not one_match:
+            raise click.UsageError(f"--{name} belongs to one recording: give one input, or --one-match")
     check_fields(reel, reel_fields)
     require_writable(out)
     failed = False
-    for path in inputs:
+    for paths in [inputs] if one_match else [(path,) for path in inputs]:
+        name = match_name([path.name for path in paths])
         try:
-            analysis = _analyse(path, options, given)
+            analysis = _analyse(paths, options, given)
             folder = write_result_folder(
-                analysis, path, out, inputs=files_among(given), on_set_aside=note_set_aside
+                analysis, paths, out, inputs=files_among(given), on_set_aside=note_set_aside
             )
-            print_result(path.name, analysis.result)
+            print_result(name, analysis.result)
             console.print(f"Wrote {folder}", style="dim", soft_wrap=True)
-            publish(analysis, Source.from_path(path), folder, clips=clips, seconds=reel, fields=reel_fields)
+            publish(analysis, as_sources(paths), folder, clips=clips, seconds=reel, fields=reel_fields)
         except (MatchreelError, OSError) as error:
             # One bad file must not cost the others their results.
             failed = True
-            where = "" if path.name in str(error) else f"{path.name}: "
+            where = "" if one_match or name in str(error) else f"{name}: "
             click.ClickException(f"{where}{error}").show()
     if failed:
         raise SystemExit(1)
 
 
-def _analyse(path: Path, options: "Options", given: "SideInputs") -> "Analysis":
+def _analyse(paths: tuple[Path, ...], options: "Options", given: "SideInputs") -> "Analysis":
     from matchreel.pipeline.detect import analyse
     from matchreel.signals.registry import STAGES
     from matchreel_cli.display import progress_bars
@@ -86,4 +94,4 @@ def _analyse(path: Path, options: "Options", given: "SideInputs") -> "Analysis":
                 bar_of[stage] = bars.add_task(STAGES[stage].label, total=1)
             bars.update(bar_of[stage], completed=fraction)
 
-        return analyse(path, options, on_progress=show, **given)
+        return analyse(paths, options, on_progress=show, **given)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from matchreel.media.source import Source
+from matchreel.media.source import as_sources
 from matchreel.models.networks import forward
 from matchreel.options import Options
 from matchreel.pipeline.context import StageContext
@@ -33,7 +33,7 @@ def test_a_network_that_runs_out_of_memory_gets_smaller_batches():
 
 @pytest.mark.parametrize(("device", "chunks_read_ahead"), [("cuda", [1, 2, 3]), ("cpu", [])])
 def test_each_chunk_gets_its_own_sound_read_once(sample, tmp_path, device, chunks_read_ahead):
-    job = Job(device, Source.from_path(sample), FolderStore(tmp_path), Options(), chunk_s=48)
+    job = Job(device, as_sources(sample), FolderStore(tmp_path), Options(), chunk_s=48)
     run_step(job, FIRST_STEP)
     reads = []
 

@@ -55,10 +55,10 @@ def test_words_keep_their_order_and_stay_out_of_long_pauses(start_s, end_s, coun
 @given(st.lists(st.sampled_from(["a.mp4", "A.mkv", "b/a.mp4", "a-2.mp4", "a-3.ts", "...mp4"]), max_size=6))
 def test_each_input_keeps_a_result_folder_of_its_own(tmp_path_factory, names):
     out = tmp_path_factory.mktemp("out")
-    folders = [claim_folder(Path(name), out) for name in names]
+    folders = [claim_folder([Path(name)], out) for name in names]
     assert len(set(folders)) == len(set(names))
     assert all(folder.resolve().parent == out for folder in folders)
-    assert [claim_folder(Path(name), out) for name in reversed(names)] == folders[::-1]
+    assert [claim_folder([Path(name)], out) for name in reversed(names)] == folders[::-1]
 
 
 def test_a_batch_shrinks_until_it_fits():

@@ -12,7 +12,7 @@ import pytest
 
 import matchreel
 from matchreel.errors import StageFailed, WeightsUnavailable
-from matchreel.media.source import Source
+from matchreel.media.source import as_sources
 from matchreel.options import Options
 from matchreel.pipeline.context import StageContext
 from matchreel.pipeline.job import Job
@@ -41,7 +41,7 @@ TOY = Signal(
 
 @pytest.fixture
 def job(sample, tmp_path):
-    job = Job("run", Source.from_path(sample), FolderStore(tmp_path), Options(sport="football"))
+    job = Job("run", as_sources(sample), FolderStore(tmp_path), Options(sport="football"))
     run_step(job, FIRST_STEP)
     return job
 
@@ -125,7 +125,7 @@ def test_a_store_that_damages_everything_fails_the_job(sample, tmp_path):
         def put(self, key, content):
             super().put(key, content if key.startswith("runs/") else content[:-1])
 
-    job = Job("run", Source.from_path(sample.with_suffix(".vtt")), Damaging(tmp_path), Options(signals=CHEAP))
+    job = Job("run", as_sources(sample.with_suffix(".vtt")), Damaging(tmp_path), Options(signals=CHEAP))
     with pytest.raises(StageFailed, match="again and again"):
         run_job(job, finish, lambda *_: None)
 
@@ -134,7 +134,7 @@ def test_a_job_that_needs_its_transcript_does_not_go_on_without_it(sample, tmp_p
     monkeypatch.setenv("MATCHREEL_MODEL_DIR", str(tmp_path / "models"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     options = Options(signals=CHEAP, whisper="tiny", language="en")
-    job = Job("run", Source.from_path(sample), FolderStore(tmp_path), options)
+    job = Job("run", as_sources(sample), FolderStore(tmp_path), options)
     with pytest.raises(WeightsUnavailable) as failure:
         run_job(replace(job, needs_transcript=True), finish, lambda *_: None)
     assert failure.value.retryable and failure.value.stage == "whisper"

@@ -33,13 +33,13 @@ def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
     cues = model_file = None
     if captions:
         content = read_small_upload(captions, MAX_TRANSCRIPT_BYTES, "captions")
-        cues = parse_transcript(content, captions.filename)
+        cues = [parse_transcript(content, captions.filename)]
     if model:
         model_file = scratch / f"{model.id}.zip"
         write_file(model_file, objects().get(model.object_key), durable=False)
     return PipelineJob(
         run_id=job.id,
-        source=source_of(upload),
+        sources=(source_of(upload),),
         store=PrefixStore(upload.stages_prefix),
         options=Options.model_validate(job.options),
         captions=cues,

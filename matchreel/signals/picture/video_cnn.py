@@ -7,6 +7,7 @@ from matchreel.core.series import Floats, Series, join_series
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH, stream_frames
 from matchreel.models.devices import torch_device
 from matchreel.models.windows import WINDOW_S
+from matchreel.signals.blocks import BlockWriter
 from matchreel.signals.stage import BLOCK_S, Context, Input, Signal, Stage, Weighting, no_settings
 from matchreel.signals.windows import slide, span_s, window_hop_s
 
@@ -15,15 +16,20 @@ _BLANK_SPREAD = 3
 
 def _decode(context: Context[None]) -> int:
     """Stores one grey frame a second, and returns how many there are."""
-    media, seconds = context.recording.media, 0
-    assert media
-    for block, frames in enumerate(stream_frames(context.source, media, BLOCK_S)):
-        if seconds >= context.end_s:
-            break
-        context.put_block(block, frames.tobytes())
-        seconds += len(frames)
-        context.progress(min(seconds / context.end_s, 1))
-    return seconds
+    last = bytes(FRAME_HEIGHT * FRAME_WIDTH)
+    stored = BlockWriter(context.put_block, len(last), BLOCK_S)
+    for source, file in context.files:
+        stored.move_to(round(file.start_s), last)
+        for frames in stream_frames(source, file.info, BLOCK_S):
+            if stored.items >= file.end_s:
+                break
+            is_followed = file.end_s < context.duration_s
+            stored.write(frames[: round(file.end_s) - stored.items if is_followed else None].tobytes())
+            last = frames[-1:].tobytes() or last
+            context.progress(min(stored.items / context.end_s, 1))
+    count = stored.items
+    stored.close()
+    return count
 
 
 FRAMES = Stage(

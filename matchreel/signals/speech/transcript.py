@@ -9,7 +9,7 @@ from matchreel.match.players import Player
 from matchreel.signals.speech.language import LANGUAGE
 from matchreel.signals.speech.whisper import SECOND_PASS, TRANSLATION, WHISPER
 from matchreel.signals.stage import Context, Input, NotApplicable, Recording, Request, Stage
-from matchreel.transcripts.cues import Cue, words_between
+from matchreel.transcripts.cues import Cue, moved_later, words_between
 
 # Enough to tell a language by.
 _SAMPLE_CUES = 100
@@ -33,7 +33,7 @@ class Words:
 
 
 class _Settings(NamedTuple):
-    captions: list[Cue] | None
+    captions: list[list[Cue]] | None
     players: tuple[Player, ...]
     language: str | None
     translate: bool
@@ -67,9 +67,14 @@ def _run(context: Context[_Settings]) -> Words:
 
 
 def _given(context: Context[_Settings]) -> Words:
-    captions = context.settings.captions
-    given = captions if captions is not None else context.recording.cues or []
-    cues = [cue for cue in given if cue.start_s <= context.duration_s]
+    recording = context.recording
+    given = context.settings.captions or [recording.cues or []]
+    cues = [
+        cue
+        for own, stretch in zip(given, recording.stretches(len(given)), strict=True)
+        for cue in moved_later(own, stretch.start_s)
+        if cue.start_s <= stretch.end_s
+    ]
     sample = " ".join(cue.text for cue in cues[:: 1 + len(cues) // _SAMPLE_CUES])
     return Words(cues, language_of_text(sample) or context.settings.language or "en")
 

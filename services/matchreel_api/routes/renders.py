@@ -7,7 +7,7 @@ from matchreel.errors import InvalidInput
 from matchreel.exports import FormatName
 from matchreel.exports.recording import parse_rate
 from matchreel.render.cuts import Cut
-from matchreel.render.footage import require_recording
+from matchreel.render.files import require_recording
 from matchreel.render.options import MOST_WEIGHTS, ReelOptions, Style
 from matchreel.render.selection import check_reel
 from matchreel.render.verdicts import Verdict, cuts_to_clip, cuts_to_show

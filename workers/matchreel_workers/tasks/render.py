@@ -14,7 +14,7 @@ from matchreel.exports import FORMATS, export
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
 from matchreel.render.cuts import Cut
-from matchreel.render.footage import open_footage
+from matchreel.render.files import footage_at, open_footage
 from matchreel.render.options import ReelOptions, Style
 from matchreel.render.picture import thumbnail
 from matchreel.render.preview import make_preview, playable_suffix
@@ -134,11 +134,12 @@ def _export(task: _Assignment) -> RenderOutput:
 
 
 def _thumbnails(task: _Assignment) -> RenderOutput:
-    footage = open_footage(task.source, task.analysis.result, task.work.scratch, task.progress)
-    highlights = task.analysis.highlights if footage.info.video else []
+    opened = open_footage(task.source, task.analysis.result, task.work.scratch, task.progress)
+    highlights = task.analysis.highlights if opened[0].info.video else []
     files = []
     for number, highlight in enumerate(highlights, start=1):
         task.progress(number / len(highlights))
+        footage = footage_at(opened, highlight.peak_s)
         if picture := thumbnail(footage, highlight.peak_s, _THUMBNAIL_RESOLUTION):
             path = task.work.scratch / f"{number:02}.jpg"
             write_file(path, picture, durable=False)

@@ -12,12 +12,9 @@ def _rules(request: Request) -> ScoringRules:
 
 def _run(context: Context[ScoringRules]) -> ScoreboardReading:
     from matchreel.signals.picture.scoreboard.reader import read_scoreboard
+    from matchreel.signals.picture.scoreboard.sampling import Picture
 
-    media = context.recording.media
-    assert media
-    return ScoreboardReading(
-        read_scoreboard(context.source, media, context.duration_s, context.settings, context.progress)
-    )
+    return ScoreboardReading(read_scoreboard(Picture(context.files), context.settings, context.progress))
 
 
 SCOREBOARD = Signal(

@@ -6,12 +6,11 @@ from itertools import pairwise
 
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.match.scoreboard import Scoreboard, ScoreChange, clock_text
-from matchreel.media.probe import MediaInfo
-from matchreel.media.source import Source
-from matchreel.media.stills import Still, key_frame_interval_s, stills
+from matchreel.media.stills import Still
 from matchreel.signals.picture.scoreboard.bug import Sighting
 from matchreel.signals.picture.scoreboard.choice import Match, choose_match
 from matchreel.signals.picture.scoreboard.clock import Rate, Tick, clock_runs, read_ticks
+from matchreel.signals.picture.scoreboard.sampling import Picture
 from matchreel.signals.picture.scoreboard.scores import Reading, Spell, decode_scores
 from matchreel.signals.picture.scoreboard.search import find_bugs
 from matchreel.sports import ScoringRules
@@ -28,22 +27,16 @@ _DIRECTIONS: dict[str | None, Rate] = {"up": 1, "down": -1}
 
 
 def read_scoreboard(
-    source: Source,
-    media: MediaInfo,
-    duration_s: float,
-    rules: ScoringRules,
-    on_progress: OnProgress = ignore_progress,
+    picture: Picture, rules: ScoringRules, on_progress: OnProgress = ignore_progress
 ) -> Scoreboard | None:
-    """None if the recording has no picture, or no score bug was found in it."""
-    if media.video is None:
-        return None
-    interval_s = key_frame_interval_s(source, media)
+    """None if no score bug was found."""
+    duration_s, interval_s = picture.duration_s, picture.key_frame_interval_s()
     keys_suffice = interval_s <= min(_WIDEST_KEY_FRAMES_S, duration_s / _FEWEST_KEY_FRAMES)
     spacing_s = min(max(_CLOSE_SPACING_S, duration_s // _SAMPLES), _WIDEST_SPACING_S)
     times_s: list[float] = []
 
     def sampled() -> Iterator[Still]:
-        for still in stills(source, media, spacing_s, key_frames_only=keys_suffice):
+        for still in picture.stills(spacing_s, key_frames_only=keys_suffice):
             times_s.append(still.time_s)
             on_progress(_SAMPLING_SHARE * min(1, still.time_s / max(duration_s, 1)))
             yield still
@@ -58,9 +51,7 @@ def read_scoreboard(
         stretches = _stretches_with_changes(spells, sorted({0, *times_s, duration_s}))
         keys_only = len(stretches) > _MANY_CHANGES and interval_s <= _NEAR_KEY_FRAMES_S
         for done, stretch in enumerate(stretches, 1):
-            for still in stills(
-                source, media, _CLOSE_SPACING_S, key_frames_only=keys_only, between_s=stretch
-            ):
+            for still in picture.stills(_CLOSE_SPACING_S, key_frames_only=keys_only, between_s=stretch):
                 times_s.append(still.time_s)
                 for bug, _ in match.bugs:
                     bug.watch(still)
