@@ -1,10 +1,10 @@
 """Tables as a person types them, or a spreadsheet or a program saves them."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from matchreel.core.text import tidied
@@ -12,6 +12,9 @@ from matchreel.errors import InvalidInput
 
 DELIMITERS = ",;\t|"
 LINES_BEFORE_HEADER = 50
+
+# StringIO would copy the text, at four bytes a character.
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
 Rows = list[tuple[int, list[str]]]
 """Each row's line number and cells."""
@@ -28,43 +31,57 @@ class Record(NamedTuple):
 
 def csv_rows(text: str, delimiter: str) -> Rows:
     """Without empty rows, comments and Markdown's fences. Raises csv.Error."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return list(_each_row(text, delimiter))
+
+
+def _each_row(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    lines = (line[0] for line in _LINE.finditer(text))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = ((reader.line_num, list(map(tidied, cells))) for cells in reader)
-    return [
+    return (
         (line, cells)
         for line, cells in rows
         if any(cell.strip(DELIMITERS + " ") for cell in cells) and not cells[0].startswith(("# ", "```"))
-    ]
+    )
 
 
 def read_records(text: str, name: str, headings: Headings, needed: Collection[str]) -> list[Record]:
     """The rows of a CSV, or the objects of JSON or JSON Lines. A header names one of `needed` at least."""
-    if not text.strip():
+    return list(each_record(text, name, headings, needed))
+
+
+def each_record(text: str, name: str, headings: Headings, needed: Collection[str]) -> Iterator[Record]:
+    """As `read_records`, for a CSV whose rows are too many to hold."""
+    if not text or text.isspace():
         raise InvalidInput(f"{name} is empty")
     if re.match(r'\s*(?:\{|\[\s*[\[\]{"])', text):
-        return list(_json_records(_json_values(text, name), headings, needed))
+        yield from _json_records(_json_values(text, name), headings, needed)
+        return
     try:
-        tables = [csv_rows(text, delimiter) for delimiter in DELIMITERS]
+        yield from _csv_records(text, name, headings, needed)
     except csv.Error as error:
         raise InvalidInput(f"{name} is not CSV: {error}") from error
+
+
+def _csv_records(text: str, name: str, headings: Headings, needed: Collection[str]) -> Iterator[Record]:
     headers = [
-        (rows, index, columns)
-        for rows in tables
-        for index, (_, cells) in enumerate(rows[:LINES_BEFORE_HEADER])
+        (delimiter, index, columns)
+        for delimiter in DELIMITERS
+        for index, (_, cells) in enumerate(islice(_each_row(text, delimiter), LINES_BEFORE_HEADER))
         if not (columns := _columns(cells, headings)).keys().isdisjoint(needed)
     ]
     if not headers:
         raise InvalidInput(f"{name} has no header with a column called {' or '.join(map(repr, needed))}")
-    rows, index, columns = max(headers, key=lambda header: len(header[2]))
-    header, records = rows[index][1], []
-    for line, cells in rows[index + 1 :]:
+    delimiter, index, columns = max(headers, key=lambda header: len(header[2]))
+    rows = islice(_each_row(text, delimiter), index, None)
+    _, header = next(rows)
+    for line, cells in rows:
         if any(cells[len(header) :]):
             raise InvalidInput(
                 f"{name}, line {line}: it has more cells than the header: put quotes around any comma"
             )
         if cells != header and not re.fullmatch(r"[-=: ]*", "".join(cells)):
-            records.append(Record(f"line {line}", _fields(cells, columns)))
-    return records
+            yield Record(f"line {line}", _fields(cells, columns))
 
 
 def _columns(cells: list[str], headings: Headings) -> dict[str, int]:

@@ -41,8 +41,11 @@ def _labelled(
     options: Options, model: Path | None, one: LabelledRecording, on_task: OnTask
 ) -> LabelledEvidence:
     captions = one.transcript if one.media else None
+    chat = one.chat if one.chat != one.input else None
     try:
-        evidence = gather_evidence(one.input, options, captions=captions, model=model, on_progress=on_task)
+        evidence = gather_evidence(
+            one.input, options, captions=captions, chat=chat, model=model, on_progress=on_task
+        )
     except MatchreelError as error:
         error.args = (f"{one.name}: {error}",)
         raise

@@ -26,7 +26,7 @@ class Label:
 
 @dataclass(frozen=True)
 class LabelledRecording:
-    """One unbroken recording with every highlight in it labelled. It has media, a transcript or both."""
+    """One unbroken recording with every highlight in it labelled. It has media, a transcript or a chat."""
 
     match: str
     """Recordings of one match, such as its halves, share this and stay on one side of any split."""
@@ -47,6 +47,7 @@ class LabelledRecording:
     """It lasts this long even if its transcript ends sooner."""
     typed: bool = False
     """Whether someone typed its labels, so that their times may be on another clock."""
+    chat: Path | None = None
 
     @property
     def highlights(self) -> list[Label]:
@@ -55,7 +56,7 @@ class LabelledRecording:
     @property
     def input(self) -> Path:
         """What to give the pipeline. Beside media, the transcript serves as captions."""
-        path = self.media or self.transcript
+        path = self.media or self.transcript or self.chat
         assert path
         return path
 

@@ -11,15 +11,20 @@ from matchreel.datasets.label_files import read_label_file
 from matchreel.datasets.labelled import Clip, Dataset, LabelledRecording
 from matchreel.datasets.soccernet import read_soccernet
 from matchreel.errors import InvalidInput
-from matchreel.transcripts.reading import is_transcript
+from matchreel.match.chat import is_chat
+from matchreel.media.source import Source
+from matchreel.transcripts.reading import TRANSCRIPT_SUFFIXES
 
 STILL_SUFFIXES = (".jpg", ".jpeg", ".png")
 _LABEL_SUFFIXES = (".csv", ".tsv")
+_CHAT_ENDINGS = (".chat.csv", ".chat.tsv", ".chat.json", ".live_chat.json")
 _MEDIA = re.compile(
     r"\.(mp4|m4[va]|mov|mkv|mka|webm|ts|m2ts|mts|mpe?g|avi|flv|wmv|wma|mxf|3gp"
     r"|og[gav]|opus|wav|aiff?|caf|flac|mp3|aac|e?ac3)",
     re.IGNORECASE,
 )
+# A slip in one of many label files must not cost the others. More than that is a wrong format.
+_MOST_FAULTY_SHARE = 0.05
 _SPLITS = {"train": "train", "valid": "valid", "val": "valid", "validation": "valid", "test": "test"}
 _HIGHLIGHT_FOLDERS = ("highlight", "highlights", "positive", "positives")
 _PART_OF_MATCH = re.compile(
@@ -49,9 +54,24 @@ def label_key(name: str) -> str:
     return re.sub(r"[\W_]+", "_", tidied(name).casefold()).strip("_") or name
 
 
+def _stem(file: Path) -> str:
+    """`final` for `final.mp4`, for `final.chat.csv`, and for `final.highlights.csv` beside that."""
+    if file.name.lower().endswith(_CHAT_ENDINGS):
+        return Path(file.stem).stem
+    stem = file.stem.removesuffix(".highlights")
+    has_chat = stem != file.stem and any(file.with_name(stem + it).exists() for it in _CHAT_ENDINGS)
+    return stem if has_chat and file.suffix.lower() in _LABEL_SUFFIXES else file.stem
+
+
+def _is_chat(file: Path) -> bool:
+    return file.name.lower().endswith(_CHAT_ENDINGS) or (
+        file.suffix.lower() == ".json" and is_chat(Source.from_path(file))
+    )
+
+
 def _files(path: Path) -> list[Path]:
     if path.is_file():
-        return sorted(file for file in path.parent.iterdir() if file.stem.lower() == path.stem.lower())
+        return sorted(file for file in path.parent.iterdir() if _stem(file).lower() == _stem(path).lower())
     return sorted(
         file
         for file in path.rglob("*")
@@ -63,23 +83,32 @@ def _files(path: Path) -> list[Path]:
 def _labelled_recordings(path: Path, root: Path, files: list[Path]) -> Dataset:
     namesakes = defaultdict(list)
     for file in files:
-        namesakes[file.parent, file.stem.lower()].append(file)
-    recordings, unlabelled, orphans = [], [], []
+        namesakes[file.parent, _stem(file).lower()].append(file)
+    recordings, unlabelled, orphans, faults = [], [], [], []
     for group in namesakes.values():
+        chats = [file for file in group if len(group) > 1 and _is_chat(file)]
+        group = [file for file in group if file not in chats]
         labels = _only(file for file in group if file.suffix.lower() in _LABEL_SUFFIXES)
         media = [file for file in group if _MEDIA.fullmatch(file.suffix)]
-        transcripts = [file for file in group if is_transcript(file.name)]
-        if labels and (media or transcripts):
-            recordings.append(_recording(labels, _only(media), _only(transcripts), root))
+        transcripts = [file for file in group if file.suffix.lower() in TRANSCRIPT_SUFFIXES]
+        if labels and (media or transcripts or chats):
+            inputs, chat = (_only(media), _only(transcripts)), _only(chats)
+            try:
+                recordings.append(replace(_recording(labels, *inputs, root), chat=chat))
+            except InvalidInput as fault:
+                faults.append(fault)
         elif labels:
             orphans.append(labels)
         else:
             unlabelled += media
+    if len(faults) > _MOST_FAULTY_SHARE * len(recordings):
+        raise faults[0]
     notes = [
         f"Files left out for want of {lack}: {len(left)}, such as {left[0].relative_to(root)}"
         for left, lack in ((unlabelled, "a CSV of the same name"), (orphans, "a recording of the same name"))
         if left
     ]
+    notes += [f"Left out a recording for its labels: {fault}" for fault in faults]
     return Dataset(path, recordings=tuple(recordings), notes=tuple(notes))
 
 
@@ -91,7 +120,7 @@ def _only(files: Iterable[Path]) -> Path | None:
 
 
 def _recording(labels: Path, media: Path | None, transcript: Path | None, root: Path) -> LabelledRecording:
-    name = labels.relative_to(root).with_suffix("")
+    name = labels.relative_to(root).with_name(_stem(labels))
     folders = [part for part in name.parent.parts if part.lower() not in _SPLITS]
     stem = "" if folders and name.name in ("1", "2") else _PART_OF_MATCH.sub("", name.name)
     found = read_label_file(labels)

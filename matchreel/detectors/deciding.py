@@ -17,6 +17,7 @@ from matchreel.evidence import Detection, Evidence, Moment, Proposals
 from matchreel.models.files import Models
 from matchreel.options import Options
 from matchreel.recipes import RECIPES
+from matchreel.signals.chat import CHAT
 from matchreel.signals.registry import SIGNALS, check_signals
 from matchreel.signals.text.zero_shot import ZERO_SHOT
 from matchreel.sports import named_sport
@@ -43,6 +44,7 @@ def choose_detector(options: Options, models: Models) -> Detector:
     # The built-in video model knows only football, but the user's own knows the user's sport.
     has_own_video = models.own and "video_cnn.safetensors" in models.own.parts
     signals = (*sport.signals, "video_cnn") if has_own_video else sport.signals
+    signals = (*signals, CHAT.name)  # It runs only where a chat is given.
     if options.look_for:
         # What is trained finds what its labels marked, so it cannot look for something else.
         untrained = (name for name in signals if SIGNALS[name].output is not Proposals)

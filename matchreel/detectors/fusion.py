@@ -40,7 +40,7 @@ class WeightedSum:
         moments = [
             self._moment(second, instant_s(second + 0.5, roars), score, parts, evidence)
             for second in peaks(score, FUSION.peaks_apart_s)
-            if score[second] >= FUSION.least_score
+            if score[second] >= FUSION.least_score and not _is_shoulder(second, score, parts)
         ]
         threshold = np.percentile(score[baseline], FUSION.threshold_percentile).clip(*FUSION.threshold_range)
         return Detection(score, moments, float(threshold))
@@ -50,10 +50,13 @@ class WeightedSum:
     ) -> Moment:
         after = score[second:][: FUSION.longest_reaction_s - FUSION.reaction_s]
         lasts_s = FUSION.reaction_s + int(np.cumprod(after >= sigmoid(log_odds(score[second]) - 1)).sum())
+        start_s, end_s = peak_s - self.sport.lead_s, max(peak_s + self.sport.tail_s, second + 0.5 + lasts_s)
+        if clip_s := _own_clip_s(second, parts):
+            start_s, end_s = second + 0.5 - clip_s / 2, second + 0.5 + clip_s / 2
         return Moment(
             peak_s=peak_s,
-            start_s=peak_s - self.sport.lead_s,
-            end_s=max(peak_s + self.sport.tail_s, second + 0.5 + lasts_s),
+            start_s=start_s,
+            end_s=end_s,
             score=float(score[second]),
             event=self._event(second, evidence),
             evidence=shares({signal: part[second] for signal, part in parts.items()}, score[second]),
@@ -66,6 +69,20 @@ class WeightedSum:
         heard = evidence.series[ZERO_SHOT.name]["events"][second : second + 2 * FUSION.reaction_s].max(axis=0)
         is_sure = heard.max() > (FUSION.sure_of_wish if self.look_for else FUSION.sure_of_event)
         return names[heard.argmax()] if is_sure else None
+
+
+def _own_clip_s(second: int, parts: LogOdds) -> int | None:
+    weighting = SIGNALS[max(parts, key=lambda signal: parts[signal][second])].weighting
+    return weighting.clip_s if weighting else None
+
+
+def _is_shoulder(second: int, score: Floats, parts: LogOdds) -> bool:
+    """Where the leading curve cannot tell the instant, a peak just by a higher one is the same moment."""
+    reach = FUSION.same_moment_s
+    return (
+        bool(_own_clip_s(second, parts))
+        and score[max(second - reach, 0) : second + reach + 1].max() > score[second]
+    )
 
 
 def _led_by_words(parts: LogOdds, evidence: Evidence) -> LogOdds:

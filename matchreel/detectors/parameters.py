@@ -52,7 +52,7 @@ class FusionParameters:
     adjustment_slack_s: int = 7
     roar_alone: float = 0.75
     """The score from which a roar that no event explains is kept."""
-    same_moment_s: float = 25
+    same_moment_s: int = 25
 
 
 @dataclass(frozen=True)

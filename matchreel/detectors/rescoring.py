@@ -6,10 +6,11 @@ import numpy as np
 
 from matchreel.core.series import log_odds, running_max, sigmoid
 from matchreel.detectors.fusion import WeightedSum
-from matchreel.detectors.log_odds import instant_s, is_sound, roars_s, shares, weighted_log_odds
+from matchreel.detectors.log_odds import instant_s, roars_s, shares, weighted_log_odds
 from matchreel.detectors.parameters import FUSION
 from matchreel.evidence import Detection, Evidence, Moment
 from matchreel.models.commentary.stacker import GOAL_FLOOR
+from matchreel.signals.registry import SIGNALS
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Rescoring:
                     replace(moment, peak_s=peak_s, score=score, evidence={name: score - gained} | support)
                 )
         threshold = min(proposals.threshold for proposals in proposed)
-        if any(map(is_sound, parts)):
+        if any(SIGNALS[signal].reads in ("sound", "chat") for signal in parts):
             moments += _unexplained(self.fusion.detect_from(parts, evidence).moments, moments, threshold)
         score_curve = np.max([proposals.score for proposals in proposed], axis=0)
         editor: list[float] = next(

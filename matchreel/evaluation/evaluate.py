@@ -69,7 +69,8 @@ def evaluate(
     evaluation.score_loudness(recordings)
     if zero_shot_sample is None:
         zero_shot_sample = len(recordings) if "zero_shot" in signals else 1
-    evaluation.score_zero_shot(_sampled(recordings, zero_shot_sample, seed), found)
+    spoken = [one for one in recordings if one.media or one.transcript]
+    evaluation.score_zero_shot(_sampled(spoken, zero_shot_sample, seed), found)
     return report
 
 
@@ -89,7 +90,7 @@ class _Evaluation:
         if with_media := [one for one in recordings if one.media]:
             self._score_alone("loudness", with_media)
         else:
-            self.report.notes.append("No loudness baseline: the data has transcripts but no sound.")
+            self.report.notes.append("No loudness baseline: the data has no sound.")
 
     def score_zero_shot(self, recordings: Sequence[LabelledRecording], found: Sequence[Outcome]) -> None:
         if not recordings:

@@ -16,6 +16,7 @@ from matchreel.detectors.deciding import check_model, with_models_sport
 from matchreel.errors import InvalidInput, describe_invalid, explaining_files
 from matchreel.evidence import Evidence
 from matchreel.exports.result_folders import write_result_folder
+from matchreel.match.chat import ChatFile
 from matchreel.match.feed import MAX_FEED_CHARACTERS, parse_feed
 from matchreel.match.players import MAX_PLAYERS_CHARACTERS, parse_players
 from matchreel.media.source import Source, as_sources
@@ -44,6 +45,7 @@ class SideInputs(TypedDict, total=False):
     model: AnyPath | None
     players: Rows | None
     feed: Rows | None
+    chat: AnyPath | None
 
 
 @explaining_files()
@@ -55,9 +57,10 @@ def detect(
     model: AnyPath | None = None,
     players: Rows | None = None,
     feed: Rows | None = None,
+    chat: AnyPath | None = None,
     **options: Any,
 ) -> Analysis:
-    """Finds the highlights in a media file or a timed transcript.
+    """Finds the highlights in a media file, a timed transcript or a stream's chat.
 
     A list of files is one match, in that order. Its `captions` are one file for the whole, or one for each.
     `options` are the fields of `matchreel.options.Options`; `sport` may also be a TOML file's path.
@@ -67,7 +70,7 @@ def detect(
     """
     if out is not None:
         require_writable(Path(out))
-    given = SideInputs(captions=captions, model=model, players=players, feed=feed)
+    given = SideInputs(captions=captions, model=model, players=players, feed=feed, chat=chat)
     analysis = analyse(path, local_options(**options), **given)
     if out is not None:
         write_result_folder(analysis, as_paths(path), Path(out), inputs=files_among(given))
@@ -125,9 +128,10 @@ def _job(path: Paths, options: Options, given: SideInputs, chunk_s: int) -> Iter
     cues = [read_transcript(Path(Source.from_path(file).location)) for file in captions] or None
     players = _read_rows(given.get("players"), "players", parse_players, MAX_PLAYERS_CHARACTERS)
     feed = _read_rows(given.get("feed"), "feed", parse_feed, MAX_FEED_CHARACTERS)
+    chat = ChatFile.from_path(chat_path) if (chat_path := given.get("chat")) else None
     model_file = Path(model).resolve() if model else None
     with cached_run([Path(source.location) for source in sources]) as (store, run_id):
-        yield Job(run_id, sources, store, options, cues, model_file, chunk_s, players, feed)
+        yield Job(run_id, sources, store, options, cues, model_file, chunk_s, players, feed, chat)
 
 
 def _read_rows(

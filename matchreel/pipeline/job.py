@@ -7,6 +7,7 @@ from pathlib import Path
 
 from matchreel.detectors.deciding import signals_wanted
 from matchreel.errors import InvalidInput
+from matchreel.match.chat import ChatFile
 from matchreel.match.feed import FeedEvent
 from matchreel.match.players import Player
 from matchreel.media.source import Source, check_file_count
@@ -53,6 +54,7 @@ class Job:
     """A multiple of 12, so that seconds and YAMNet's 0.48 s frames both divide it."""
     players: tuple[Player, ...] = ()
     feed: tuple[FeedEvent, ...] = ()
+    chat: ChatFile | None = None
     needs_transcript: bool = False
     """Whether it fails, where it would otherwise go on without Whisper's weights."""
     offered_sizes: tuple[WhisperSize, ...] = ()
@@ -73,5 +75,6 @@ class Job:
             is_transcript=is_transcript(self.sources[0].name),
             captions=self.captions,
             players=self.players,
+            chat=self.chat,
             readable_languages=tuple(sorted(set.intersection(*languages or [{"en"}]))),
         )

@@ -69,6 +69,10 @@ class Outputs:
     def why_skipped(self, stage: AnyStage) -> str | None:
         """Why it does not apply to this input."""
         recording = self.recording
+        if stage.reads == "chat":
+            return None if recording.is_chat or self.request.chat else "no chat was given"
+        if recording.is_chat:
+            return "the input is a chat"
         if stage.reads and recording.media is None:
             return "the input is a transcript"
         if reason := stage.skip(self.request):

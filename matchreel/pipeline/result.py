@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from matchreel.core.series import Floats, runs
+from matchreel.core.text import clock
 from matchreel.detectors.deciding import find_clips
 from matchreel.errors import WeightsUnavailable
 from matchreel.evidence import Evidence, Intervals, Moment, Proposals, ScoreboardReading
@@ -15,6 +16,7 @@ from matchreel.pipeline.highlights import describe_clips
 from matchreel.pipeline.input_warnings import file_warnings, order_warnings
 from matchreel.pipeline.outputs import Outputs
 from matchreel.results import Analysis, Break, MatchFile, Result, ScoreboardReport, SignalReport, Timeline
+from matchreel.signals.chat import CHAT
 from matchreel.signals.registry import SIGNALS, with_inputs
 from matchreel.signals.sound.breaks import BREAKS, leaves_out_breaks
 from matchreel.signals.speech.language import LANGUAGE
@@ -23,6 +25,7 @@ from matchreel.signals.speech.whisper import SECOND_PASS, TRANSLATION, WHISPER
 from matchreel.signals.stage import AnyStage
 from matchreel.signals.text.zero_shot import ZERO_SHOT
 
+_CHAT_SLACK_S = 120
 _PEAK_SPREAD_S = 2.0
 
 
@@ -100,6 +103,7 @@ def analysis_of_run(outputs: Outputs, evidence: Evidence) -> Analysis:
     result.warnings[:0] = [
         *file_warnings(outputs.recording, names, job.captions),
         *order_warnings(result, outputs.request.sport.scoring),
+        *_chat_warnings(outputs, evidence),
         *_loss_warnings(outputs),
         *_signal_warnings(result.signals, evidence, job.options),
     ]
@@ -138,6 +142,18 @@ def _signal_warnings(reports: dict[str, SignalReport], evidence: Evidence, optio
     if options.look_for and ZERO_SHOT not in ran:
         warnings.append("No commentary could be searched for the moments that were asked for.")
     return warnings
+
+
+def _chat_warnings(outputs: Outputs, evidence: Evidence) -> list[str]:
+    if not outputs.why_skipped(CHAT) and CHAT.name not in outputs.request.signals:
+        return ["The chat was not used: the signals, the recipe or the model that was chosen leaves it out."]
+    ends_s = evidence.series[CHAT.name]["ends_s"][0] if CHAT.name in evidence.series else 0
+    if ends_s > evidence.duration_s + _CHAT_SLACK_S and not outputs.recording.cues:
+        return [
+            f"The chat runs to {clock(ends_s)}, but the recording ends at {clock(evidence.duration_s)}: "
+            "check that it belongs to it, and counts from its start."
+        ]
+    return []
 
 
 def _meeting_clips(score: Floats, clips: list[Moment]) -> Floats:

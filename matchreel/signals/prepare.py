@@ -9,6 +9,7 @@ import numpy as np
 from matchreel.core.series import Floats
 from matchreel.core.text import clock
 from matchreel.errors import InvalidInput, LimitExceeded, UnreadableMedia
+from matchreel.match.chat import is_chat, read_chat
 from matchreel.media.audio import SAMPLE_RATE, levels_db, standard_gain, stream_audio
 from matchreel.media.frames import picture_length_s
 from matchreel.media.probe import MediaInfo, probe, reaches
@@ -31,7 +32,15 @@ class _Settings(NamedTuple):
 
 
 def _run(context: Context[_Settings]) -> Recording:
-    return _read_transcripts(context.sources) if context.settings.is_transcript else _decode_files(context)
+    sources = context.sources
+    if not context.settings.is_transcript:
+        return _decode_files(context)
+    if not (chats := list(filter(is_chat, sources))):
+        return _read_transcripts(sources)
+    if len(sources) > 1:
+        raise InvalidInput(f"{chats[0].name} is a chat, which cannot be one of a match's files")
+    duration_s = int(max(it.time_s for it in read_chat(chats[0]))) + 1
+    return Recording(files=[RecordedFile(duration_s=duration_s)], is_chat=True)
 
 
 def _read_transcripts(sources: Sequence[Source]) -> Recording:

@@ -5,6 +5,7 @@ from typing import Any
 
 from matchreel.errors import InvalidInput
 from matchreel.options import Options
+from matchreel.signals import chat
 from matchreel.signals.picture import scoreboard, video_cnn
 from matchreel.signals.prepare import PREPARE
 from matchreel.signals.sound import audio_cnn, loudness, yamnet
@@ -20,6 +21,7 @@ _DECLARED: tuple[Signal[Any, Any], ...] = (
     zero_shot.ZERO_SHOT,
     keywords.KEYWORDS,
     commentary.COMMENTARY,
+    chat.CHAT,
 )
 
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats
+from matchreel.match.chat import ChatFile
 from matchreel.match.players import Player
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.probe import MediaInfo
@@ -57,6 +58,7 @@ class Request:
     players: tuple[Player, ...]
     readable_languages: tuple[str, ...]
     """Those that all of its text signals read."""
+    chat: ChatFile | None = None
     second_pass: SecondPass | None = None
 
 
@@ -84,6 +86,7 @@ class Recording(BaseModel):
     files: list[RecordedFile]
     sound_blocks: int = 0
     cues: list[Cue] | None = None
+    is_chat: bool = False
 
     @property
     def duration_s(self) -> float:
@@ -121,7 +124,7 @@ class Stage(Generic[SettingsT, OutputT]):
     """Hashed into the cache key, and handed to `run` as `context.settings`."""
     cost: float
     """Its rough share of a job's time, for progress."""
-    reads: Literal["sound", "picture"] | None = None
+    reads: Literal["sound", "picture", "chat"] | None = None
     """What the recording must have. One that reads the words has the transcript stage as an input."""
     inputs: tuple[Input, ...] = ()
     model_parts: str | None = None
@@ -154,6 +157,8 @@ class Weighting:
     """In log-odds: the most that it can say against an event."""
     scale: float = 1
     neutral: float = 0
+    clip_s: int | None = None
+    """For a curve that cannot tell the instant: the length of a clip that it leads, around its peak."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -39,7 +39,8 @@ class _JsonTranscript(BaseModel):
 
 
 def is_transcript(name: str) -> bool:
-    return name.lower().endswith(TRANSCRIPT_SUFFIXES)
+    """Whether it is text, of the commentary or of a chat, and not media."""
+    return name.lower().endswith((*TRANSCRIPT_SUFFIXES, ".csv", ".tsv"))
 
 
 def read_transcript(path: Path) -> list[Cue]:

@@ -32,6 +32,7 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--players", type=_PATH, help="The line-ups, as CSV or JSON with team and name.")
 @click.option("--feed", type=_PATH, help="The match's events, as CSV or JSON with minute and event.")
+@click.option("--chat", type=_PATH, help="The stream's chat, from TwitchDownloader, from yt-dlp or as CSV.")
 @click.option("--model", type=_PATH, help="A model made by `matchreel train`.")
 @job_options
 @click.option("--clips", is_flag=True, help="Also write a clip and a thumbnail for each highlight.")
@@ -47,7 +48,7 @@ def command(
     reel_fields: dict[str, Any],
     **given: "Unpack[SideInputs]",
 ) -> None:
-    """Find the highlights in audio or video files, or in timed transcripts (SRT, WebVTT, JSON)."""
+    """Find the highlights in audio or video files, timed transcripts (SRT, WebVTT, JSON) or chats."""
     from matchreel.core.files import require_writable
     from matchreel.errors import MatchreelError
     from matchreel.exports.result_folders import write_result_folder
@@ -56,7 +57,7 @@ def command(
     from matchreel_cli.display import console, match_name, print_result
     from matchreel_cli.publishing import check_fields, note_set_aside, publish
 
-    for name in ("captions", "feed"):
+    for name in ("captions", "feed", "chat"):
         if given.get(name) and len(inputs) > 1 and not one_match:
             raise click.UsageError(f"--{name} belongs to one recording: give one input, or --one-match")
     check_fields(reel, reel_fields)

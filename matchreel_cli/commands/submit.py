@@ -32,6 +32,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @click.option("--captions", type=_FILE, help="Skips Whisper.")
 @click.option("--players", type=_FILE, help="The line-ups, as CSV or JSON with team and name.")
 @click.option("--feed", type=_FILE, help="The match's events, as CSV or JSON with minute and event.")
+@click.option("--chat", type=_FILE, help="The stream's chat, from TwitchDownloader, from yt-dlp or as CSV.")
 @click.option(
     "--model", metavar="ID|FILE", help="One of your models in the service, or a file to add to them."
 )
@@ -50,6 +51,7 @@ def command(
     captions: Path | None,
     players: Path | None,
     feed: Path | None,
+    chat: Path | None,
     model: str | None,
     options: "Options",
     **fields: Any,
@@ -73,6 +75,8 @@ def command(
         fields["upload_id"] = upload_file(client, Path(recording))
     if captions:
         fields["captions_id"] = upload_file(client, captions)
+    if chat:
+        fields["chat_id"] = upload_file(client, chat)
     if model and Path(model).is_file():
         model = client.call("POST", "/models", {"upload_id": upload_file(client, Path(model))})["id"]
         console.print(f"Added model {model}")
@@ -86,7 +90,9 @@ def command(
     _follow(client, job["id"])
     analysis = client.analysis(job["id"])
     if out:
-        write_result_folder(analysis, Path(recording), out, inputs=[captions, players, feed], plot=False)
+        write_result_folder(
+            analysis, Path(recording), out, inputs=[captions, players, feed, chat], plot=False
+        )
     if as_json:
         click.echo(analysis.result.model_dump_json(indent=2))
     else:

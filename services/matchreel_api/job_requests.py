@@ -67,6 +67,7 @@ class NewJob(_MatchFacts):
         default=None, pattern=ADDRESS, max_length=1100, description="An s3:// object under a granted prefix."
     )
     captions_id: Id | None = Field(default=None, description="An upload of captions, in place of Whisper.")
+    chat_id: Id | None = Field(default=None, description="An upload of the stream's chat.")
     model_id: Id | None = Field(
         default=None, description=f"A model of yours, or `{BUILT_IN_MODEL}`. If null, the tenant's default."
     )
@@ -82,10 +83,11 @@ class NewJob(_MatchFacts):
 
 
 class Rerun(_MatchFacts):
-    """Whatever is left out stays as in the first job. Null takes captions, a line-up or a feed away."""
+    """Whatever is left out stays as in the first job. Null takes away captions, chat, line-up or feed."""
 
     options: Options = Field(default_factory=Options)
     captions_id: Id | None = None
+    chat_id: Id | None = None
     model_id: Id | None = Field(
         default=None,
         description=f"A model of yours, `{BUILT_IN_MODEL}`, or `{DEFAULT_MODEL}` for the tenant's.",

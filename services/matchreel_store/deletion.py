@@ -17,7 +17,11 @@ from matchreel_store.tables.upkeep import Trash
 from matchreel_store.tables.uploads import Upload
 
 _BATCH = 200
-_IS_USED = exists().where(Job.upload_id == Upload.id) | exists().where(Job.captions_id == Upload.id)
+_IS_USED = (
+    exists().where(Job.upload_id == Upload.id)
+    | exists().where(Job.captions_id == Upload.id)
+    | exists().where(Job.chat_id == Upload.id)
+)
 
 
 def discard(session: Session, prefix: str) -> None:
@@ -47,7 +51,7 @@ def delete_job(session: Session, job: Job) -> None:
     session.delete(job)
     session.flush()
     discard(session, job.prefix)
-    for upload_id in sorted(filter(None, {job.upload_id, job.captions_id})):
+    for upload_id in sorted(filter(None, {job.upload_id, job.captions_id, job.chat_id})):
         upload = Upload.find(session, job.tenant_id, upload_id, lock=True)
         if not _is_used(session, upload):
             delete_upload(session, upload)

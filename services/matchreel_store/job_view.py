@@ -26,6 +26,7 @@ class JobView(BaseModel):
     upload_id: str
     source: str | None = Field(description="The s3:// address, for a job made from one.")
     captions_id: str | None
+    chat_id: str | None
     player_count: int = Field(description="In the line-up that it was given.")
     feed_event_count: int
     options: dict[str, Any]

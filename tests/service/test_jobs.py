@@ -58,6 +58,16 @@ def test_captions_take_the_place_of_whisper(tenant, crowd):
     assert "top corner" in tenant.get(f"/jobs/{job_id}/transcript.vtt").text
 
 
+def test_a_chat_goes_with_a_job_and_its_reruns_until_it_is_taken_away(tenant, crowd):
+    rows = [f"{n},u{n},who is playing next" for n in range(120)] + [f"40,v{n},WOW" for n in range(60)]
+    chat_id = tenant.upload("\n".join(["seconds,user,text", *rows]).encode(), "chat.csv")
+    first = tenant.submit(crowd, options={"signals": ["chat"]}, chat_id=chat_id)
+    assert [it["peak_s"] for it in tenant.result(first)["highlights"]] == [23.5]
+    assert tenant.ok("POST", f"/jobs/{first}/rerun")["chat_id"] == chat_id
+    without = tenant.ok("POST", f"/jobs/{first}/rerun", chat_id=None)["id"]
+    assert tenant.result(without)["signals"]["chat"]["reason"] == "no chat was given"
+
+
 def test_a_rerun_reuses_the_stored_signals(tenant, crowd):
     first = tenant.submit(crowd, metadata={"match": 7})
     assert tenant.result(first)["highlights"]

@@ -74,7 +74,9 @@ def test_a_damaged_byte_is_refused_or_changes_no_content(place, byte):
 
 def test_built_in_models_have_cards_and_fit_the_package():
     cards = Models().cards()
-    assert len(cards) == len({weights.parent for weights in BUILT_IN.rglob("*.safetensors")})
+    assert len(cards) == len(
+        {part.parent for kind in ("safetensors", "json") for part in BUILT_IN.rglob(f"*.{kind}")}
+    )
     assert all(card.data and card.terms for card in cards)
     assert "proxy" in Models().cards("video_cnn")[0].data
     assert sum(file.stat().st_size for file in BUILT_IN.rglob("*")) < 25e6

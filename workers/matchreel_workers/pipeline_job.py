@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from matchreel.core.files import write_file
+from matchreel.match.chat import ChatFile
 from matchreel.match.feed import FeedEvent
 from matchreel.match.players import Player
 from matchreel.media.source import Source
@@ -11,6 +12,7 @@ from matchreel.options import Options
 from matchreel.pipeline.job import Job as PipelineJob
 from matchreel.transcripts.reading import MAX_TRANSCRIPT_BYTES, parse_transcript
 from matchreel_store.database import transaction
+from matchreel_store.errors import UploadIncomplete
 from matchreel_store.objects import PrefixStore, objects
 from matchreel_store.settings import offered_whisper_sizes
 from matchreel_store.tables.jobs import Job
@@ -29,7 +31,10 @@ def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
     with transaction() as session:
         upload = Upload.find(session, job.tenant_id, job.upload_id)
         captions = Upload.find(session, job.tenant_id, job.captions_id) if job.captions_id else None
+        chat = Upload.find(session, job.tenant_id, job.chat_id) if job.chat_id else None
         model = Model.find(session, job.tenant_id, job.model_id) if job.model_id else None
+    if chat and chat.object_key is None:
+        raise UploadIncomplete(f"upload {chat.id} is not copied yet")
     cues = model_file = None
     if captions:
         content = read_small_upload(captions, MAX_TRANSCRIPT_BYTES, "captions")
@@ -46,6 +51,7 @@ def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
         model=model_file,
         players=tuple(map(Player.model_validate, job.players)),
         feed=tuple(map(FeedEvent.model_validate, job.feed)),
+        chat=chat and ChatFile(version=chat.id, source=source_of(chat)),
         needs_transcript=True,
         offered_sizes=offered_whisper_sizes(),
     )

@@ -1,4 +1,4 @@
-"""Keep titles, line-ups, feeds, edits with no verdict, and when an upload was last active"""
+"""Keep titles, line-ups, feeds, chats, edits with no verdict, and when an upload was last active"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,6 +16,9 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("feed", sa.JSON(), server_default="[]", nullable=False))
     for table, column in (("highlights", "details"), ("jobs", "players"), ("jobs", "feed")):
         op.alter_column(table, column, server_default=None)  # It was for the rows that were there.
+    op.add_column("jobs", sa.Column("chat_id", sa.Text()))
+    op.create_foreign_key(op.f("jobs_chat_id_fkey"), "jobs", "uploads", ["chat_id"], ["id"])
+    op.create_index(op.f("jobs_chat_id_idx"), "jobs", ["chat_id"])
     op.add_column("jobs", sa.Column("plan_version", sa.Text()))
     op.add_column(
         "uploads",

@@ -63,7 +63,7 @@ def _model(model_id: str | None, options: Options) -> Model | None:
     return None if model_id == BUILT_IN_MODEL else own(Model, model_id, lock=True)
 
 
-def _captions(upload_id: str | None) -> str | None:
+def _side_file(upload_id: str | None) -> str | None:
     return upload_id and whole_upload(db(), tenant_id(), upload_id).id
 
 
@@ -82,7 +82,8 @@ def create_job(body: NewJob) -> Response:
         db(),
         upload,
         with_models_sport(body.options, models),
-        captions_id=_captions(body.captions_id),
+        captions_id=_side_file(body.captions_id),
+        chat_id=_side_file(body.chat_id),
         players=body.line_up(),
         feed=body.feed_events(),
         model=model,
@@ -154,7 +155,8 @@ def rerun_job(path: JobPath, body: Rerun) -> Response:
         db(),
         own(Upload, first.upload_id),
         options,
-        captions_id=_captions(body.captions_id) if "captions_id" in given else first.captions_id,
+        captions_id=_side_file(body.captions_id) if "captions_id" in given else first.captions_id,
+        chat_id=_side_file(body.chat_id) if "chat_id" in given else first.chat_id,
         players=body.line_up() if "players" in given else list(map(Player.model_validate, first.players)),
         feed=body.feed_events() if "feed" in given else list(map(FeedEvent.model_validate, first.feed)),
         model=_model(body.model_id or first.model_id or BUILT_IN_MODEL, options),

@@ -24,6 +24,7 @@ class Job(Owned):
 
     upload_id: Mapped[str] = mapped_column(ForeignKey("uploads.id"), index=True)
     captions_id: Mapped[str | None] = mapped_column(ForeignKey("uploads.id"), index=True)
+    chat_id: Mapped[str | None] = mapped_column(ForeignKey("uploads.id"), index=True)
     filename: Mapped[str]
     source: Mapped[str | None]
     options: Mapped[dict[str, Any]]
