@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 FILE ?= out/sample.mp4
 export FILE
@@ -15,16 +15,16 @@ install: programs .venv/.installed $(CUBLAS)
 demo: install $(if $(filter file,$(origin FILE)),out/sample.mp4)
 	$(BIN)/matchreel detect --out out $(ARGS) -- "$$FILE"
 
-test: install test-programs
+test: install test-programs .venv/.dev-installed
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/.installed
+lint: .venv/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-chaos: install test-programs
+chaos: install test-programs .venv/.dev-installed
 	$(BIN)/python -m benchmarks.service.chaos $(ARGS)
 
 bench: install
@@ -36,10 +36,19 @@ programs:
 test-programs:
 	@scripts/install-programs chromium firefox-esr pgbouncer conda-tools
 
+PIP_INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt
+
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile -c constraints.txt uv torch
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet -c constraints.txt uv
+	$(PIP_INSTALL) -e '.[all]'
+	touch $@
+
+# The tests read edit lists back with OpenTimelineIO, which has no wheel for this Python. Its build needs a C++
+# compiler, and to be told which Python it is for.
+.venv/.dev-installed: .venv/.installed
+	CMAKE_ARGS="-DPYTHON_EXECUTABLE=$(CURDIR)/$(BIN)/python -DCMAKE_CXX_FLAGS_RELEASE=-O0" \
+		$(PIP_INSTALL) -e '.[dev]'
 	touch $@
 
 .venv/cuda12/.installed: | .venv/.installed
@@ -51,4 +60,4 @@ out/sample.mp4: | install
 
 # Pins what is installed now. Run it after upgrading packages and passing the tests.
 constraints:
-	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' | grep -vE '^(cuda-|nvidia-|triton)' > constraints.txt

@@ -1,5 +1,5 @@
 # Targets: api (also migrations and Flower; no ML framework), worker and cuda-worker.
-FROM python:3.11-slim-bookworm AS base
+FROM python:3.14-slim-bookworm AS base
 RUN pip install --no-cache-dir uv \
     && useradd --create-home matchreel \
     && install -d -o matchreel /models

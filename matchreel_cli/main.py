@@ -67,7 +67,7 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except click.ClickException, click.exceptions.Exit, BrokenPipeError:
             raise
         except Exception as error:
             if message := _explain(error, ctx.invoked_subcommand):

@@ -1,10 +1,12 @@
 """What matchreel is timed against. Each runs in a process of its own: baselines.py plain|peer MATCH"""
 
 import subprocess
+import subprocess
 import sys
 
 import numpy as np
 
+from matchreel.core.series import Floats
 from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.frames import FRAME_HEIGHT, FRAME_WIDTH
 from matchreel.models import catalog, hub
@@ -18,25 +20,45 @@ def _whisper_folder() -> str:
     return str(catalog.whisper_folder(catalog.whisper_size(Options(), "cpu")))
 
 
+def _sound(match: str) -> Floats:
+    """faster-whisper's own reader fails with PyAV 19."""
+    decode = [
+        "ffmpeg",
+        "-v",
+        "error",
+        "-i",
+        match,
+        "-vn",
+        "-ac",
+        "1",
+        "-ar",
+        str(SAMPLE_RATE),
+        "-f",
+        "f32le",
+        "-",
+    ]
+    return np.frombuffer(subprocess.check_output(decode), np.float32)
+
+
 def peer(match: str) -> None:
     """faster-whisper's batched transcription, and nothing else."""
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
     model = WhisperModel(_whisper_folder(), "cpu", compute_type="int8", cpu_threads=get_settings().threads)
-    segments, _ = BatchedInferencePipeline(model).transcribe(match, beam_size=1, vad_filter=True)
+    segments, _ = BatchedInferencePipeline(model).transcribe(_sound(match), beam_size=1, vad_filter=True)
     assert list(segments)
 
 
 def plain(match: str) -> None:
     """Both papers' signals, each got in the obvious way. Their last steps take no time, and are left out."""
     import tensorflow as tf
-    from faster_whisper import WhisperModel, decode_audio
+    from faster_whisper import WhisperModel
     from transformers import pipeline
 
     from matchreel.models import audio_cnn, video_cnn
     from matchreel.models.yamnet import FRAME_HOP, FRAME_LENGTH
 
-    sound, block = decode_audio(match), int(COSTA_BLOCK_S * SAMPLE_RATE)
+    sound, block = _sound(match), int(COSTA_BLOCK_S * SAMPLE_RATE)
     whisper = WhisperModel(_whisper_folder(), "cpu", compute_type="int8", cpu_threads=get_settings().threads)
     large = hub.hub_folder(catalog.zero_shot_repository(Options(recipe="costa")))
     classify = pipeline("zero-shot-classification", model=str(large), dtype="float32", device="cpu")

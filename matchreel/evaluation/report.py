@@ -83,7 +83,7 @@ def check_report_folder(folder: Path) -> None:
     if taken := [name for name in (_FIGURES, _PLOT) if (folder / name).exists()]:
         try:
             Report.model_validate_json((folder / _FIGURES).read_bytes())
-        except (FileNotFoundError, ValidationError):
+        except FileNotFoundError, ValidationError:
             raise InvalidInput(
                 f"{folder / taken[0]} exists and is no part of a report, so it was left as it is: "
                 "choose another folder"

@@ -6,6 +6,7 @@ from typing import Literal
 
 from matchreel.errors import InvalidInput, explaining_files
 from matchreel.exports.chapters import to_webvtt_chapters, to_youtube_chapters
+from matchreel.exports.edit_lists import to_edit_list
 from matchreel.exports.recording import link_files
 from matchreel.exports.table import to_csv
 from matchreel.media.source import Sources
@@ -55,6 +56,4 @@ def export(
         return to_webvtt_chapters(cuts, joined=reel is not None)
     if format == "youtube":
         return to_youtube_chapters(cuts, analysis.result.duration_s, joined=reel is not None)
-    from matchreel.exports.edit_lists import to_edit_list  # OpenTimelineIO is in the detect extra.
-
     return to_edit_list(cuts, link_files(source, analysis.result, rate, drop_frame, link_by_name), format)

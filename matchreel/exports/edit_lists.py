@@ -1,9 +1,8 @@
 """Cuts for an editing program: CMX 3600, OpenTimelineIO and Final Cut 7 XML."""
 
+import json
 from collections.abc import Sequence
-
-import opentimelineio as otio
-from opentimelineio.opentime import RationalTime, TimeRange
+from typing import Any
 
 from matchreel.errors import InvalidInput
 from matchreel.exports.final_cut import to_final_cut_xml
@@ -40,24 +39,45 @@ def _edl(edits: Sequence[Edit], title: str) -> str:
 
 
 def _otio(edits: Sequence[Edit], title: str) -> str:
+    """Its JSON is written here, since the library has no wheel for this Python and users would compile it."""
     timebase = edits[0].file.timebase
-    rate = float(timebase.rate)
-
-    def frames(first: int, length: int) -> TimeRange:
-        return TimeRange(RationalTime(first, rate), RationalTime(length, rate))
-
     counting = {"fcp_xml": {"timecode": {"displayformat": "DF" if timebase.drop_frame else "NDF"}}}
-    timeline = otio.schema.Timeline(title, global_start_time=RationalTime(0, rate), metadata=counting)
-    for kind in ["Video"] * bool(edits[0].file.video) + ["Audio"] * any(edit.file.channels for edit in edits):
-        track = otio.schema.Track(name=f"{kind[0]}1", kind=kind)
-        for cut, file, first, length, _ in edits:
-            if kind == "Audio" and not file.channels:
-                track.append(otio.schema.Gap(source_range=frames(0, length)))
-                continue
-            origin = file.first_frame(timebase)
-            media = otio.schema.ExternalReference(file.url, frames(origin, file.frames(timebase)), counting)
-            media.name = file.name
-            about = {"matchreel": {"event": cut.event, "score": cut.score, "peak_s": cut.peak_s}}
-            track.append(otio.schema.Clip(cut.label, media, frames(origin + first, length), about))
-        timeline.tracks.append(track)
-    return otio.adapters.write_to_string(timeline, "otio_json")
+
+    def time(frames: int) -> dict[str, Any]:
+        return {"OTIO_SCHEMA": "RationalTime.1", "rate": float(timebase.rate), "value": float(frames)}
+
+    def span(first: int, length: int) -> dict[str, Any]:
+        return {"OTIO_SCHEMA": "TimeRange.1", "start_time": time(first), "duration": time(length)}
+
+    def clip(edit: Edit, kind: str) -> dict[str, Any]:
+        cut, file, first, length, _ = edit
+        if kind == "Audio" and not file.channels:
+            return _otio_item("Gap.1", "", source_range=span(0, length))
+        origin = file.first_frame(timebase)
+        media = {"OTIO_SCHEMA": "ExternalReference.1", "name": file.name, "metadata": counting}
+        media |= {"target_url": file.url, "available_range": span(origin, file.frames(timebase))}
+        return _otio_item(
+            "Clip.2",
+            cut.label,
+            source_range=span(origin + first, length),
+            metadata={"matchreel": {"event": cut.event, "score": cut.score, "peak_s": cut.peak_s}},
+            media_references={"DEFAULT_MEDIA": media},
+            active_media_reference_key="DEFAULT_MEDIA",
+        )
+
+    tracks = [
+        _otio_item("Track.1", f"{kind[0]}1", kind=kind, children=[clip(edit, kind) for edit in edits])
+        for kind in ["Video"] * bool(edits[0].file.video) + ["Audio"] * any(it.file.channels for it in edits)
+    ]
+    timeline = {
+        "OTIO_SCHEMA": "Timeline.1",
+        "name": title,
+        "metadata": counting,
+        "global_start_time": time(0),
+    }
+    return json.dumps(timeline | {"tracks": _otio_item("Stack.1", "tracks", children=tracks)}, indent=4)
+
+
+def _otio_item(schema: str, name: str, **fields: Any) -> dict[str, Any]:
+    unset = {"metadata": {}, "source_range": None, "effects": [], "markers": [], "enabled": True}
+    return {"OTIO_SCHEMA": schema, "name": name, **unset, **fields}

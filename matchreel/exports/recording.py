@@ -95,7 +95,7 @@ def parse_rate(text: str) -> Fraction:
     """25, 29.97 or 30000/1001."""
     try:
         rate = Fraction(text.strip().replace(",", ".") if len(text) < 20 and "e" not in text.lower() else 0)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         rate = Fraction(0)
     if not 1 <= rate <= 240:
         raise InvalidInput(f"{text!r} is not a frame rate: give one such as 25, 29.97 or 30000/1001")

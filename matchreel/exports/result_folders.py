@@ -55,7 +55,7 @@ def read_origin(folder: Path) -> Origin | None:
         stored = json.loads((folder / _SOURCE).read_bytes())
         lists = {name: list(map(Path, stored.get(name, []))) for name in ("later_paths", "other_inputs")}
         return Origin(path=Path(stored["path"]), fingerprint=stored.get("fingerprint"), **lists)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         return None
 
 

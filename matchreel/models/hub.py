@@ -115,8 +115,10 @@ def _fetch(path: Path, make: Callable[[Path], None]) -> None:
 
 
 def download_repository(repository: str, folder: Path) -> None:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    # A wait of years, which people set to mean for ever, overflows the client's poll().
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     pin = PINS.get(repository)
     try:
         snapshot_download(

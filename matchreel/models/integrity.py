@@ -60,7 +60,7 @@ def _is_whole(path: Path, size: int, _modified_ns: int) -> bool:
         elif path.name == "model.bin":
             with path.open("rb") as file:
                 return _ctranslate2_size(file) == size
-    except (ValueError, SafetensorError, struct.error):
+    except ValueError, SafetensorError, struct.error:
         return False
     return True
 

@@ -102,7 +102,7 @@ class CutList(BaseModel):
         """Empty where there is no sound listing, so that no file there is taken for ours."""
         try:
             return cls.read(folder / CLIPS_LISTING)
-        except (InvalidInput, FileNotFoundError, NotADirectoryError):
+        except InvalidInput, FileNotFoundError, NotADirectoryError:
             return cls(cuts=[])
 
     def write(self, path: Path) -> None:

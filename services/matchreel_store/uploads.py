@@ -100,7 +100,7 @@ def delete_abandoned_uploads() -> None:
                 return
             try:
                 complete_upload(upload)
-            except (UploadIncomplete, InvalidInput):
+            except UploadIncomplete, InvalidInput:
                 delete_upload(session, upload)
 
 
