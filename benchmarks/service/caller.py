@@ -7,21 +7,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from standardwebhooks import Webhook
 
 from matchreel_local.process import LOOPBACK
 
-_T = TypeVar("_T")
 CHEAP = {"signals": ["loudness"]}
 
 # For presigned URLs, which take no key.
 storage = httpx.Client(trust_env=False, timeout=120)
 
 
-def eventually(check: Callable[[], _T | None], timeout_s: float = 180, pause_s: float = 0.1) -> _T:
+def eventually[T](check: Callable[[], T | None], timeout_s: float = 180, pause_s: float = 0.1) -> T:
     """The first true value that `check` gives."""
     deadline = time.monotonic() + timeout_s
     while not (value := check()):

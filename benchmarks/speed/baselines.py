@@ -1,7 +1,6 @@
 """What matchreel is timed against. Each runs in a process of its own: baselines.py plain|peer MATCH"""
 
 import subprocess
-import subprocess
 import sys
 
 import numpy as np

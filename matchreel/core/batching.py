@@ -1,11 +1,7 @@
 from collections.abc import Callable, Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
-def in_batches(work: Callable[[list[T]], Iterable[R]], items: list[T], size: int) -> list[R]:
+def in_batches[T, R](work: Callable[[list[T]], Iterable[R]], items: list[T], size: int) -> list[R]:
     """`work` on `size` items at a time, and on half as many each time that the GPU's memory runs out."""
     results: list[R] = []
     while items:

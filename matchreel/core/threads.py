@@ -6,12 +6,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
 
 from matchreel.core.progress import OnProgress
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 WeightedWork = tuple[float, Callable[[OnProgress], None]]
 """Its weight in the progress, and what does it."""
@@ -19,14 +15,14 @@ WeightedWork = tuple[float, Callable[[OnProgress], None]]
 _REPORT_EVERY_S = 0.5
 
 
-def overlapped(
-    work: Callable[[_Item, Callable[..., None]], _Result], items: Iterable[_Item], at_once: int
-) -> Generator[_Result, None, None]:
+def overlapped[Item, Result](
+    work: Callable[[Item, Callable[..., None]], Result], items: Iterable[Item], at_once: int
+) -> Generator[Result]:
     """Works on the next few items while the caller uses one. Results and errors come in the items' order.
 
     `work` is also given a progress callback, which raises once the caller has stopped.
     """
-    started: deque[Future[_Result]] = deque()
+    started: deque[Future[Result]] = deque()
     with cancellable_pool(at_once) as (pool, check_wanted):
         for item in items:
             started.append(pool.submit(work, item, check_wanted))

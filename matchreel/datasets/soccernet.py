@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
@@ -18,7 +18,6 @@ _VIDEOS = ("{}_224p.mkv", "{}_720p.mkv", "{}.mkv")
 _TRANSCRIPTS = ("{}_asr.json", "{}_asr.vtt", "{}_asr.srt")
 _SPLITS = ("train", "valid", "test")
 _Time = Annotated[float, Field(allow_inf_nan=False)]
-_Parsed = TypeVar("_Parsed")
 
 
 class _Annotation(BaseModel):
@@ -86,7 +85,7 @@ def _first_present(game: Path, half: str, names: tuple[str, ...]) -> Path | None
     return next((file for name in names if (file := game / name.format(half)).is_file()), None)
 
 
-def _parse(file: Path, shape: TypeAdapter[_Parsed]) -> _Parsed:
+def _parse[Parsed](file: Path, shape: TypeAdapter[Parsed]) -> Parsed:
     try:
         return shape.validate_json(decode_text(file.read_bytes(), str(file)))
     except ValidationError as error:

@@ -70,7 +70,7 @@ def check_chat_size(name: str, size_bytes: int) -> None:
         raise LimitExceeded(f"{name} is over {MAX_CHAT_BYTES // 10**9} GB, the limit for a chat")
 
 
-def read_chat(source: Source) -> Generator[Message, None, None]:
+def read_chat(source: Source) -> Generator[Message]:
     """At least one message, in the file's order, without those from before the recording began."""
     name, count, limit_s = source.name, 0, get_settings().max_duration_s
     with _opened(source) as file:

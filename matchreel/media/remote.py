@@ -41,7 +41,7 @@ class RemoteFile:
                 content += block
         return bytes(content[:limit])
 
-    def blocks(self, start: int) -> Generator[bytes, None, None]:
+    def blocks(self, start: int) -> Generator[bytes]:
         """From byte `start` to the end. After a broken connection it goes on from where it was."""
         waits_s = iter(_RETRY_WAITS_S)
         while self.size is None or start < self.size:

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -36,8 +36,6 @@ _DAMAGE = (
     ValueError,
     OverflowError,
 )
-
-_Part = TypeVar("_Part", bound=BaseModel)
 
 
 class Card(BaseModel):
@@ -196,7 +194,7 @@ class Models:
             raise InvalidInput(f"the model ({self.label}) has no part {part}")
         return self._holders[part].parts[part]
 
-    def parse(self, part: str, shape: type[_Part]) -> _Part:
+    def parse(self, part: str, shape: type[Part]) -> Part:
         try:
             return shape.model_validate_json(self.read(part))
         except ValidationError as error:

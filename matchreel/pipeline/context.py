@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.models.files import Models
 from matchreel.pipeline.outputs import Outputs
 from matchreel.signals.prepare import PREPARE
 from matchreel.signals.stage import AnyStage, Context, Recording, SettingsT, Stage
-
-T = TypeVar("T")
 
 
 class StageContext(Context[SettingsT]):
@@ -42,7 +40,7 @@ class StageContext(Context[SettingsT]):
     def has(self, stage: AnyStage) -> bool:
         return stage in self._outputs.available_inputs(self._stage)
 
-    def output(self, stage: Stage[Any, T]) -> T:
+    def output[T](self, stage: Stage[Any, T]) -> T:
         self._require(stage)
         return self._outputs.read(stage)
 
@@ -56,7 +54,7 @@ class StageContext(Context[SettingsT]):
     def sound_block(self, number: int) -> bytes:
         return self._read_block(PREPARE, number)
 
-    def prefetched(self, read: Callable[[Self], T], device: str) -> T:
+    def prefetched[T](self, read: Callable[[Self], T], device: str) -> T:
         outputs, prefetcher = self._outputs, _prefetcher()
         ready = prefetcher.take((read, outputs.job.run_id, self.chunk))
         content = ready.result() if ready else read(self)

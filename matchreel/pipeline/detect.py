@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, Unpack
 
 from pydantic import ValidationError
 
@@ -35,7 +35,6 @@ Paths = AnyPath | Sequence[AnyPath]
 """A file, or those of one match in order."""
 Rows = AnyPath | Sequence[Mapping[str, Any]]
 """A CSV or JSON file, or its rows."""
-T = TypeVar("T")
 
 
 class SideInputs(TypedDict, total=False):
@@ -134,7 +133,7 @@ def _job(path: Paths, options: Options, given: SideInputs, chunk_s: int) -> Iter
         yield Job(run_id, sources, store, options, cues, model_file, chunk_s, players, feed, chat)
 
 
-def _read_rows(
+def _read_rows[T](
     rows: Rows | None, name: str, parse: Callable[[str, str], tuple[T, ...]], most_characters: int
 ) -> tuple[T, ...]:
     if not isinstance(rows, str | Path):

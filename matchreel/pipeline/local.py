@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar, get_args
+from typing import get_args
 
 from matchreel.core.progress import OnProgress, OnTask
 from matchreel.core.threads import cancellable_pool
@@ -25,10 +25,8 @@ from matchreel.pipeline.steps import (
 from matchreel.signals.registry import STAGES
 from matchreel.signals.stage import Queue
 
-T = TypeVar("T")
 
-
-def run_job(job: Job, last_step: Callable[[Job], T], on_progress: OnTask) -> T:
+def run_job[T](job: Job, last_step: Callable[[Job], T], on_progress: OnTask) -> T:
     while True:
         try:
             _run_stages(job, on_progress)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -18,8 +18,6 @@ from matchreel.signals.registry import SIGNALS, STAGES
 from matchreel.signals.sound.breaks import BREAKS, leaves_out_breaks
 from matchreel.signals.speech.transcript import TRANSCRIPT, has_given_words
 from matchreel.signals.stage import AnyStage, Input, Recording, Request, SecondPass, Stage
-
-T = TypeVar("T")
 
 
 class StartOver(StageFailed):
@@ -103,10 +101,10 @@ class Outputs:
     def has(self, stage: AnyStage, chunk: int | None) -> bool:
         return self.job.store.has(self._key(stage, chunk))
 
-    def write(self, stage: Stage[Any, T], chunk: int | None, output: T) -> None:
+    def write[T](self, stage: Stage[Any, T], chunk: int | None, output: T) -> None:
         self.job.store.put(self._key(stage, chunk), with_checksum(pack(output)))
 
-    def read(self, stage: Stage[Any, T]) -> T:
+    def read[T](self, stage: Stage[Any, T]) -> T:
         """Over the whole recording."""
         keys = [self._key(stage, chunk) for chunk in self.chunks(stage)]
         contents = {key: content for key in keys if (content := self._get(key)) is not None}

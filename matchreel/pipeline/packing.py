@@ -2,12 +2,11 @@
 
 import io
 import zlib
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from pydantic import TypeAdapter
 
-T = TypeVar("T")
 _CHECKSUM_BYTES = 4
 
 
@@ -20,7 +19,7 @@ def pack(output: Any) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(content: bytes, kind: type[T]) -> T:
+def unpack[T](content: bytes, kind: type[T]) -> T:
     if kind is not dict:
         return TypeAdapter(kind).validate_json(content)
     with np.load(io.BytesIO(content)) as arrays:

@@ -15,14 +15,12 @@ import threading
 import traceback
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import MatchreelError, StageFailed
 from matchreel.settings import Settings, get_settings
 from matchreel.signals.stage import Queue
-
-T = TypeVar("T")
 
 _SHARE_OF_CORES: dict[Queue, float] = {"gpu": 1, "cpu": 0.25}
 _FIRST_USE = threading.Lock()
@@ -55,7 +53,7 @@ class ChildProcess:
         self._started_with: tuple[Settings, str] | None = None
         atexit.register(self.stop)
 
-    def call(self, function: Callable[[OnProgress], T], on_progress: OnProgress = ignore_progress) -> T:
+    def call[T](self, function: Callable[[OnProgress], T], on_progress: OnProgress = ignore_progress) -> T:
         """What it returns when the child calls it. It is pickled: a module's function, or a partial."""
         with self._turn:
             self._serving = on_progress

@@ -35,7 +35,7 @@ class Clip:
     def files(self) -> list[Path]:
         return [path for path in (self.path, self.thumbnail, self.captions) if path]
 
-    def moved_to(self, folder: Path) -> "Clip":
+    def moved_to(self, folder: Path) -> Clip:
         poster, captions = (folder / path.name if path else None for path in (self.thumbnail, self.captions))
         return Clip(folder / self.path.name, poster, captions, self.cut)
 
@@ -86,7 +86,7 @@ def render_clips(
     style: Style,
     verdicts: Sequence[Verdict],
     on_progress: OnProgress,
-) -> Generator[Clip, None, None]:
+) -> Generator[Clip]:
     """Each as soon as it is in `folder`, a scratch folder. The room used does not grow with their number."""
     cuts, free = cuts_to_clip(analysis.highlights, verdicts), showable(analysis.result, verdicts)
     with scratch_in(folder) as scratch:

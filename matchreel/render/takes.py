@@ -79,7 +79,7 @@ class _Survey:
 
 def clip_takes(
     files: Sequence[Footage], cuts: Sequence[Cut], free: Sequence[Interval], style: Style, scratch: Path
-) -> Generator[list[Take], None, None]:
+) -> Generator[list[Take]]:
     """Each cut's takes, one for each file that it lies in.
 
     Only a few are read ahead of the caller. Edges snap outwards only into what is `free`.

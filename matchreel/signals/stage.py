@@ -7,7 +7,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -28,9 +28,6 @@ BLOCK_S = 120
 """Decoded sound and picture are stored in blocks of this length, whatever the chunks."""
 
 Queue = Literal["cpu", "gpu"]
-SettingsT = TypeVar("SettingsT")
-OutputT = TypeVar("OutputT")
-T = TypeVar("T")
 
 
 class NotApplicable(Exception):
@@ -106,18 +103,18 @@ class Recording(BaseModel):
 class Input:
     """An earlier stage, whose output a stage reads."""
 
-    stage: "AnyStage"
+    stage: AnyStage
     when: Callable[[Request, Recording], bool] = lambda request, recording: True
     optional: bool = False
     """Whether the reader still runs where that stage cannot."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Stage(Generic[SettingsT, OutputT]):
+class Stage[SettingsT, OutputT]:
     name: str
     label: str
     """What people are shown."""
-    run: Callable[["Context[SettingsT]"], OutputT]
+    run: Callable[[Context[SettingsT]], OutputT]
     output: type[OutputT]
     """`dict` for a Series, or else a type that pydantic can store."""
     settings: Callable[[Request], SettingsT]
@@ -162,7 +159,7 @@ class Weighting:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Signal(Stage[SettingsT, OutputT]):
+class Signal[SettingsT, OutputT](Stage[SettingsT, OutputT]):
     """A stage that users can choose, and whose output is evidence.
 
     It gives a curve (a Series with a `score` column), events (Proposals or a Scoreboard), or the
@@ -182,7 +179,7 @@ def no_settings(_: Request) -> None:
     return None
 
 
-class Context(ABC, Generic[SettingsT]):
+class Context[SettingsT](ABC):
     """A running stage's view of its job. It may read past its chunk's ends, so that chunks leave no seam."""
 
     settings: SettingsT
@@ -205,7 +202,7 @@ class Context(ABC, Generic[SettingsT]):
         """Whether that stage is an input of this run, and gave its output."""
 
     @abstractmethod
-    def output(self, stage: Stage[Any, T]) -> T:
+    def output[T](self, stage: Stage[Any, T]) -> T:
         """An input's output over the whole recording."""
 
     @abstractmethod
@@ -218,7 +215,7 @@ class Context(ABC, Generic[SettingsT]):
     def sound_block(self, number: int) -> bytes: ...
 
     @abstractmethod
-    def prefetched(self, read: Callable[[Self], T], device: str) -> T:
+    def prefetched[T](self, read: Callable[[Self], T], device: str) -> T:
         """What `read` gives for this chunk. On CUDA, the next chunk's is read while the card works."""
 
     @property

@@ -42,11 +42,11 @@ def command(
     inputs: tuple[Path, ...],
     out: Path,
     one_match: bool,
-    options: "Options",
+    options: Options,
     clips: bool,
     reel: float | None,
     reel_fields: dict[str, Any],
-    **given: "Unpack[SideInputs]",
+    **given: Unpack[SideInputs],
 ) -> None:
     """Find the highlights in audio or video files, timed transcripts (SRT, WebVTT, JSON) or chats."""
     from matchreel.core.files import require_writable
@@ -82,7 +82,7 @@ def command(
         raise SystemExit(1)
 
 
-def _analyse(paths: tuple[Path, ...], options: "Options", given: "SideInputs") -> "Analysis":
+def _analyse(paths: tuple[Path, ...], options: Options, given: SideInputs) -> Analysis:
     from matchreel.pipeline.detect import analyse
     from matchreel.signals.registry import STAGES
     from matchreel_cli.display import progress_bars

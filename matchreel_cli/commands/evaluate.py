@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     help="Count this label or folder as a highlight, and not the usual ones. May be repeated.",
 )
 @job_options
-def command(data: Path, out: Path, options: "Options", **choices: Any) -> None:
+def command(data: Path, out: Path, options: Options, **choices: Any) -> None:
     """Score the detector against labelled data, beside the baselines.
 
     DATA has any layout that `matchreel train` takes. SoccerNet's implies --sport football.

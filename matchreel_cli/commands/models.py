@@ -15,7 +15,7 @@ def command() -> None:
 
 @command.command()
 @job_options
-def pull(options: "Options") -> None:
+def pull(options: Options) -> None:
     """Download the weights that jobs with these options need, and replace any of them that are damaged."""
     from matchreel.errors import WeightsUnavailable
     from matchreel.models.catalog import weights_for

@@ -63,7 +63,7 @@ def command(
         write_reel(analysis, recording, folder, reel, options)
 
 
-def _note_other_length(recording: "Source", analysed_s: float) -> None:
+def _note_other_length(recording: Source, analysed_s: float) -> None:
     """No error, since headers can be wrong."""
     from matchreel.core.text import clock
     from matchreel.media.probe import probe

@@ -53,7 +53,7 @@ def command(
     feed: Path | None,
     chat: Path | None,
     model: str | None,
-    options: "Options",
+    options: Options,
     **fields: Any,
 ) -> None:
     """Send RECORDING, a file or an s3:// address, to a running service.
@@ -114,7 +114,7 @@ def _match_facts(players: Path | None, feed: Path | None) -> dict[str, str]:
     return texts
 
 
-def _follow(client: "Client", job_id: str) -> None:
+def _follow(client: Client, job_id: str) -> None:
     from matchreel_cli.display import progress_bars
 
     with progress_bars() as bars:

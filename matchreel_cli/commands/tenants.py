@@ -20,7 +20,7 @@ def command() -> None:
     "--suffix", multiple=True, help="Events start jobs only for such names, as .mp4. May be repeated."
 )
 @job_options
-def grant(tenant: str, address: str, suffix: tuple[str, ...], options: "Options") -> None:
+def grant(tenant: str, address: str, suffix: tuple[str, ...], options: Options) -> None:
     """Let TENANT make jobs from the objects under ADDRESS, s3://bucket/prefix.
 
     The job options apply to the jobs that S3's events start there.

@@ -48,7 +48,7 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--scale", type=float, help="Multiplies Costa's threshold. Default: the paper's.")
 @job_options
-def command(data: Path, out: Path, options: "Options", **choices: Any) -> None:
+def command(data: Path, out: Path, options: Options, **choices: Any) -> None:
     """Fit a model to your own labelled data.
 
     DATA is SoccerNet's layout, recordings each beside a CSV of the same name, or clips in folders

@@ -1,7 +1,7 @@
 """What every route is written with."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 from urllib.parse import urljoin
 
 from flask import Response, g, request
@@ -12,9 +12,6 @@ from sqlalchemy.orm import Session
 
 from matchreel_store.database import transaction
 from matchreel_store.tables.base import Owned
-
-_Row = TypeVar("_Row", bound=Owned)
-_View = TypeVar("_View")
 
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 
@@ -32,10 +29,10 @@ class PageQuery(BaseModel):
     cursor: Id | None = Field(default=None, description="The `next_cursor` of the page before.")
 
 
-class Page(BaseModel, Generic[_View]):
+class Page[View](BaseModel):
     """Subclass it for each kind of row, which gives its schema a name."""
 
-    data: list[_View] = Field(description="Newest first.")
+    data: list[View] = Field(description="Newest first.")
     next_cursor: str | None = Field(description="Null on the last page.")
 
 
@@ -61,12 +58,14 @@ def db() -> Session:
     return g.session
 
 
-def own(table: type[_Row], row_id: str, *, lock: bool = False) -> _Row:
+def own[Row: Owned](table: type[Row], row_id: str, *, lock: bool = False) -> Row:
     """The caller's row, or a 404."""
     return table.find(db(), tenant_id(), row_id, lock=lock)
 
 
-def own_page(table: type[_Row], query: PageQuery, *conditions: Any) -> tuple[Sequence[_Row], str | None]:
+def own_page[Row: Owned](
+    table: type[Row], query: PageQuery, *conditions: Any
+) -> tuple[Sequence[Row], str | None]:
     """One page of the caller's rows, and the cursor of the next."""
     wanted = select(table).where(table.tenant_id == tenant_id(), *conditions)
     if query.cursor:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from celery import Task, shared_task
 from structlog.contextvars import bound_contextvars
@@ -21,7 +21,6 @@ from matchreel_store.tables.steps import Step
 from matchreel_workers.cleanup import scratch_folder
 from matchreel_workers.heartbeat import Heartbeat, Stopped
 
-_T = TypeVar("_T")
 _PATIENCE_WITH_POSTGRES_S = 120
 
 
@@ -107,7 +106,7 @@ def _for_the_tenant(error: Exception, stage: str) -> MatchreelError:
     return error
 
 
-def _patiently(write: Callable[[], _T]) -> _T:
+def _patiently[T](write: Callable[[], T]) -> T:
     """Waits out a restart of Postgres, so that finished work is not thrown away."""
     deadline = time.monotonic() + _PATIENCE_WITH_POSTGRES_S
     while True:

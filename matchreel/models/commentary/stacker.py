@@ -43,7 +43,7 @@ class Prediction:
     features: Floats
 
     @classmethod
-    def of(cls, curves: Floats, words: Words) -> "Prediction":
+    def of(cls, curves: Floats, words: Words) -> Prediction:
         # Where nothing is said, the curves hold only how common events are.
         said_s = np.sort(words.time_s)
         candidates = [it for it in find_candidates(curves) if np.ptp(said_s.searchsorted([it.start, it.end]))]

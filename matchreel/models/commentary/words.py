@@ -113,15 +113,15 @@ class Words:
         ids, times_s, paces_s, recencies_s = np.array(rows, dtype=float).reshape(-1, 4).T
         return cls(ids.astype(np.int64), times_s, paces_s, recencies_s)
 
-    def take(self, which: NDArray[Any]) -> "Words":
+    def take(self, which: NDArray[Any]) -> Words:
         return Words(self.ids[which], self.time_s[which], self.pace_s[which], self.recency_s[which])
 
-    def excerpt(self, start_s: float, end_s: float) -> "Words":
+    def excerpt(self, start_s: float, end_s: float) -> Words:
         """The stretch, with times counted from its start."""
         kept = self.take((start_s <= self.time_s) & (self.time_s < end_s))
         return Words(kept.ids, kept.time_s - start_s, kept.pace_s, kept.recency_s)
 
-    def without_past(self) -> "Words":
+    def without_past(self) -> Words:
         """As if the recording began at time zero, with nothing said before it."""
         return replace(self, recency_s=np.where(self.recency_s > self.time_s, np.inf, self.recency_s))
 

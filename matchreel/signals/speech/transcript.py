@@ -23,7 +23,7 @@ class Words:
     english: list[Cue] | None = None
     """Their translation, where some signal needs one."""
 
-    def readable_in(self, languages: tuple[str, ...]) -> "Words":
+    def readable_in(self, languages: tuple[str, ...]) -> Words:
         """For a signal that reads those. The words as spoken come first, since translation loses much."""
         if self.language in languages or not self.cues:
             return self

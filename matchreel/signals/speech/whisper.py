@@ -71,7 +71,7 @@ def _hear_again(context: Context[_Settings]) -> Heard:
 
 
 def _transcribe(
-    context: Context[_Settings], windows: list[Window], sounds: list["Sound"], progress: OnProgress
+    context: Context[_Settings], windows: list[Window], sounds: list[Sound], progress: OnProgress
 ) -> list[Cue]:
     from matchreel.models.whisper import Prompt, load_whisper, transcribe, worker_count
 
@@ -94,11 +94,11 @@ def _chunk_windows(context: Context[_Settings]) -> list[Window]:
     return [window for window in windows if context.start_s <= window[0][0] < context.end_s]
 
 
-def _chunk_sounds(context: Context[_Settings]) -> list["Sound"]:
+def _chunk_sounds(context: Context[_Settings]) -> list[Sound]:
     return _sounds(context, _chunk_windows(context))
 
 
-def _sounds(context: Context[_Settings], windows: list[Window]) -> list["Sound"]:
+def _sounds(context: Context[_Settings], windows: list[Window]) -> list[Sound]:
     from matchreel.models.whisper import load_whisper, to_sound
 
     model = load_whisper(_size(context.settings))

@@ -33,7 +33,7 @@ class Sighting:
         )
         return None if first is None or second is None else (first, second)
 
-    def swapped(self) -> "Sighting":
+    def swapped(self) -> Sighting:
         return replace(self, scores=self.scores[::-1])
 
 

@@ -51,7 +51,7 @@ def detail(image: NDArray, text_height: float) -> NDArray[np.float32]:
 class Look:
     """The mean of the crops in which a field looked the same, which is cleaner than any one of them."""
 
-    def __init__(self, place: "Field", crop: Image) -> None:
+    def __init__(self, place: Field, crop: Image) -> None:
         self._place, self._total, self._count = place, crop.astype(np.uint32), 1
 
     def add(self, crop: Image) -> None:
@@ -107,7 +107,7 @@ class Field:
     _recent: list[tuple[NDArray[np.float32], Look]] = field(default_factory=list)
 
     @classmethod
-    def around(cls, word: Word, words: Sequence[Word], growth: tuple[float, float]) -> "Field":
+    def around(cls, word: Word, words: Sequence[Word], growth: tuple[float, float]) -> Field:
         """`growth` is to the left and the right, in heights of the line. It stops at the next word."""
         box = word.box
         left, right = box.left - growth[0] * box.height, box.right + growth[1] * box.height

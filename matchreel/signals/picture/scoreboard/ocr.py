@@ -45,16 +45,16 @@ class Box(NamedTuple):
     def y(self) -> float:
         return (self.top + self.bottom) / 2
 
-    def grown(self, x: float, y: float = 0) -> "Box":
+    def grown(self, x: float, y: float = 0) -> Box:
         return Box(self.left - x, self.top - y, self.right + x, self.bottom + y)
 
-    def moved(self, x: float, y: float) -> "Box":
+    def moved(self, x: float, y: float) -> Box:
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
-    def joined(self, other: "Box") -> "Box":
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+    def joined(self, other: Box) -> Box:
+        return Box(*map(min, self[:2], other[:2], strict=True), *map(max, self[2:], other[2:], strict=True))
 
-    def gap(self, other: "Box") -> float:
+    def gap(self, other: Box) -> float:
         across = max(self.left - other.right, other.left - self.right, 0)
         down = max(self.top - other.bottom, other.top - self.bottom, 0)
         return float(np.hypot(across, down))

@@ -36,7 +36,7 @@ class Spell(NamedTuple):
 class _Story:
     cost: float
     spell: Spell
-    before: "_Story | None" = None
+    before: _Story | None = None
 
 
 def decode_scores(readings: Sequence[Reading], steps: Sequence[int], *, eager: bool = False) -> list[Spell]:
