@@ -40,7 +40,7 @@ def _capped_by_rarity(score: Floats, weighting: Weighting, baseline: Mask) -> Fl
     odds = (log_odds(score) - weighting.neutral) / weighting.scale
     odds = running_mean(odds.clip(weighting.floor, FUSION.strongest), FUSION.smoothing_s)
     ordinary = np.sort(odds[baseline])
-    as_high = np.maximum(len(ordinary) - np.searchsorted(ordinary, odds - FUSION.same_reading), 1)
+    as_high: Floats = np.maximum(len(ordinary) - np.searchsorted(ordinary, odds - FUSION.same_reading), 1)
     return np.minimum(odds, np.log((len(ordinary) + FUSION.imagined_ordinary_s) / (2 * as_high)))
 
 

@@ -79,5 +79,11 @@ def _otio(edits: Sequence[Edit], title: str) -> str:
 
 
 def _otio_item(schema: str, name: str, **fields: Any) -> dict[str, Any]:
-    unset = {"metadata": {}, "source_range": None, "effects": [], "markers": [], "enabled": True}
+    unset: dict[str, Any] = {
+        "metadata": {},
+        "source_range": None,
+        "effects": [],
+        "markers": [],
+        "enabled": True,
+    }
     return {"OTIO_SCHEMA": schema, "name": name, **unset, **fields}

@@ -109,9 +109,9 @@ class Credits:
         odds = np.exp(log_odds)
         if odds.max() < sure * (odds.sum() + max(_LEAST_PLAYERS - len(odds), 0)):
             return ()
-        main = self._players[odds.argmax()]
+        main = self._players[int(odds.argmax())]
         assists = self._said("assists", at_s, last_s)
-        helper = self._players[assists.argmax()]
+        helper = self._players[int(assists.argmax())]
         is_assisted = event == "goal" and assists.max() >= 1 and helper != main and helper.team == main.team
         return (main, helper) if is_assisted else (main,)
 

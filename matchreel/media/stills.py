@@ -91,4 +91,4 @@ def _decoded(
         # PyAV sees only ffmpeg's raw frames, never the user's file.
         with av.open(decoder.stdout, "r", format="nut", buffer_size=1 << 20) as frames:
             for frame in frames.decode(video=0):
-                yield Still(round(start_s + frame.time, 3), frame.to_ndarray().astype(np.uint8))
+                yield Still(round(start_s + (frame.time or 0), 3), frame.to_ndarray().astype(np.uint8))

@@ -194,7 +194,7 @@ class Models:
             raise InvalidInput(f"the model ({self.label}) has no part {part}")
         return self._holders[part].parts[part]
 
-    def parse(self, part: str, shape: type[Part]) -> Part:
+    def parse[Part: BaseModel](self, part: str, shape: type[Part]) -> Part:
         try:
             return shape.model_validate_json(self.read(part))
         except ValidationError as error:

@@ -9,10 +9,10 @@ from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.models.files import Models
 from matchreel.pipeline.outputs import Outputs
 from matchreel.signals.prepare import PREPARE
-from matchreel.signals.stage import AnyStage, Context, Recording, SettingsT, Stage
+from matchreel.signals.stage import AnyStage, Context, Recording, Stage
 
 
-class StageContext(Context[SettingsT]):
+class StageContext[SettingsT](Context[SettingsT]):
     def __init__(
         self,
         outputs: Outputs,

@@ -33,7 +33,7 @@ class ClipTrainer:
 
     def can_learn(self, examples: Sequence[Example]) -> bool:
         labels = labels_of(examples)[self.model.usable(examples)]
-        return min(labels.sum(), (~labels).sum()) >= LEAST_OF_EACH_CLASS
+        return min(int(labels.sum()), int((~labels).sum())) >= LEAST_OF_EACH_CLASS
 
     def fit(
         self, examples: Sequence[Example], background: Sounds, seed: int, on_progress: OnProgress

@@ -46,7 +46,7 @@ def train_loop(
         return draw(places), torch.tensor(labels[places]).float()
 
     # Unweighted, or a small group's one or two examples would decide when to stop.
-    checks = [balanced(validating * 1.0) for _ in range(min(16, 2 + validating.sum() // 4))]
+    checks = [balanced(validating * 1.0) for _ in range(min(16, 2 + int(validating.sum()) // 4))]
     optimiser = torch.optim.AdamW(network.to(device).parameters(), learning_rate, weight_decay=0.1)
     # On so few examples the weights swing from step to step; their moving average does not.
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.95), use_buffers=True).eval()

@@ -146,6 +146,7 @@ def summarise(session: Session, tenant_id: str, sport: str | None = None) -> Fee
     )
     groups = sums.select_from(Feedback).outerjoin(StoredHighlight, detected).where(*of_tenant).group_by(*kind)
     for verdict, event, added, count, clip_s in session.execute(groups.where(Feedback.verdict.is_not(None))):
+        assert verdict
         counts["added" if added else verdict] += count
         seconds[verdict] += clip_s or 0
         judged[event_key(event)] += count

@@ -51,7 +51,7 @@ def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
         model=model_file,
         players=tuple(map(Player.model_validate, job.players)),
         feed=tuple(map(FeedEvent.model_validate, job.feed)),
-        chat=chat and ChatFile(version=chat.id, source=source_of(chat)),
+        chat=ChatFile(version=chat.id, source=source_of(chat)) if chat else None,
         needs_transcript=True,
         offered_sizes=offered_whisper_sizes(),
     )

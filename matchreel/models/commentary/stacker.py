@@ -79,7 +79,7 @@ def score_by_second(prediction: Prediction, moments: Sequence[Moment]) -> Floats
     score = prediction.curves[:, NEAR[ANY_HIGHLIGHT]].copy()
     for moment in moments:
         inside = score[int(moment.start_s) : int(moment.end_s)]
-        inside *= moment.score / max(inside.max(), 1e-9)
+        inside *= moment.score / inside.max(initial=1e-9)
     return score
 
 

@@ -31,7 +31,7 @@ def pack_windows(speech_probability: Floats) -> list[Window]:
             earliest = max(1, count - _CUT_WITHIN_FRAMES)
             count = earliest + int(np.argmin(smooth[frames[earliest : count + 1]]))
         stretches = np.split(frames[:count], np.flatnonzero(np.diff(frames[:count]) > 1) + 1)
-        windows.append([(_seconds(stretch[0]), _seconds(stretch[-1] + 1)) for stretch in stretches])
+        windows.append([(_seconds(int(it[0])), _seconds(int(it[-1]) + 1)) for it in stretches])
         frames = frames[count:]
     return windows
 

@@ -66,7 +66,7 @@ def train_network(
     for step in range(steps):
         length_s = _EXCERPTS_S[step % len(_EXCERPTS_S)]
         chosen = random.integers(len(transcripts), size=_BATCH_S // length_s)
-        batch = [_excerpt(transcripts[place], length_s, add_noise, random) for place in chosen]
+        batch = [_excerpt(transcripts[place], length_s, add_noise, random) for place in chosen.tolist()]
         with torch.autocast(device, torch.bfloat16, enabled=in_bfloat16):
             predicted = network([transcript.words for transcript in batch], length_s)
         wanted, weights = (

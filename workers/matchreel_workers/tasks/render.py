@@ -151,7 +151,7 @@ def _preview(task: _Assignment) -> RenderOutput:
     result, upload = task.analysis.result, task.upload
     info = probe(task.source, result.audio_track)
     if suffix := playable_suffix(info, result.audio_track):
-        assert upload.object_key
+        assert upload.object_key and upload.size_bytes
         return RenderOutput(files=[task.stored(upload.object_key, upload.size_bytes, f"preview{suffix}")])
     path = task.work.scratch / "preview.mp4"
     make_preview(task.source, info, result, path, task.progress)
