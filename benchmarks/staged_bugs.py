@@ -47,6 +47,12 @@ class Moment(NamedTuple):
     hidden: bool = False
     cover: str | None = None
     """A graphic in place of the scores."""
+    is_replay: bool = False
+    """Shown again, with the bug as it then was."""
+
+    @property
+    def is_live(self) -> bool:
+        return not (self.hidden or self.is_replay)
 
 
 @dataclass(frozen=True)
@@ -108,7 +114,7 @@ def random_style(seed: int, sport: str, fonts: Sequence[Path] = FONTS) -> Style:
 
 
 def random_match(seed: int, sport: str, seconds: int) -> list[Moment]:
-    """Two periods with a break between them. Replays hide the bug, and some goals are taken back."""
+    """Two periods and a break. Replays hide the bug or show it as it was, and some goals are taken back."""
     dice = random.Random(f"match {seed}")
     most = {"football": 3, "basketball": dice.choice((9, 60, 99)), "rounds": 10, "rugby": 25}[sport]
     steps = {"basketball": (1, 2, 2, 3), "rugby": (2, 3, 5)}.get(sport, (1,))
@@ -129,11 +135,15 @@ def random_match(seed: int, sport: str, seconds: int) -> list[Moment]:
             play(8, hidden=True)
             period, clock_s = 2, 2700 if rate > 0 else 720
             continue
+        build_up = moments[-8:]
         side, step = dice.randrange(2), dice.choice(steps)
         play(dice.choice((0, 0, 3)), cover="GOAL" if sport == "football" else f"+{step}")
         score[side] += step
         play(dice.randint(3, 6), runs=sport != "basketball")
-        play(dice.choice((0, 6)), hidden=True)
+        if (replay := dice.random()) < 0.65:
+            play(8, hidden=True)
+        if replay < 0.2:
+            moments[-8:] = [old._replace(is_replay=True) for old in build_up]
         if sport == "football" and dice.random() < 0.2:
             play(14)
             score[side] -= step
@@ -242,7 +252,13 @@ def write_match(
     """One frame a second, in H.264."""
     widest = "0" * len(str(max(max(moment.score) for moment in moments)))
     with av.open(str(path), "w") as file:
-        options = {"preset": "superfast", "crf": "27", "g": str(key_every_s), "sc_threshold": "0"}
+        options = {
+            "preset": "superfast",
+            "threads": "1",
+            "crf": "27",
+            "g": str(key_every_s),
+            "sc_threshold": "0",
+        }
         video = file.add_stream("libx264", 1, options)
         for second, moment in enumerate(moments):
             frame = draw_frame(pictures[second % len(pictures)], style, moment, widest)
@@ -257,6 +273,6 @@ def shown_changes(moments: Sequence[Moment]) -> list[tuple[int, Score]]:
     """The first score, then each change, with the second in which it is first shown."""
     changes: list[tuple[int, Score]] = []
     for second, moment in enumerate(moments):
-        if not moment.hidden and not moment.cover and (not changes or changes[-1][1] != moment.score):
+        if moment.is_live and not moment.cover and (not changes or changes[-1][1] != moment.score):
             changes.append((second, moment.score))
     return changes

@@ -32,12 +32,17 @@ def _once(path: Path, *arguments: object) -> Path:
     return path
 
 
+def joined_clips(data: Path, work: Path) -> tuple[object, ...]:
+    """The Arsenal clips as one input to ffmpeg."""
+    clips = sorted((data.resolve() / "broadcast" / "arsenal-anderlecht").glob("*.mkv"))
+    (work / "clips.txt").write_text("".join(f"file '{clip}'\n" for clip in clips), encoding="utf-8")
+    return "-f", "concat", "-safe", 0, "-i", work / "clips.txt"
+
+
 def match(data: Path, work: Path, seconds: int, *, sparse_speech: bool = False) -> Path:
     """720p25 H.264 at 3 Mbit/s with a key frame every 2 s, and 48 kHz stereo AAC."""
     work.mkdir(parents=True, exist_ok=True)
-    clips = sorted((data.resolve() / "broadcast" / "arsenal-anderlecht").glob("*.mkv"))
-    (work / "clips.txt").write_text("".join(f"file '{clip}'\n" for clip in clips), encoding="utf-8")
-    joined = ("-f", "concat", "-safe", 0, "-i", work / "clips.txt")
+    joined = joined_clips(data, work)
     encoding = ("-vf", "scale=1280:720", "-r", 25, "-g", 50, "-preset", "veryfast", "-b:v", "3M")
     picture = _once(work / "picture.mp4", *joined, "-t", _PICTURE_S, "-an", "-c:v", "libx264", *encoding)
     second = data / "broadcast" / "bundesliga-goal.mp3"

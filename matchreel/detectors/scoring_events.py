@@ -16,7 +16,7 @@ from matchreel.core.text import clock
 from matchreel.detectors.log_odds import is_sound, shares, weighted_log_odds
 from matchreel.detectors.parameters import SCORING
 from matchreel.evidence import Detection, Evidence, Moment
-from matchreel.match.scoreboard import Score, Scoreboard, ScoreChange
+from matchreel.match.scoreboard import Score, Scoreboard, ScoreChange, usual_rate
 from matchreel.models.commentary.stacker import GOAL_FLOOR
 from matchreel.sports import ScoringRules, Sport
 from matchreel.transcripts.cues import words_between
@@ -173,8 +173,8 @@ def _moment(
 
 
 def clock_direction(board: Scoreboard, rules: ScoringRules) -> Literal["up", "down"] | None:
-    ran_s = sum(run.rate * (run.end_s - run.start_s) for run in board.clock_runs)
-    return rules.clock or ("up" if ran_s > 0 else "down" if ran_s < 0 else None)
+    rate = usual_rate(board.clock_runs)
+    return rules.clock or ("up" if rate > 0 else "down" if rate < 0 else None)
 
 
 def _name(gain: _Gain, detected: Moment | None, board: Scoreboard, rules: ScoringRules) -> str:

@@ -40,6 +40,12 @@ class ClockRun(BaseModel):
         return max(0.0, self.clock_s + self.rate * (time_s - self.start_s))
 
 
+def usual_rate(runs: list[ClockRun]) -> int:
+    """1 if the clock mostly ran up, -1 if down, and 0 if it never ran."""
+    ran_s = sum(run.rate * (run.end_s - run.start_s) for run in runs)
+    return (ran_s > 0) - (ran_s < 0)
+
+
 class Scoreboard(BaseModel):
     """Sides are in the order shown. Each list is in the order of time."""
 

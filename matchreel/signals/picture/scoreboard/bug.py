@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from matchreel.media.stills import Image, Still
+from matchreel.signals.picture.scoreboard.clock import Tick
 from matchreel.signals.picture.scoreboard.fields import Field, Look, detail
 from matchreel.signals.picture.scoreboard.layout import Layout
 from matchreel.signals.picture.scoreboard.ocr import Box
@@ -33,6 +34,12 @@ class Sighting:
         )
         return None if first is None or second is None else (first, second)
 
+    @property
+    def tick(self) -> Tick | None:
+        if not self.clock or self.clock.clock_s is None:
+            return None
+        return Tick(self.time_s, self.clock.clock_s, self.period.period if self.period else None)
+
     def swapped(self) -> Sighting:
         return replace(self, scores=self.scores[::-1])
 
@@ -57,6 +64,15 @@ class _Landmark:
         return (x - self._reach, y - self._reach) if best > _IN_VIEW else None
 
 
+def _rule_between(first: Word, second: Word) -> list[Word]:
+    """A thin rule may have gone unread, and would later be taken for a 1."""
+    pair = first.box.joined(second.box)
+    half = 0.28 * first.box.height
+    is_row = pair.height < 1.5 * first.box.height
+    middle = (first.box.right + second.box.left) / 2
+    return [Word("|", pair._replace(left=middle - half, right=middle + half))] * is_row
+
+
 def _score_field(score: Word, words: tuple[Word, ...], image: Image) -> Field:
     """As roomy as it can be without the edge of a crest or a panel being read as a digit."""
     fields = [
@@ -71,7 +87,7 @@ class Bug:
         """`image` shows the bug, and `steady` marks the edges that stay put from frame to frame."""
         self.layout = layout
         self.sightings: dict[float, Sighting] = {}
-        words = layout.words
+        words = (*layout.words, *_rule_between(*layout.scores))
         self._scores = [_score_field(score, words, image) for score in layout.scores]
         self._clock = layout.clock and Field.around(layout.clock, words, (_GROWTH, _MARGIN))
         self._period = layout.period and Field.around(layout.period, words, (_MARGIN, 2 * _MARGIN))

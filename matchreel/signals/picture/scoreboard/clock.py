@@ -70,7 +70,7 @@ def clock_runs(ticks: Sequence[Tick], direction: Rate | None) -> list[ClockRun]:
                 del groups[-back:]
                 break
         groups.append((rate, group))
-    return _bridged([_run(rate, group) for rate, group in groups])
+    return _bridged(_in_order([_run(rate, group) for rate, group in groups]))
 
 
 def _follow(ticks: Sequence[Tick], start: int, rate: Rate) -> list[int]:
@@ -99,15 +99,40 @@ def _run(rate: Rate, ticks: list[Tick]) -> ClockRun:
     )
 
 
+def _follows(before: ClockRun, after: ClockRun) -> bool:
+    return after.clock_s >= before.clock_at(before.end_s) - _LARGEST_SLIP_S
+
+
+def _in_order(runs: list[ClockRun]) -> list[ClockRun]:
+    """A rising clock that leaps ahead or back, and soon returns, was misread or replayed."""
+    kept: list[ClockRun] = []
+    for run in runs:
+        for place in reversed(range(len(kept) - 1)):
+            before, between = kept[place], kept[place + 1 :]
+            if run.start_s - between[0].start_s > _LONGEST_MISREADING_S:
+                break
+            is_astray = not any(_follows(before, it) and _follows(it, run) for it in between)
+            if before.rate == run.rate == 1 and _follows(before, run) and is_astray:
+                del kept[place + 1 :]
+                break
+        kept.append(run)
+    return kept
+
+
 def _bridged(runs: list[ClockRun]) -> list[ClockRun]:
     """Where the clock slipped, started or stopped between two readings, its runs are made to meet."""
+    pauses = []
     for place in range(1, len(runs)):
         before, after = runs[place - 1 : place + 1]
         if before.period != after.period or after.start_s - before.end_s > _LONGEST_BRIDGE_S:
             continue
-        lead_s = after.clock_at(before.end_s) - before.clock_at(before.end_s)
+        ended_s = before.clock_at(before.end_s)
+        lead_s = after.clock_at(before.end_s) - ended_s
         if before.rate == after.rate and abs(lead_s) <= _LARGEST_SLIP_S:
             runs[place - 1] = before.model_copy(update={"end_s": after.start_s})
+        elif before.rate == after.rate and abs(after.clock_s - ended_s) <= _LARGEST_SLIP_S:
+            pause = {"start_s": before.end_s, "end_s": after.start_s, "clock_s": ended_s, "rate": 0}
+            pauses.append(before.model_copy(update=pause))
         elif abs(before.rate) + abs(after.rate) == 1:
             meeting_s = before.end_s + lead_s / (before.rate - after.rate)
             if before.end_s - 1 <= meeting_s <= after.start_s + 1:
@@ -116,4 +141,4 @@ def _bridged(runs: list[ClockRun]) -> list[ClockRun]:
                 runs[place] = after.model_copy(
                     update={"start_s": meeting_s, "clock_s": after.clock_at(meeting_s)}
                 )
-    return runs
+    return sorted([*runs, *pauses], key=lambda run: (run.start_s, run.end_s))

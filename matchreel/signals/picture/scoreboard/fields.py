@@ -70,7 +70,8 @@ class Look:
         """The chance of each number. Cuts that disagree, as over a rule or a crest, share it between them."""
         votes: defaultdict[int, float] = defaultdict(float)
         for count, (text, chance) in enumerate(self._readings(_CUTS, _DIGIT_WEIGHT), 1):
-            if found := re.fullmatch(r"[^\w+(]*(0|[1-9][0-9]{0,2}|0[0-9])[^\w)]*", text.translate(AS_DIGITS)):
+            found = re.fullmatch(r"[^\w+(]*([0-9]{1,3})[^\w)]*", text.translate(AS_DIGITS))
+            if found and (self._place.is_padded or found[1] == str(int(found[1]))):
                 votes[int(found[1])] += chance
             if count == 2 and not 0 < max(votes.values(), default=0) < 2 * _SURE:
                 break
@@ -104,6 +105,8 @@ class Field:
     box: Box
     room: Box
     """As far as the text may grow."""
+    is_padded: bool
+    """Whether numbers may start with a nought. If not, 01 is a nought beside the edge of its panel."""
     _recent: list[tuple[NDArray[np.float32], Look]] = field(default_factory=list)
 
     @classmethod
@@ -118,7 +121,7 @@ class Field:
                     left = max(left, min(taken.right, box.left + 0.1 * box.height))
                 else:
                     right = min(right, max(taken.left, box.right - 0.1 * box.height))
-        return cls(box, box._replace(left=left, right=right))
+        return cls(box, box._replace(left=left, right=right), is_padded=len(word.text) > 1)
 
     @property
     def _cropped(self) -> Box:

@@ -81,8 +81,9 @@ def _run_together(word: Word, others: list[Word]) -> list[Word] | None:
         return None
     spans = [found.span(group) for group in range(1, 10) if found[group]]
     first, *rule, second = (Word.of(word.characters[start:end], word.box) for start, end in spans)
-    doubt = {"chance": word.chance * (1 if word.is_clock else 0.4)}
-    return [replace(first, **doubt), *(replace(each, text="|") for each in rule), replace(second, **doubt)]
+    chance = word.chance * (1 if word.is_clock else 0.4)
+    rule = [replace(each, text="|") for each in rule]
+    return [replace(first, chance=chance), *rule, replace(second, chance=chance)]
 
 
 def _height(first: Word, second: Word) -> float:
@@ -188,5 +189,6 @@ def _completed(
     if not _level(first.box, second.box):
         merit -= 0.5 * pair.height / height - 1
         merit -= 3 * any(word.is_separator and word.box.gap(pair) < 0.3 * height for word in words)
-    merit -= 3 * any(word.text.upper() == "AGG" and word.box.gap(pair) < 0.8 * height for word in words)
+    labels = [word.box for word in words if word.text.upper() == "AGG" and word.box.gap(pair) < 0.8 * height]
+    merit -= 3 * any(not teams or _level(label, pair) for label in labels)
     return Layout(scores, teams, clock, period, (*words, *scores), merit)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from matchreel.core.progress import OnProgress, ignore_progress
-from matchreel.match.scoreboard import Scoreboard, ScoreChange, clock_text
+from matchreel.match.scoreboard import ClockRun, Scoreboard, ScoreChange, clock_text, usual_rate
 from matchreel.media.stills import Still
 from matchreel.signals.picture.scoreboard.bug import Sighting
 from matchreel.signals.picture.scoreboard.choice import Match, choose_match
 from matchreel.signals.picture.scoreboard.clock import Rate, Tick, clock_runs, read_ticks
+from matchreel.signals.picture.scoreboard.replays import replayed
 from matchreel.signals.picture.scoreboard.sampling import Picture
 from matchreel.signals.picture.scoreboard.scores import Reading, Spell, decode_scores
 from matchreel.signals.picture.scoreboard.search import find_bugs
@@ -45,7 +46,8 @@ def read_scoreboard(
     if match is None:
         return None
     if keys_suffice or spacing_s > _CLOSE_SPACING_S:
-        sure, possible = _spells(match, rules), _spells(match, rules, eager=True)
+        sightings = match.sightings()
+        sure, possible = _spells(sightings, rules), _spells(sightings, rules, eager=True)
         # Far more of the second means that the bug is hard to read, and more frames will not help.
         spells = possible if len(possible) <= 2 * len(sure) + _MANY_CHANGES else sure
         stretches = _stretches_with_changes(spells, sorted({0, *times_s, duration_s}))
@@ -59,10 +61,26 @@ def read_scoreboard(
     return _scoreboard(match, rules, sorted(set(times_s)))
 
 
-def _spells(match: Match, rules: ScoringRules, *, eager: bool = False) -> list[Spell]:
+def _clock_runs(sightings: dict[float, Sighting], rules: ScoringRules) -> list[ClockRun]:
+    ticks = read_ticks(list(sightings), lambda time_s: sightings[time_s].tick)
+    return clock_runs(ticks, _DIRECTIONS.get(rules.clock))
+
+
+def _without_replays(sightings: dict[float, Sighting], rules: ScoringRules) -> dict[float, Sighting]:
+    rate = _DIRECTIONS.get(rules.clock) or usual_rate(_clock_runs(sightings, rules))
+    spells = _spells(sightings, rules, eager=True)
+    replays = replayed(spells, lambda time_s: sightings[time_s].tick, rate, has_rules=bool(rules.steps))
+    return {
+        time_s: sighting
+        for time_s, sighting in sightings.items()
+        if not any(replay.first_s <= time_s <= replay.last_s for replay in replays)
+    }
+
+
+def _spells(sightings: dict[float, Sighting], rules: ScoringRules, *, eager: bool = False) -> list[Spell]:
     readings = [
         Reading(time_s, (sighting.scores[0].numbers, sighting.scores[1].numbers))
-        for time_s, sighting in match.sightings().items()
+        for time_s, sighting in sightings.items()
     ]
     return decode_scores(readings, rules.steps, eager=eager)
 
@@ -81,26 +99,19 @@ def _stretches_with_changes(spells: list[Spell], times_s: list[float]) -> list[t
     return stretches
 
 
-def _tick(sighting: Sighting) -> Tick | None:
-    if not sighting.clock or sighting.clock.clock_s is None:
-        return None
-    return Tick(sighting.time_s, sighting.clock.clock_s, sighting.period and sighting.period.period)
-
-
 def _scoreboard(match: Match, rules: ScoringRules, times_s: list[float]) -> Scoreboard | None:
-    spells, sightings = _spells(match, rules), match.sightings()
-    if not spells:
+    sightings = _without_replays(match.sightings(), rules)
+    if not (spells := _spells(sightings, rules)):
         return None
-    ticks = read_ticks(list(sightings), lambda time_s: _tick(sightings[time_s]))
     board = Scoreboard(
         teams=match.teams,
         changes=[
             ScoreChange(at_s=first_s, score=score, last_seen_s=last_s) for score, first_s, last_s in spells
         ],
         seen=_in_view(times_s, sightings),
-        clock_runs=clock_runs(ticks, _DIRECTIONS.get(rules.clock)),
+        clock_runs=_clock_runs(sightings, rules),
     )
-    changes = [_with_clock(change, board, _tick(sightings[change.at_s])) for change in board.changes]
+    changes = [_with_clock(change, board, sightings[change.at_s].tick) for change in board.changes]
     return board.model_copy(update={"changes": changes})
 
 

@@ -72,7 +72,7 @@ class _Search:
         clearest = [stills[place] for place in np.argsort(-shown, kind="stable")]
         height, width = stills[0].image.shape
         mask = np.asarray(
-            cv2.resize(steady.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST)
+            cv2.resize(steady.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST), np.uint8
         )
         regions, best = _regions(mask), None
         for attempt, reading_height in enumerate(_READING_HEIGHTS):

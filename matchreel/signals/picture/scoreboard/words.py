@@ -18,7 +18,9 @@ _WORD = re.compile(
     rf"[(\[][^)\]]*[)\]]?|\+ ?[\d:]+|\d+[.,]\d+[kK]|\d+[%'\u2019]|{_CLOCK}|{_PERIOD}(?!{_LETTER})"
     rf"|{_LETTER}(?:\d\d?(?![\d:.])|{_LETTER}*)|\d+|[-:|]"
 )
-_NOUGHT_BY_DASH = re.compile(r"[OoD](?= ?- ?(\d|[OoD]\b))|(?<=[\dOoD]-)[OoD]|(?<=[\dOoD] - )[OoD]")
+# Noughts and the rule between two scores are often read as letters: 0|0 as "olo".
+_PAIR_AS_LETTERS = re.compile(rf"[OoD] ?- ?(?:\d|[OoD]\b)|\d ?- ?[OoD]|(?<!{_LETTER})[\dOo] ?[lI] ?[\dOo]\b")
+_AS_PAIR = str.maketrans("OoDlI", "000||")
 _NOT_NAMES = {"AGG", "LIVE", "VS", "BONUS", "TO", "HT", "FT", "OT", "ET", "HD", "QTR", "HALF", "FINAL", "PEN"}
 # In heights of a line.
 _HALF_CHARACTER, _SPACE = 0.3, 1.0
@@ -89,6 +91,7 @@ def spaced(characters: list[Character], height: float) -> list[Character]:
 def read_words(image: Image, line: Box) -> list[Word]:
     padded = line.grown(0.15 * line.height)
     characters = spaced(read_line(image, padded, digit_weight=1.5), line.height)
-    text = _NOUGHT_BY_DASH.sub("0", "".join(character.text for character in characters))
+    text = "".join(character.text for character in characters)
+    text = _PAIR_AS_LETTERS.sub(lambda pair: pair[0].translate(_AS_PAIR), text)
     characters = [replace(character, text=mended) for character, mended in zip(characters, text, strict=True)]
     return [Word.of(characters[found.start() : found.end()], line) for found in _WORD.finditer(text)]
