@@ -13,11 +13,13 @@ from matchreel.detectors.log_odds import shares
 from matchreel.detectors.parameters import SCORING
 from matchreel.detectors.scoring_events import clock_direction
 from matchreel.evidence import Detection, Evidence, Moment
-from matchreel.match.alignment import Alignment, Placement, align
+from matchreel.match.alignment import Alignment, align
 from matchreel.match.events import CARDS
 from matchreel.match.feed import FeedEvent
 from matchreel.match.match_clock import Entry
-from matchreel.match.names import Commentary, find_player
+from matchreel.match.mentions import Commentary
+from matchreel.match.names import find_player
+from matchreel.match.placement import Placement
 from matchreel.match.players import Player
 from matchreel.match.teams import team_shown_as
 from matchreel.models.commentary.stacker import GOAL_FLOOR

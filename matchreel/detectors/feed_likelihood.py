@@ -12,7 +12,7 @@ from matchreel.detectors.log_odds import is_sound, weighted_log_odds
 from matchreel.evidence import Detection, Evidence
 from matchreel.match.events import CARDS
 from matchreel.match.feed import FeedEvent
-from matchreel.match.names import Commentary
+from matchreel.match.mentions import Commentary
 
 _WORDS = {
     "goal": r"go+a*l+\b(?! kick)|scores|scored|equali[sz]|the lead",

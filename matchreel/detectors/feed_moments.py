@@ -9,9 +9,9 @@ import numpy as np
 from matchreel.detectors.clips import MAX_CLIP_S
 from matchreel.detectors.log_odds import shares
 from matchreel.evidence import Detection, Moment
-from matchreel.match.alignment import Placement
 from matchreel.match.events import CARDS
 from matchreel.match.feed import FeedEvent
+from matchreel.match.placement import Placement
 from matchreel.models.commentary.stacker import GOAL_FLOOR
 from matchreel.sports import Sport
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from matchreel.core.series import Floats
-from matchreel.match.names import Commentary
+from matchreel.match.mentions import Commentary
 from matchreel.match.players import Player
 
 _CARD = r"(?:card|yellow|red|booking|warning|caution)"

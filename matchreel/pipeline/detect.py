@@ -113,7 +113,7 @@ def analyse(
 
 @explaining_files()
 def gather_evidence(
-    path: AnyPath, options: Options, *, on_progress: OnTask = ignore_progress, **given: Unpack[SideInputs]
+    path: Paths, options: Options, *, on_progress: OnTask = ignore_progress, **given: Unpack[SideInputs]
 ) -> Evidence:
     """The signals alone, for training and evaluation."""
     with _job(path, options, given, CHUNK_S) as job:

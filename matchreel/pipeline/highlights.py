@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from matchreel.evidence import Evidence, Moment
 from matchreel.match.credit import Credits
-from matchreel.match.names import Commentary
+from matchreel.match.mentions import Commentary
 from matchreel.match.scoreboard import clock_text
 from matchreel.match.teams import full_names
 from matchreel.pipeline.titles import title

@@ -3,7 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from matchreel.match.credit import Credits
-from matchreel.match.names import Commentary, find_player, hotwords, mend_names
+from matchreel.match.mending import mend_names
+from matchreel.match.mentions import Commentary
+from matchreel.match.names import find_player, hotwords
 from matchreel.match.players import Player
 from matchreel.transcripts.cues import Cue
 

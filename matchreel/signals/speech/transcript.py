@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from matchreel.core.languages import language_of_text
-from matchreel.match.names import mend_names
+from matchreel.match.mending import mend_names
 from matchreel.match.players import Player
 from matchreel.signals.speech.language import LANGUAGE
 from matchreel.signals.speech.whisper import SECOND_PASS, TRANSLATION, WHISPER
