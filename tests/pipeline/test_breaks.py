@@ -6,11 +6,11 @@ import sys
 
 import numpy as np
 import pytest
-from benchmarks.whisper_sizes import write_wav
 from hypothesis import given
 from hypothesis import strategies as st
 
 import matchreel
+from benchmarks.staged_speech import write_wav
 from matchreel.core.series import runs
 from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
 from matchreel.media.source import Source

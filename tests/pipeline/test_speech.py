@@ -3,11 +3,11 @@
 from itertools import pairwise
 
 import numpy as np
-from benchmarks.whisper_sizes import write_wav
 from hypothesis import given
 from hypothesis import strategies as st
 
 import matchreel
+from benchmarks.staged_speech import write_wav
 from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
 from matchreel.media.source import Source
 from matchreel.pipeline.second_pass import _windows
