@@ -17,6 +17,7 @@ from benchmarks.service.servers import Servers
 from benchmarks.service.small_disk import SmallDisk
 from matchreel_local.process import LOOPBACK, Process, free_port, is_listening, matchreel_process
 from matchreel_store.keys import create_key, find_tenant
+from matchreel_store.tables.tenants import Scope
 
 
 class Deployment:
@@ -109,6 +110,12 @@ class Deployment:
         with Session(self.engine) as session, session.begin():
             key = create_key(session, name)
             return Caller(self.url, key, name, find_tenant(session, name).id)
+
+    def new_key(self, tenant: Caller, *scopes: Scope) -> Caller:
+        with Session(self.engine) as session, session.begin():
+            return Caller(
+                self.url, create_key(session, tenant.name, "", scopes), tenant.name, tenant.tenant_id
+            )
 
     def sql(self, statement: str, **parameters: Any) -> Sequence[Row[Any]]:
         with self.engine.begin() as connection:

@@ -1,22 +1,38 @@
-"""Who may call, and how often."""
+"""Who may call what, and how often."""
 
 import threading
 import time
+from collections.abc import Callable
 from functools import cache
 
-from flask import Response, g, request
+from flask import Response, current_app, g, request
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage, RedisStorage
 from limits.strategies import FixedWindowRateLimiter
 from redis import RedisError
 
 from matchreel_api.problems import problem
-from matchreel_store.keys import tenant_of_key
+from matchreel_store.keys import find_key, rights_of
 from matchreel_store.objects.folder import LINK_PATH
 from matchreel_store.settings import service_settings
+from matchreel_store.tables.tenants import Scope
 
 OPENAPI_PATH = "/v1/openapi.json"
 _REDIS_REST_S = 10
+
+
+def needs[Route: Callable[..., Response]](*scopes: Scope) -> Callable[[Route], Route]:
+    """Goes under a route's own decorator. Any one of these scopes lets a key call it."""
+
+    def declare(route: Route) -> Route:
+        vars(route)["scopes"] = scopes
+        return route
+
+    return declare
+
+
+def declared_scopes(view: Callable[..., object]) -> tuple[Scope, ...]:
+    return getattr(view, "scopes", ())
 
 
 def needs_key() -> bool:
@@ -35,14 +51,18 @@ def unauthorized(detail: str) -> Response:
 
 
 def refusal() -> Response | None:
-    if not (key := bearer_token()):
+    if not (secret := bearer_token()):
         return unauthorized("send an API key as `Authorization: Bearer KEY`")
-    if (tenant_id := tenant_of_key(key)) is None:
+    if (key := find_key(secret)) is None:
         return unauthorized("the API key is unknown or revoked")
-    g.tenant_id = tenant_id
-    if wait_s := _rate_limit().wait_s(tenant_id):
+    g.tenant_id, g.rights = key.tenant_id, rights_of(key.scopes)
+    if wait_s := _rate_limit().wait_s(key.tenant_id):
         detail = f"this tenant may make {service_settings().requests_per_minute:,} requests a minute"
         return problem(429, "rate_limited", detail, {"Retry-After": str(wait_s)})
+    wanted = declared_scopes(current_app.view_functions[request.endpoint or ""]) or ("admin",)
+    if set(wanted).isdisjoint(g.rights):
+        detail = f"this needs a key with the scope {' or '.join(wanted)}, and yours has {', '.join(g.rights)}"
+        return problem(403, "missing_scope", detail)
     return None
 
 

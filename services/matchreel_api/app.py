@@ -76,7 +76,8 @@ def create_app() -> OpenAPI:
             app.register_api(blueprint)
         else:
             app.register_blueprint(blueprint)
-    add_common_parts(app.api_doc)
+    views = {endpoint.rpartition(".")[2]: view for endpoint, view in app.view_functions.items()}
+    add_common_parts(app.api_doc, {name: access.declared_scopes(view) for name, view in views.items()})
     app.add_url_rule(access.OPENAPI_PATH, "openapi", lambda: app.api_doc)
     app.register_error_handler(Exception, problems.explain)
     app.after_request(_finish)

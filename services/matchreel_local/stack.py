@@ -21,7 +21,7 @@ from matchreel_local.process import (
 )
 from matchreel_local.servers import kept_secret, own_postgres, own_redis
 from matchreel_store.database import transaction
-from matchreel_store.keys import create_key, tenant_of_key
+from matchreel_store.keys import create_key, find_key
 from matchreel_store.objects import objects
 from matchreel_store.schema import migrate
 from matchreel_store.settings import ServiceSettings
@@ -157,7 +157,7 @@ def _first_key(client_file: Path, api_url: str) -> str | None:
         with transaction() as session:
             key = create_key(session, "default", "first key")
     write_private(client_file, json.dumps({"url": api_url, "key": key}))
-    return key if tenant_of_key(key) else None
+    return key if find_key(key) else None
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Every blueprint is listed here. Whatever lies under /v1 needs a key, unless `access` exempts it."""
+"""Every blueprint is listed here. Each route under /v1 declares its scope, with `access.needs`."""
 
 from flask import Blueprint
 
@@ -12,6 +12,7 @@ from matchreel_api.routes import (
     results,
     review_page,
     s3_events,
+    tenant,
     trainings,
     uploads,
     webhooks,
@@ -27,6 +28,7 @@ BLUEPRINTS: list[Blueprint] = [
     s3_events.api,
     webhooks.api,
     models.api,
+    tenant.api,
     health.api,
     files.links,
     review_page.page,

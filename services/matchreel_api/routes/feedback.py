@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from matchreel.render.options import HighlightNumber
 from matchreel.sports import Phrase
+from matchreel_api.access import needs
 from matchreel_api.job_requests import JobPath
 from matchreel_api.routing import Body, Id, api_blueprint, db, no_content, own, reply, tenant_id
 from matchreel_store import feedback
@@ -86,6 +87,7 @@ class FeedbackList(BaseModel):
 
 
 @api.post("/jobs/<job_id>/feedback", responses={200: FeedbackView})
+@needs("review")
 def give_feedback(path: JobPath, body: NewFeedback) -> Response:
     """Accept, reject, trim or rename a highlight, or add a missed one
     A highlight has one verdict: a later one changes it."""
@@ -98,6 +100,7 @@ def give_feedback(path: JobPath, body: NewFeedback) -> Response:
 
 
 @api.patch("/jobs/<job_id>/highlights/<number>", responses={200: FeedbackView, 204: None})
+@needs("review")
 def edit_highlight(path: HighlightPath, body: HighlightEdit) -> Response:
     """Change some fields of the feedback on a highlight, and no others
     The answer is 204 if the highlight is then as it was detected, with no verdict."""
@@ -106,6 +109,7 @@ def edit_highlight(path: HighlightPath, body: HighlightEdit) -> Response:
 
 
 @api.get("/jobs/<job_id>/feedback", responses={200: FeedbackList})
+@needs("read")
 def list_feedback(path: JobPath) -> Response:
     """List a job's feedback"""
     rows = feedback.feedback_of(db(), own(Job, path.job_id))
@@ -113,6 +117,7 @@ def list_feedback(path: JobPath) -> Response:
 
 
 @api.patch("/feedback/<feedback_id>", responses={200: FeedbackView})
+@needs("review")
 def change_feedback(path: FeedbackPath, body: FeedbackChange) -> Response:
     """Change a verdict, or an added highlight"""
     job = own(Job, own(Feedback, path.feedback_id).job_id, lock=True)
@@ -121,6 +126,7 @@ def change_feedback(path: FeedbackPath, body: FeedbackChange) -> Response:
 
 
 @api.delete("/feedback/<feedback_id>", responses={204: None})
+@needs("review")
 def delete_feedback(path: FeedbackPath) -> Response:
     """Take back a verdict with its trim, or remove an added highlight"""
     db().delete(own(Feedback, path.feedback_id, lock=True))
@@ -128,6 +134,7 @@ def delete_feedback(path: FeedbackPath) -> Response:
 
 
 @api.get("/feedback-summary", responses={200: feedback.FeedbackSummary})
+@needs("read")
 def get_feedback_summary(query: SummaryQuery) -> Response:
     """Get the tenant's bad coverage, and the weights that its verdicts give events"""
     return reply(feedback.summarise(db(), tenant_id(), query.sport))

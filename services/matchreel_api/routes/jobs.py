@@ -9,8 +9,8 @@ from matchreel.match.feed import FeedEvent
 from matchreel.match.players import Player
 from matchreel.models.files import Bundle, Card, Models
 from matchreel.options import Options
+from matchreel_api.access import needs
 from matchreel_api.job_requests import BUILT_IN_MODEL, DEFAULT_MODEL, JobPath, JobQuery, NewJob, Rerun
-from matchreel_api.openapi import problem_response
 from matchreel_api.routing import Page, api_blueprint, db, no_content, own, own_page, reply, tenant_id
 from matchreel_store import deletion, jobs
 from matchreel_store.database import read_row
@@ -67,7 +67,8 @@ def _side_file(upload_id: str | None) -> str | None:
     return upload_id and whole_upload(db(), tenant_id(), upload_id).id
 
 
-@api.post("/jobs", responses={202: JobView, 403: problem_response(403)})
+@api.post("/jobs", responses={202: JobView})
+@needs("submit")
 def create_job(body: NewJob) -> Response:
     """Create a job"""
     check_whisper_size(body.options)
@@ -94,6 +95,7 @@ def create_job(body: NewJob) -> Response:
 
 
 @api.get("/jobs", responses={200: JobPage})
+@needs("read")
 def list_jobs(query: JobQuery) -> Response:
     """List jobs"""
     filters = (
@@ -108,6 +110,7 @@ def list_jobs(query: JobQuery) -> Response:
 
 
 @api.get("/jobs/<job_id>", responses={200: JobView})
+@needs("read", "submit")
 def get_job(path: JobPath) -> Response:
     """Get a job
     While it is unfinished, Retry-After says when to ask again."""
@@ -120,6 +123,7 @@ def get_job(path: JobPath) -> Response:
 
 
 @api.get("/jobs/<job_id>/steps", responses={200: StepList})
+@needs("read", "submit")
 def list_steps(path: JobPath) -> Response:
     """Get a job's history of steps"""
     steps = db().scalars(select(Step).filter_by(job_id=own(Job, path.job_id).id).order_by(Step.id))
@@ -127,6 +131,7 @@ def list_steps(path: JobPath) -> Response:
 
 
 @api.post("/jobs/<job_id>/cancel", responses={200: JobView})
+@needs("submit")
 def cancel_job(path: JobPath) -> Response:
     """Cancel a job
     Work that is running stops within seconds."""
@@ -136,6 +141,7 @@ def cancel_job(path: JobPath) -> Response:
 
 
 @api.post("/jobs/<job_id>/retry", responses={202: JobView})
+@needs("submit")
 def retry_job(path: JobPath) -> Response:
     """Retry a failed or canceled job, from the step where it stopped"""
     job = own(Job, path.job_id, lock=True)
@@ -144,6 +150,7 @@ def retry_job(path: JobPath) -> Response:
 
 
 @api.post("/jobs/<job_id>/rerun", responses={202: JobView})
+@needs("submit")
 def rerun_job(path: JobPath, body: Rerun) -> Response:
     """Create a job on the same input with other settings
     Stored signals are reused wherever the settings allow."""
@@ -167,6 +174,7 @@ def rerun_job(path: JobPath, body: Rerun) -> Response:
 
 
 @api.delete("/jobs/<job_id>", responses={204: None})
+@needs("admin")
 def delete_job(path: JobPath) -> Response:
     """Delete a job, with its results
     Its uploads and stored signals go too, unless another job uses them. A running job is stopped."""

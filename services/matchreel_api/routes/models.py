@@ -4,6 +4,7 @@ from flask import Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from matchreel.models.files import MAX_BUNDLE_BYTES, Bundle, Card
+from matchreel_api.access import needs
 from matchreel_api.routing import (
     Body,
     Id,
@@ -62,6 +63,7 @@ def _view(model: Model) -> ModelView:
 
 
 @api.post("/models", responses={201: ModelView})
+@needs("admin")
 def create_model(body: NewModel) -> Response:
     """Add a trained model"""
     upload = whole_upload(db(), tenant_id(), body.upload_id)
@@ -75,6 +77,7 @@ def create_model(body: NewModel) -> Response:
 
 
 @api.get("/models", responses={200: ModelPage})
+@needs("read")
 def list_models(query: PageQuery) -> Response:
     """List models"""
     rows, cursor = own_page(Model, query)
@@ -82,12 +85,14 @@ def list_models(query: PageQuery) -> Response:
 
 
 @api.get("/models/<model_id>", responses={200: ModelView})
+@needs("read")
 def get_model(path: ModelPath) -> Response:
     """Get a model's card"""
     return reply(_view(own(Model, path.model_id)))
 
 
 @api.patch("/models/<model_id>", responses={200: ModelView})
+@needs("admin")
 def change_model(path: ModelPath, body: ModelChange) -> Response:
     """Make a model the tenant's default, or go back to the built-in one"""
     model = own(Model, path.model_id)
@@ -97,6 +102,7 @@ def change_model(path: ModelPath, body: ModelChange) -> Response:
 
 
 @api.delete("/models/<model_id>", responses={204: None})
+@needs("admin")
 def delete_model(path: ModelPath) -> Response:
     """Delete a model that no unfinished job uses
     Finished jobs keep their results, and the record of its version."""

@@ -11,6 +11,7 @@ from matchreel.render.files import require_recording
 from matchreel.render.options import MOST_WEIGHTS, ReelOptions, Style
 from matchreel.render.selection import check_reel
 from matchreel.render.verdicts import Verdict, cuts_to_clip, cuts_to_show
+from matchreel_api.access import needs
 from matchreel_api.job_requests import JobPath
 from matchreel_api.routing import (
     Body,
@@ -128,6 +129,7 @@ def _order(job: Job, body: _Steered) -> Order:
 
 
 @api.post("/jobs/<job_id>/reels", responses={202: RenderView})
+@needs("submit", "review")
 def create_reel(path: JobPath, body: NewReel) -> Response:
     """Make a reel"""
     job = _recorded_job(path)
@@ -140,6 +142,7 @@ def create_reel(path: JobPath, body: NewReel) -> Response:
 
 
 @api.post("/jobs/<job_id>/clips", responses={202: RenderView})
+@needs("submit", "review")
 def create_clips(path: JobPath, body: NewClips) -> Response:
     """Make a clip and a thumbnail of each highlight"""
     job = _recorded_job(path)
@@ -149,6 +152,7 @@ def create_clips(path: JobPath, body: NewClips) -> Response:
 
 
 @api.post("/jobs/<job_id>/exports", responses={202: RenderView})
+@needs("submit", "review")
 def create_export(path: JobPath, body: NewExport) -> Response:
     """Export an edit list, chapters or CSV"""
     job = own(Job, path.job_id, lock=True)
@@ -171,6 +175,7 @@ def _cuts_of(reel: Render, job: Job) -> list[Cut]:
 
 
 @api.post("/jobs/<job_id>/thumbnails", responses={202: RenderView})
+@needs("read")
 def create_thumbnails(path: JobPath) -> Response:
     """Make a small picture of each highlight
     Asking again gives the same render, unless it failed."""
@@ -178,6 +183,7 @@ def create_thumbnails(path: JobPath) -> Response:
 
 
 @api.post("/jobs/<job_id>/preview", responses={202: RenderView})
+@needs("read")
 def create_preview(path: JobPath) -> Response:
     """Get the recording in a form that browsers play
     That is the upload itself where it can be, or else a small copy. Asking again gives the same render."""
@@ -185,6 +191,7 @@ def create_preview(path: JobPath) -> Response:
 
 
 @api.get("/jobs/<job_id>/renders", responses={200: RenderPage})
+@needs("read")
 def list_renders(path: JobPath, query: PageQuery) -> Response:
     """List a job's renders"""
     job = own(Job, path.job_id)
@@ -194,12 +201,14 @@ def list_renders(path: JobPath, query: PageQuery) -> Response:
 
 
 @api.get("/renders/<render_id>", responses={200: RenderView})
+@needs("read")
 def get_render(path: RenderPath) -> Response:
     """Get a render, with fresh links to its files"""
     return polled(_view(own(Render, path.render_id)))
 
 
 @api.delete("/renders/<render_id>", responses={204: None})
+@needs("review")
 def delete_render(path: RenderPath) -> Response:
     """Delete a render and its files, or stop it"""
     renders.delete_render(db(), own(Render, path.render_id))

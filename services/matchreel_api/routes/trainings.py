@@ -2,6 +2,7 @@ from flask import Response
 from pydantic import BaseModel, Field
 
 from matchreel.sports import Phrase
+from matchreel_api.access import needs
 from matchreel_api.routing import (
     Body,
     Id,
@@ -43,6 +44,7 @@ def _view(training: Training) -> TrainingView:
 
 
 @api.post("/trainings", responses={202: TrainingView})
+@needs("review")
 def create_training(body: NewTraining) -> Response:
     """Train a model from the tenant's feedback
     It becomes the default only if it beats the current one by more than chance, and finds no fewer goals."""
@@ -51,6 +53,7 @@ def create_training(body: NewTraining) -> Response:
 
 
 @api.get("/trainings", responses={200: TrainingPage})
+@needs("read")
 def list_trainings(query: PageQuery) -> Response:
     """List trainings"""
     rows, cursor = own_page(Training, query)
@@ -58,6 +61,7 @@ def list_trainings(query: PageQuery) -> Response:
 
 
 @api.get("/trainings/<training_id>", responses={200: TrainingView})
+@needs("read")
 def get_training(path: TrainingPath) -> Response:
     """Get a training, and once it has succeeded its report"""
     return polled(_view(own(Training, path.training_id)))

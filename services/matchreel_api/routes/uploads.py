@@ -5,6 +5,7 @@ from flask import Response
 from pydantic import BaseModel, Field, StrictBool, StrictInt
 from sqlalchemy import func, update
 
+from matchreel_api.access import needs
 from matchreel_api.routing import (
     Body,
     Id,
@@ -93,6 +94,7 @@ def _view(upload: Upload, missing: list[PartSlot]) -> UploadView:
 
 
 @api.post("/uploads", responses={201: UploadView})
+@needs("submit")
 def create_upload(body: NewUpload) -> Response:
     """Start an upload
     The file goes straight to storage, by the URLs in the answer. They last a day at most: get the upload
@@ -104,6 +106,7 @@ def create_upload(body: NewUpload) -> Response:
 
 
 @api.get("/uploads", responses={200: UploadPage})
+@needs("read")
 def list_uploads(query: PageQuery) -> Response:
     """List uploads"""
     rows, cursor = own_page(Upload, query)
@@ -111,6 +114,7 @@ def list_uploads(query: PageQuery) -> Response:
 
 
 @api.get("/uploads/<upload_id>", responses={200: UploadView})
+@needs("submit")
 def get_upload(path: UploadPath) -> Response:
     """Get an upload, with fresh URLs for the parts that it lacks"""
     upload = own(Upload, path.upload_id)
@@ -122,6 +126,7 @@ def get_upload(path: UploadPath) -> Response:
 
 
 @api.post("/uploads/<upload_id>/complete", responses={200: UploadView})
+@needs("submit")
 def complete_upload(path: UploadPath) -> Response:
     """Complete an upload
     Its content can no longer change. Creating a job from an upload completes it too."""
@@ -129,6 +134,7 @@ def complete_upload(path: UploadPath) -> Response:
 
 
 @api.delete("/uploads/<upload_id>", responses={204: None})
+@needs("submit")
 def delete_upload(path: UploadPath) -> Response:
     """Delete an upload that no job uses"""
     deletion.delete_upload(db(), own(Upload, path.upload_id, lock=True))

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import func, select
 
 from matchreel.errors import LimitExceeded
+from matchreel_api.access import needs
 from matchreel_api.routing import (
     Body,
     Id,
@@ -92,6 +93,7 @@ class DeliveryPage(Page[DeliveryView]):
 
 
 @api.post("/webhooks", responses={201: CreatedWebhook})
+@needs("admin")
 def create_webhook(body: NewWebhook) -> Response:
     """Add a webhook
     It gets a POST, signed by Standard Webhooks, when a job's state changes."""
@@ -111,6 +113,7 @@ def create_webhook(body: NewWebhook) -> Response:
 
 
 @api.get("/webhooks", responses={200: WebhookPage})
+@needs("admin")
 def list_webhooks(query: PageQuery) -> Response:
     """List webhooks"""
     rows, cursor = own_page(Webhook, query)
@@ -118,12 +121,14 @@ def list_webhooks(query: PageQuery) -> Response:
 
 
 @api.get("/webhooks/<webhook_id>", responses={200: WebhookView})
+@needs("admin")
 def get_webhook(path: WebhookPath) -> Response:
     """Get a webhook"""
     return reply(WebhookView.model_validate(own(Webhook, path.webhook_id)))
 
 
 @api.delete("/webhooks/<webhook_id>", responses={204: None})
+@needs("admin")
 def delete_webhook(path: WebhookPath) -> Response:
     """Delete a webhook, with its deliveries"""
     db().delete(own(Webhook, path.webhook_id, lock=True))
@@ -131,6 +136,7 @@ def delete_webhook(path: WebhookPath) -> Response:
 
 
 @api.get("/webhooks/<webhook_id>/deliveries", responses={200: DeliveryPage})
+@needs("admin")
 def list_deliveries(path: WebhookPath, query: DeliveryQuery) -> Response:
     """List a webhook's deliveries, with their attempts"""
     wanted = query.model_dump(include={"state", "job_id"}, exclude_none=True)
@@ -140,6 +146,7 @@ def list_deliveries(path: WebhookPath, query: DeliveryQuery) -> Response:
 
 
 @api.post("/deliveries/<delivery_id>/replay", responses={202: DeliveryView})
+@needs("admin")
 def replay_delivery(path: DeliveryPath) -> Response:
     """Send a delivery again, now"""
     delivery = own(Delivery, path.delivery_id, lock=True)

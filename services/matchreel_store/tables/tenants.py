@@ -1,10 +1,12 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import Index, UniqueConstraint, func, text
+from sqlalchemy import ARRAY, Index, Text, UniqueConstraint, func, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from matchreel_store.tables.base import Owned, Table
+
+Scope = Literal["read", "submit", "review", "admin"]
 
 
 class Tenant(Table):
@@ -22,6 +24,7 @@ class Key(Owned):
     digest: Mapped[str] = mapped_column(unique=True)
     hint: Mapped[str]
     label: Mapped[str]
+    scopes: Mapped[list[Scope]] = mapped_column(ARRAY(Text), server_default="{admin}")
     revoked_at: Mapped[datetime | None]
 
 
