@@ -52,6 +52,8 @@ class FusionParameters:
     adjustment_slack_s: int = 7
     roar_alone: float = 0.75
     """The score from which a roar that no event explains is kept."""
+    told_apart_s: float = 600
+    """Where the words find events more seldom, that bar sinks towards the sum's own threshold."""
     same_moment_s: int = 25
 
 

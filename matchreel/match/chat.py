@@ -25,6 +25,7 @@ MAX_TABLE_BYTES = 100_000_000
 MAX_MESSAGES = 3_000_000
 
 _OPENING_BYTES = _LONGEST_LINE_BYTES = 1_000_000
+_LATE_S = 600
 _YOUTUBE = re.compile(rb'"replayChatItemAction"\s*:')
 _TWITCH = re.compile(rb'"content_offset_seconds"\s*:|"comments"\s*:\s*\[\s*\]')
 _YOUTUBE_MESSAGES = ("liveChatTextMessageRenderer", "liveChatPaidMessageRenderer")
@@ -172,15 +173,17 @@ def _table(file: IO[bytes], name: str) -> Iterator[Message]:
     if file.seek(0, 2) > MAX_TABLE_BYTES:
         raise LimitExceeded(f"{name} is over {MAX_TABLE_BYTES // 10**6} MB, the limit for a chat as a table")
     file.seek(0)
-    has_text = False
+    has_text, has_decimal_point, time_s = False, False, 0.0
     for place, fields in each_record(decode_text(file.read(), name), name, _HEADINGS, ("seconds",)):
         typed, has_text = fields.get("seconds", ""), has_text or "text" in fields
         try:
-            time_s = parse_time(typed.removeprefix("-"))
+            # Where times have had no decimal point, `1.002` after `998` is no step back to the start.
+            point_may_group = not has_decimal_point and time_s > _LATE_S
+            time_s = parse_time(typed.removeprefix("-"), point_may_group=point_may_group)
         except ValueError as error:
-            raise InvalidInput(f"{name}, {place}: {error}") from error
-        yield Message(
-            -time_s if typed.startswith("-") else time_s, fields.get("user"), fields.get("text", "")
-        )
+            raise InvalidInput(f"{name}, {place}: {error if typed else 'it has no time'}") from error
+        has_decimal_point = has_decimal_point or ("." in typed and "," not in typed)
+        time_s *= -1 if typed.startswith("-") else 1
+        yield Message(time_s, fields.get("user"), fields.get("text", ""))
     if not has_text:
         raise InvalidInput(f"{name} has no chat messages in it: a chat's columns are seconds, user and text")

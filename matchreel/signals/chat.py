@@ -81,7 +81,8 @@ def count_messages(messages: Iterable[Message]) -> Floats:
         kinds.extend(kinds_of(text))
     order = np.lexsort((times, users))
     times_s, by = np.asarray(times)[order], np.asarray(users)[order]
-    counts = np.r_[True, (by[1:] != by[:-1]) | (np.diff(times_s) >= _SAME_USER_S)]
+    is_anonymous = by[0] == by[-1]  # One name for everybody.
+    counts = np.r_[True, (by[1:] != by[:-1]) | (np.diff(times_s) >= _SAME_USER_S) | is_anonymous]
     seconds, length = times_s[counts].astype(int), int(times_s.max()) + 1
     table = np.frombuffer(kinds, bool).reshape(-1, len(KINDS))[order[counts]]
     return np.array([np.bincount(seconds[column], minlength=length) for column in table.T], np.float64)

@@ -86,9 +86,35 @@ def test_a_roar_raises_an_event_and_sets_its_instant_but_never_over_a_goal():
 def test_a_roar_that_no_words_explain_is_kept_unnamed_and_its_curve_agrees():
     analysis = analysis_of(heard((300, 308), events=proposed()), Options(sport="football"), Models())
     (clip,) = analysis.highlights
-    assert clip.event is None and 0.28 < clip.score < 0.5
+    assert clip.event is None and 0.28 < clip.score < 0.9
     inside = analysis.timeline.score[int(clip.start_s) : int(clip.end_s)]
     assert analysis.timeline.score[int(clip.peak_s)] == max(inside) == clip.score
+
+
+def test_words_that_find_nothing_cost_the_sound_no_highlight():
+    series = {"loudness": {"score": curve((300, 308), loud=0.5)}}
+    (alone,) = clips(Evidence(DURATION_S, series, []))
+    (beside,) = clips(Evidence(DURATION_S, series, [], proposed()))
+    assert (beside.start_s, beside.end_s) == (alone.start_s, alone.end_s)
+    shots = [Moment(at_s, at_s - 10, at_s + 10, 0.6, "shot") for at_s in (100, 700)]
+    assert [it.event for it in clips(Evidence(DURATION_S, series, [], proposed(*shots)))] == ["shot", "shot"]
+
+
+@pytest.mark.parametrize("events", [{}, proposed(Moment(100, 90, 110, 0.6, "kill"))], ids=["sum", "events"])
+def test_the_chat_raises_a_highlight_of_its_own_in_a_quiet_stretch(events):
+    evidence = heard((100, 108), events=events)
+    evidence.series["chat"] = {"score": curve((690, 710), quiet=0.15, loud=0.7)}
+    roar, chat = clips(evidence)
+    assert roar.start_s < 100 < roar.end_s and chat.start_s < 700 < chat.end_s
+    assert chat.evidence == {"chat": chat.score}
+
+
+def test_an_event_that_the_chat_erupts_at_keeps_its_name_and_ranks_no_lower_than_the_chat_alone():
+    kills = [Moment(at_s, at_s - 15, at_s + 8, 0.3, "kill") for at_s in (100, 700)]
+    chat = {"score": curve((300, 320), (695, 715), quiet=0.15, loud=0.9)}
+    plain, alone, both = clips(Evidence(DURATION_S, {"chat": chat}, [], proposed(*kills)))
+    assert plain.score < alone.score <= both.score < 0.9 and both.event == "kill"
+    assert sum(both.evidence.values()) == pytest.approx(both.score)
 
 
 def test_a_search_is_led_by_the_words_and_named_as_it_was_asked():

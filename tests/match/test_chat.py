@@ -83,6 +83,7 @@ def test_each_format_reads_alike(tmp_path, name, write, encoding):
         ("time,label\n5,Goal\n", "seconds, user and text"),
         ("seconds,user,text\n5,a,hi\nsoon,b,hi\n", "line 3: 'soon'"),
         ("seconds,user,text\n1700000000,a,hi\n", "from the start of the recording"),
+        ("seconds;user;text\n998;a;hi\n1.002;b;hi\n", "could be 1002"),
         (as_twitch(staged())[:-900], "cut short"),
         ('{"comments": [{"content_offset_seconds": 1}, 7]}', "not as TwitchDownloader"),
         ('{"replayChatItemAction": {}}\n[]\n{}\n', "line 2"),
@@ -113,7 +114,12 @@ def test_json_is_not_held_whole_and_has_a_limit(tmp_path, monkeypatch):
 )
 def test_counts_do_not_depend_on_the_order_or_on_doubled_lines(rows):
     messages = list({(at_s, user): Message(at_s, user, text) for at_s, user, text in rows}.values())
+    messages.append(Message(0, "first", "hello"))
     assert np.array_equal(count_messages(messages), count_messages(2 * messages[::-1]))
+
+
+def test_a_chat_with_one_name_for_everybody_counts_in_full():
+    assert count_messages(it._replace(user="anon") for it in staged())[0].sum() == len(staged())
 
 
 def test_a_chat_alone_gives_clips_from_before_the_reaction(tmp_path):
@@ -141,7 +147,8 @@ def test_what_is_no_reaction_gives_no_clip(tmp_path, messages):
 
 
 def test_a_chat_beside_a_transcript_raises_a_highlight_that_the_words_miss(tmp_path):
-    said = {"segments": [{"start": s, "end": s + 5, "text": "He passes it back."} for s in range(0, 900, 20)]}
+    lines = [{"start": s, "end": s + 5, "text": f"Number {s // 20} passes it."} for s in range(0, 900, 20)]
+    said = {"segments": lines}
     transcript = saved(tmp_path / "match.json", json.dumps(said))
     arguments = ["detect", str(transcript), "--sport", "football", "--out", str(tmp_path)]
     for event_s in (200, 600):  # The second chat must not be answered from the cache.
