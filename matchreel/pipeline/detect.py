@@ -122,15 +122,23 @@ def gather_evidence(
 
 @contextmanager
 def _job(path: Paths, options: Options, given: SideInputs, chunk_s: int) -> Iterator[Job]:
-    sources, captions, model = as_sources(path), as_paths(given.get("captions")), given.get("model")
-    check_files([(source.location, source.name) for source in sources], len(captions))
-    cues = [read_transcript(Path(Source.from_path(file).location)) for file in captions] or None
-    players = _read_rows(given.get("players"), "players", parse_players, MAX_PLAYERS_CHARACTERS)
-    feed = _read_rows(given.get("feed"), "feed", parse_feed, MAX_FEED_CHARACTERS)
-    chat = ChatFile.from_path(chat_path) if (chat_path := given.get("chat")) else None
-    model_file = Path(model).resolve() if model else None
+    sources = as_sources(path)
+    check_files([(source.location, source.name) for source in sources], len(as_paths(given.get("captions"))))
+    fields = read_side_inputs(given)
     with cached_run([Path(source.location) for source in sources]) as (store, run_id):
-        yield Job(run_id, sources, store, options, cues, model_file, chunk_s, players, feed, chat)
+        yield Job(run_id, sources, store, options, chunk_s=chunk_s, **fields)
+
+
+def read_side_inputs(given: SideInputs) -> dict[str, Any]:
+    """As fields of a Job."""
+    captions, model = as_paths(given.get("captions")), given.get("model")
+    return {
+        "captions": [read_transcript(Path(Source.from_path(file).location)) for file in captions] or None,
+        "players": _read_rows(given.get("players"), "players", parse_players, MAX_PLAYERS_CHARACTERS),
+        "feed": _read_rows(given.get("feed"), "feed", parse_feed, MAX_FEED_CHARACTERS),
+        "chat": ChatFile.from_path(chat_path) if (chat_path := given.get("chat")) else None,
+        "model": Path(model).resolve() if model else None,
+    }
 
 
 def _read_rows[T](

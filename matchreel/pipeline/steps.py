@@ -64,7 +64,7 @@ def stored_steps(job: Job, steps: list[Step]) -> set[Step]:
 def run_step(job: Job, step: Step, on_progress: OnProgress = ignore_progress) -> None:
     """Safe to run twice. An exception from `on_progress` stops the work and passes through unchanged."""
     outputs, stage = Outputs(job), STAGES[step.stage]
-    with _naming_failures(step, on_progress) as progress:
+    with naming_failures(step, on_progress) as progress:
         if outputs.why_stopped(stage) or outputs.has(stage, step.chunk):
             return
         try:
@@ -78,12 +78,12 @@ def run_step(job: Job, step: Step, on_progress: OnProgress = ignore_progress) ->
 
 
 def gather(job: Job) -> Evidence:
-    with _naming_failures(LAST_STEP):
+    with naming_failures(LAST_STEP):
         return _final_evidence(Outputs(job))
 
 
 def finish(job: Job) -> tuple[Analysis, Evidence]:
-    with _naming_failures(LAST_STEP):
+    with naming_failures(LAST_STEP):
         evidence = _final_evidence(outputs := Outputs(job))
         return analysis_of_run(outputs, evidence), evidence
 
@@ -109,7 +109,7 @@ def stage_failure(step: Step, cause: str) -> StageFailed:
 
 
 @contextmanager
-def _naming_failures(step: Step, on_progress: OnProgress = ignore_progress) -> Iterator[OnProgress]:
+def naming_failures(step: Step, on_progress: OnProgress = ignore_progress) -> Iterator[OnProgress]:
     interruptions: list[Exception] = []
 
     def progress(fraction: float) -> None:

@@ -58,7 +58,7 @@ def read_scoreboard(
                 for bug, _ in match.bugs:
                     bug.watch(still)
             on_progress(_SAMPLING_SHARE + (1 - _SAMPLING_SHARE) * done / len(stretches))
-    return _scoreboard(match, rules, sorted(set(times_s)))
+    return scoreboard_of(match, rules, sorted(set(times_s)))
 
 
 def _clock_runs(sightings: dict[float, Sighting], rules: ScoringRules) -> list[ClockRun]:
@@ -99,7 +99,7 @@ def _stretches_with_changes(spells: list[Spell], times_s: list[float]) -> list[t
     return stretches
 
 
-def _scoreboard(match: Match, rules: ScoringRules, times_s: list[float]) -> Scoreboard | None:
+def scoreboard_of(match: Match, rules: ScoringRules, times_s: list[float]) -> Scoreboard | None:
     sightings = _without_replays(match.sightings(), rules)
     if not (spells := _spells(sightings, rules)):
         return None

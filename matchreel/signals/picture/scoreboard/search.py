@@ -28,19 +28,28 @@ _TRIAL_FRAMES = 6
 
 def find_bugs(stills: Iterable[Still]) -> list[Bug]:
     """Every bug that was found, with its sightings. Only two blocks of frames are held at a time."""
-    bugs: list[Bug] = []
-    search, remaining = _Search(), iter(stills)
-    earlier: list[Still] = []
+    finder, remaining = BugFinder(), iter(stills)
     while block := list(islice(remaining, _BLOCK)):
+        finder.add(block)
+    return finder.bugs
+
+
+class BugFinder:
+    def __init__(self) -> None:
+        self.bugs: list[Bug] = []
+        self._search = _Search()
+        self._earlier: list[Still] = []
+
+    def add(self, block: list[Still]) -> None:
+        bugs, search = self.bugs, self._search
         unexplained = _watch(bugs, block)
         # A bug with no clock may be another match's score, so the search goes on past it.
         while len(unexplained) >= max(2, len(block) // 5) and (bug := search.run(unexplained, bugs)):
             bugs.append(bug)
-            _watch([bug], earlier)
+            _watch([bug], self._earlier)
             unexplained = _watch(bugs, block)
         search.allowance = min(search.allowance + _SEARCHES_PER_BLOCK, _FIRST_SEARCHES)
-        earlier = block
-    return bugs
+        self._earlier = block
 
 
 def _watch(bugs: list[Bug], stills: list[Still]) -> list[Still]:
