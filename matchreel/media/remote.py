@@ -17,13 +17,13 @@ from functools import cache
 from http import HTTPStatus
 from http.client import HTTPException, HTTPResponse, IncompleteRead
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.error import HTTPError
+from urllib.error import HTTPError, URLError
 from urllib.request import HTTPSHandler, Request, build_opener
 
-from matchreel.errors import StageFailed
+from matchreel.errors import MatchreelError, StageFailed
 
 _BLOCK_BYTES = 1 << 18
-_TIMEOUT_S = 60
+TIMEOUT_S = 60
 _RETRY_WAITS_S = (0, 0.5, 1, 2, 4)
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
@@ -52,19 +52,14 @@ class RemoteFile:
                     yield block
                 return
             except (OSError, HTTPException) as error:
-                refusal = self._refusal(error)
-                if refusal or (wait_s := next(waits_s, None)) is None:
+                if is_refusal(error) or (wait_s := next(waits_s, None)) is None:
                     # The URL is a secret, so neither it nor the error that holds it is passed on.
-                    message = refusal or f"storage stopped answering while {self._name} was read"
-                    raise StageFailed(message) from None
+                    raise self._failure(error) from None
                 time.sleep(wait_s)
 
     def _request(self, start: int) -> Iterator[bytes]:
-        url, bundle = self._url(), os.environ.get("AWS_CA_BUNDLE") or os.environ.get("REQUESTS_CA_BUNDLE")
-        secure = [HTTPSHandler(context=_trusting(bundle))] if url.startswith("https") else []
-        request = Request(url, headers={"Range": f"bytes={start}-"})
         try:
-            response: HTTPResponse = build_opener(*secure).open(request, timeout=_TIMEOUT_S)
+            response = self._open(start)
         except HTTPError as error:
             error.close()
             if error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
@@ -81,21 +76,36 @@ class RemoteFile:
         if position < (self.size or 0):
             raise IncompleteRead(b"")
 
-    def _refusal(self, error: Exception) -> str | None:
-        """Why asking again would not help."""
-        if isinstance(error, HTTPError) and error.code not in _PASSING_STATUSES:
-            return f"storage refused to give {self._name}: HTTP {error.code} {error.reason}"
-        if isinstance(reason := getattr(error, "reason", None), ssl.SSLCertVerificationError):
-            return (
-                f"the certificate of the storage that holds {self._name} is not trusted "
-                f"({reason.verify_message}): name its authority in AWS_CA_BUNDLE"
+    def _open(self, start: int) -> HTTPResponse:
+        url, bundle = self._url(), os.environ.get("AWS_CA_BUNDLE") or os.environ.get("REQUESTS_CA_BUNDLE")
+        secure = [HTTPSHandler(context=trusting(bundle))] if url.startswith("https") else []
+        request = Request(url, headers={"Range": f"bytes={start}-"})
+        return build_opener(*secure).open(request, timeout=TIMEOUT_S)
+
+    def _failure(self, error: Exception) -> MatchreelError:
+        if why := why_untrusted(error):
+            return StageFailed(
+                f"the certificate of the storage that holds {self._name} is not trusted ({why}): "
+                "name its authority in AWS_CA_BUNDLE"
             )
-        return None
+        if isinstance(error, HTTPError) and is_refusal(error):
+            return StageFailed(f"storage refused to give {self._name}: HTTP {error.code} {error.reason}")
+        return StageFailed(f"storage stopped answering while {self._name} was read")
+
+
+def is_refusal(error: Exception) -> bool:
+    """Whether asking again would not help."""
+    return error.code not in _PASSING_STATUSES if isinstance(error, HTTPError) else bool(why_untrusted(error))
+
+
+def why_untrusted(error: Exception) -> str | None:
+    reason = error.reason if isinstance(error, URLError) else None
+    return reason.verify_message if isinstance(reason, ssl.SSLCertVerificationError) else None
 
 
 @cache
-def _trusting(bundle: str | None) -> ssl.SSLContext:
-    """The authorities that boto3 trusts."""
+def trusting(bundle: str | None) -> ssl.SSLContext:
+    """The authorities in that file, or else those that boto3 trusts."""
     import httpx
 
     return ssl.create_default_context(cafile=bundle) if bundle else httpx.create_ssl_context()
