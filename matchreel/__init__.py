@@ -6,6 +6,7 @@ from typing import Any
 # Loaded on first use, so that the API and `--help` pay for none of it.
 _PUBLIC = {
     "detect": "matchreel.pipeline.detect",
+    "download": "matchreel.media.download",
     "train": "matchreel.training.train",
     "evaluate": "matchreel.evaluation.evaluate",
     "make_clips": "matchreel.render.clips",

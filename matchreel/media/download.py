@@ -1,9 +1,10 @@
-"""Makes one file on this machine of a recording that is given by its address, or as a finished HLS playlist."""
+"""Makes one local file of a recording that is given by its address, or as a finished HLS playlist."""
 
 import hashlib
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from filelock import FileLock
 from matchreel.core.files import replacing, write_file
 from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.core.threads import overlapped
-from matchreel.errors import DiskFull, InvalidInput, LimitExceeded, UnreadableMedia
+from matchreel.errors import DiskFull, InvalidInput, LimitExceeded, UnreadableMedia, explaining_files
 from matchreel.media.ffmpeg import open_input, run_ffmpeg
 from matchreel.media.playlists import Playlist, PlaylistReader, Segment, is_playlist
 from matchreel.media.source import Source, as_text
@@ -25,13 +26,16 @@ _SEGMENTS_AT_ONCE, _MAX_RUNS = 4, 2000
 _VERSION, _UNFINISHED = ".version", ".unfinished"
 
 
-def needs_download(given: object) -> bool:
-    return is_url(given) or Path(str(given)).suffix.lower() in (".m3u8", ".m3u")
+def local_file(given: str | Path, downloads: Path, on_progress: OnProgress = ignore_progress) -> Path:
+    """Itself, unless it is an address or a playlist."""
+    is_listed = Path(given).suffix.lower() in (".m3u8", ".m3u")
+    return download(given, downloads, on_progress) if is_url(given) or is_listed else Path(given)
 
 
+@explaining_files()
 def download(
     given: str | Path,
-    downloads: Path,
+    downloads: str | Path,
     on_progress: OnProgress = ignore_progress,
     *,
     dial: Dial | None = None,
@@ -41,24 +45,24 @@ def download(
     address = str(given) if is_url(given) else Source.from_path(given).location
     web = WebFile(address, dial) if is_url(address) else None
     name = file_name(address) if web else as_text(Path(address).name)
-    folder = downloads / _digest(address)[:12]
+    folder = Path(downloads) / _digest(address)[:12]
     if web and not is_playlist(web.read(1024)):
         if web.content_type == "text/html":
             raise UnreadableMedia(
                 f"{name} is a web page: give the address of the video itself, or of its playlist"
             )
         version = web.version and f"{web.version} {web.size}"
-        work, make = _Work(folder, name, most_bytes), lambda: _fetch_file(web, work, on_progress)
+        make = partial(_fetch_file, web)
     else:
         tracks = (reader := PlaylistReader(dial)).tracks(address)
         _check_playlist(tracks[0], name)
         version = _digest(repr(tracks)) if all(track.version for track in tracks) else None
-        ending = ".ts" if len(_runs(tracks[0])) > 1 else ".mp4"
-        work = _Work(folder, Path(name).stem + ending, most_bytes)
-        make = lambda: _fetch_playlist(reader, tracks, work, on_progress)  # noqa: E731
+        name = Path(name).stem + (".ts" if len(_runs(tracks[0])) > 1 else ".mp4")
+        make = partial(_fetch_playlist, reader, tracks)
+    work = _Work(folder, name, most_bytes)
     with FileLock(folder / ".lock"):
         if not work.can_reuse(version):
-            make()
+            make(work, on_progress)
             work.finish()
     return work.path
 
@@ -180,7 +184,7 @@ def _join(header: bytes, segments: Sequence[Path], path: Path) -> None:
 
 
 def _remux(tracks: Sequence[Source], path: Path) -> None:
-    """Tracks that lie apart share one clock, unless the sound is bare frames, which ffmpeg times from zero."""
+    """Tracks that lie apart share one clock, but ffmpeg times bare frames of sound from zero."""
     inputs = list(map(open_input, tracks))
     is_bare = tracks[-1].read(3).startswith((b"ID3", b"\xff", b"\x0b\x77"))
     clock = {"copyts": None, "avoid_negative_ts": "make_zero"} if tracks[1:] and not is_bare else {}

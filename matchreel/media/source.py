@@ -1,5 +1,6 @@
 import hashlib
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +26,8 @@ class Source:
 
     @classmethod
     def from_path(cls, path: str | Path) -> Self:
+        if re.match(r"https?:/", str(path), re.IGNORECASE) and not Path(path).exists():
+            raise InvalidInput("this takes a file, not an address: `matchreel.download` makes one of it")
         path = Path(path)
         if not path.is_file():
             raise InvalidInput(f"{path} is a folder, not a file" if path.is_dir() else f"no file at {path}")

@@ -3,14 +3,15 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypedDict, Unpack
 
 from pydantic import ValidationError
 
 from matchreel.core.files import require_writable
-from matchreel.core.progress import OnTask, ignore_progress
+from matchreel.core.progress import OnProgress, OnTask, ignore_progress
 from matchreel.core.text import decode_text
 from matchreel.detectors.deciding import check_model, with_models_sport
 from matchreel.errors import InvalidInput, describe_invalid, explaining_files
@@ -19,7 +20,8 @@ from matchreel.exports.result_folders import write_result_folder
 from matchreel.match.chat import ChatFile
 from matchreel.match.feed import MAX_FEED_CHARACTERS, parse_feed
 from matchreel.match.players import MAX_PLAYERS_CHARACTERS, parse_players
-from matchreel.media.source import Source, as_sources
+from matchreel.media.download import local_file
+from matchreel.media.source import Source, as_sources, check_file_count
 from matchreel.models.files import Models
 from matchreel.options import Options
 from matchreel.pipeline.job import CHUNK_S, Job, check_files
@@ -61,6 +63,7 @@ def detect(
 ) -> Analysis:
     """Finds the highlights in a media file, a timed transcript or a stream's chat.
 
+    A recording may be an HTTP or HTTPS address, or a finished HLS playlist.
     A list of files is one match, in that order. Its `captions` are one file for the whole, or one for each.
     `options` are the fields of `matchreel.options.Options`; `sport` may also be a TOML file's path.
     `players` and `feed` are each a CSV or JSON file, or a list of its rows as dicts.
@@ -70,10 +73,20 @@ def detect(
     if out is not None:
         require_writable(Path(out))
     given = SideInputs(captions=captions, model=model, players=players, feed=feed, chat=chat)
-    analysis = analyse(path, local_options(**options), **given)
+    chosen = local_options(**options)
+    with TemporaryDirectory() if out is None else nullcontext(out) as folder:
+        files = local_files(path, Path(folder))
+        analysis = analyse(files, chosen, **given)
     if out is not None:
-        write_result_folder(analysis, as_paths(path), Path(out), inputs=files_among(given))
+        write_result_folder(analysis, files, Path(out), inputs=files_among(given))
     return analysis
+
+
+def local_files(inputs: Paths, out: Path, on_progress: OnProgress = ignore_progress) -> list[Path]:
+    """What is downloaded stays beside the results, for their reels."""
+    inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    check_file_count(len(inputs))
+    return [local_file(given, out / "downloads", on_progress) for given in inputs]
 
 
 def files_among(given: SideInputs) -> list[AnyPath]:

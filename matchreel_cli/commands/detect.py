@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -15,7 +16,7 @@ _PATH = click.Path(path_type=Path)
 
 
 @click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=_PATH)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @click.option(
     "--out",
     type=click.Path(path_type=Path, file_okay=False),
@@ -39,7 +40,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--reel", type=float, metavar="SECONDS", help="Also write a reel of at most this length.")
 @reel_options
 def command(
-    inputs: tuple[Path, ...],
+    inputs: tuple[str, ...],
     out: Path,
     one_match: bool,
     options: Options,
@@ -48,11 +49,12 @@ def command(
     reel_fields: dict[str, Any],
     **given: Unpack[SideInputs],
 ) -> None:
-    """Find the highlights in audio or video files, timed transcripts (SRT, WebVTT, JSON) or chats."""
+    """Find the highlights in recordings (files, URLs or finished HLS), timed transcripts or chats."""
     from matchreel.core.files import require_writable
     from matchreel.errors import MatchreelError
     from matchreel.exports.result_folders import write_result_folder
     from matchreel.media.source import as_sources
+    from matchreel.media.web import file_name, is_url
     from matchreel.pipeline.detect import files_among
     from matchreel_cli.display import console, match_name, print_result
     from matchreel_cli.publishing import check_fields, note_set_aside, publish
@@ -63,10 +65,10 @@ def command(
     check_fields(reel, reel_fields)
     require_writable(out)
     failed = False
-    for paths in [inputs] if one_match else [(path,) for path in inputs]:
-        name = match_name([path.name for path in paths])
+    for match in [inputs] if one_match else [(each,) for each in inputs]:
+        name = match_name([file_name(it) if is_url(it) else Path(it).name for it in match])
         try:
-            analysis = _analyse(paths, options, given)
+            paths, analysis = _analyse(match, out, options, given)
             folder = write_result_folder(
                 analysis, paths, out, inputs=files_among(given), on_set_aside=note_set_aside
             )
@@ -82,8 +84,10 @@ def command(
         raise SystemExit(1)
 
 
-def _analyse(paths: tuple[Path, ...], options: Options, given: SideInputs) -> Analysis:
-    from matchreel.pipeline.detect import analyse
+def _analyse(
+    match: tuple[str, ...], out: Path, options: Options, given: SideInputs
+) -> tuple[list[Path], Analysis]:
+    from matchreel.pipeline.detect import analyse, local_files
     from matchreel.signals.registry import STAGES
     from matchreel_cli.display import progress_bars
 
@@ -92,7 +96,8 @@ def _analyse(paths: tuple[Path, ...], options: Options, given: SideInputs) -> An
 
         def show(stage: str, fraction: float) -> None:
             if stage not in bar_of:
-                bar_of[stage] = bars.add_task(STAGES[stage].label, total=1)
+                bar_of[stage] = bars.add_task(STAGES[stage].label if stage in STAGES else stage, total=1)
             bars.update(bar_of[stage], completed=fraction)
 
-        return analyse(paths, options, on_progress=show, **given)
+        paths = local_files(match, out, partial(show, "Downloading"))
+        return paths, analyse(paths, options, on_progress=show, **given)

@@ -19,7 +19,7 @@ from matchreel.match.players import Player, parse_players
 from matchreel.options import Options
 from matchreel.sports import Phrase
 from matchreel_api.routing import Body, Id, PageQuery
-from matchreel_store.grants import ADDRESS
+from matchreel_store.grants import SOURCE
 from matchreel_store.tables.jobs import JobState
 
 BUILT_IN_MODEL, DEFAULT_MODEL = "built-in", "default"
@@ -64,7 +64,10 @@ def _as_text(rows: Rows) -> str:
 class NewJob(_MatchFacts):
     upload_id: Id | None = Field(default=None, description="Give this or `source`.")
     source: str | None = Field(
-        default=None, pattern=ADDRESS, max_length=1100, description="An s3:// object under a granted prefix."
+        default=None,
+        pattern=SOURCE,
+        max_length=8000,
+        description="An s3:// object under a granted prefix, or the URL of a file or of finished HLS.",
     )
     captions_id: Id | None = Field(default=None, description="An upload of captions, in place of Whisper.")
     chat_id: Id | None = Field(default=None, description="An upload of the stream's chat.")

@@ -4,8 +4,9 @@ Each tenant's unfinished work stands in a line, by priority and then age. Only t
 sent, and a job's place in the line is its messages' priority. So the first job of every tenant goes
 ahead of the second job of any.
 
-That is fair only while steps are short. A render or a training can hold its slot for an hour, so these
-stand in no line: they are sent one for each slot that they may use, to one tenant after another.
+That is fair only while steps are short. A render, a training or a download from a slow server can hold its
+slot for an hour, so these stand in no line: they are sent one for each slot that they may use, to one tenant
+after another.
 """
 
 from collections import Counter
@@ -27,7 +28,9 @@ from matchreel_store.workers import IS_ALIVE
 IS_UNSENT = (Step.state == "ready") & Step.sent_at.is_(None) & (Step.due_at <= func.now())
 # Of renders and trainings. Above every job's, since a person is usually waiting for them.
 _ORDER_PRIORITY = 100
-_IS_LONG = (Step.priority == _ORDER_PRIORITY) & Step.stage.not_in(("export", "thumbnails"))
+_IS_LONG = (Step.priority == _ORDER_PRIORITY) & Step.stage.not_in(("export", "thumbnails")) | (
+    Step.stage == "download"
+)
 
 
 def enqueue(

@@ -8,6 +8,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from matchreel.errors import InvalidInput
+from matchreel.media.web import file_name, is_url
+from matchreel_store.address_guard import check_url
 from matchreel_store.errors import NotFound, NotGranted, SourceDenied
 from matchreel_store.objects.s3 import s3, status_of
 from matchreel_store.settings import service_settings
@@ -17,6 +19,7 @@ from matchreel_store.tables.uploads import Upload
 from matchreel_store.uploads import check_size
 
 ADDRESS = r"^s3://([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])(?:/([^\x00-\x1f]*))?$"
+SOURCE = rf"{ADDRESS}|^https?://[^\x00-\x1f]+$"
 _LONGEST_KEY_BYTES = 1024
 
 
@@ -77,6 +80,17 @@ def pin_object(session: Session, tenant_id: str, address: str) -> Upload:
         origin_etag=head["ETag"],
         origin_version=None if head.get("VersionId") == "null" else head.get("VersionId"),
     )
+
+
+def upload_from(session: Session, tenant_id: str, source: str) -> Upload:
+    """The row for a granted object or a web address. A job's first step fetches its content."""
+    if not is_url(source):
+        return save_pinned(session, pin_object(session, tenant_id, source))
+    check_url(source, "source")
+    upload = Upload(id=new_id("upl"), tenant_id=tenant_id, filename=file_name(source), origin=source)
+    session.add(upload)
+    session.flush()
+    return upload
 
 
 def save_pinned(session: Session, pinned: Upload) -> Upload:

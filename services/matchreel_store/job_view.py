@@ -24,7 +24,7 @@ class JobView(BaseModel):
     percent: int = Field(ge=0, le=100)
     filename: str
     upload_id: str
-    source: str | None = Field(description="The s3:// address, for a job made from one.")
+    source: str | None = Field(description="The s3:// address or URL, for a job made from one.")
     captions_id: str | None
     chat_id: str | None
     player_count: int = Field(description="In the line-up that it was given.")

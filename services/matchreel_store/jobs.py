@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from matchreel.match.feed import FeedEvent
 from matchreel.match.players import Player
+from matchreel.media.web import is_url
 from matchreel.options import Options
 from matchreel.pipeline.steps import FIRST_STEP
 from matchreel.signals.registry import check_signals
@@ -57,7 +58,8 @@ def create_job(
     session.add(job)
     session.flush()
     if upload.object_key is None:
-        add_step(session, job, "fetch", stage="fetch", queue="cpu", phase=job_state.FETCH_PHASE)
+        stage = "download" if is_url(upload.origin) else "fetch"
+        add_step(session, job, "fetch", stage=stage, queue="cpu", phase=job_state.FETCH_PHASE)
     add_step(
         session, job, "analyse", stage=FIRST_STEP.stage, queue=FIRST_STEP.queue, phase=job_state.PREPARE_PHASE
     )

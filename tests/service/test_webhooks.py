@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from standardwebhooks import Webhook
 
 from benchmarks.service.caller import eventually
-from matchreel_store.webhook_guard import InternalAddress, is_allowed
+from matchreel_store.address_guard import InternalAddress, is_allowed
 from matchreel_workers import webhooks
 from matchreel_workers.webhooks import post_signed
 

@@ -16,11 +16,11 @@ import httpx
 import standardwebhooks
 from sqlalchemy import func, select
 
+from matchreel_store.address_guard import InternalAddress, dial
 from matchreel_store.database import transaction
 from matchreel_store.errors import DatabaseUnavailable
 from matchreel_store.logs import log
 from matchreel_store.tables.webhooks import Delivery, Webhook
-from matchreel_store.webhook_guard import InternalAddress, check_address
 
 _MINUTE, _HOUR = 60, 3600
 _BACK_OFF_S = (
@@ -107,7 +107,7 @@ def post_signed(
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": standardwebhooks.Webhook(secret).sign(message_id, now, payload),
     }
-    with _dial(host, port, resolve) as plain, plain.dup() as handle:
+    with dial(host, port, _TIMEOUT_S, resolve) as plain, plain.dup() as handle:
         # A socket's timeout restarts with every byte, so a receiver that drips could hold it for ever.
         deadline = threading.Timer(_TIMEOUT_S, _hang_up, [handle])
         deadline.start()
@@ -120,17 +120,6 @@ def post_signed(
         finally:
             deadline.cancel()
             connection.close()
-
-
-def _dial(host: str, port: int, resolve: Callable[..., Any]) -> socket.socket:
-    """The name is resolved once, and the very addresses that passed the guard are dialled."""
-    addresses = [found[4][0] for found in resolve(host, port, type=socket.SOCK_STREAM)][:3]
-    for address in addresses:
-        check_address(address)
-    for address in addresses[:-1]:
-        with suppress(OSError):
-            return socket.create_connection((address, port), _TIMEOUT_S)
-    return socket.create_connection((addresses[-1], port), _TIMEOUT_S)
 
 
 def _hang_up(handle: socket.socket) -> None:

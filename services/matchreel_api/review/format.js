@@ -29,7 +29,7 @@ export const clamp = (value, least, most) => Math.min(Math.max(value, least), mo
 export const signalName = (name) => vocabulary.signals[name]?.label ?? words(name);
 export const signalReason = (name) => vocabulary.signals[name]?.reason;
 export const stageName = (name) =>
-  ({ fetch: "Copying", fuse: "Choosing", ...vocabulary.stages })[name] ?? "Analysing";
+  ({ fetch: "Copying", download: "Downloading", fuse: "Choosing", ...vocabulary.stages })[name] ?? "Analysing";
 export const sportName = (name) => ({ general: "Any sport", esports: "eSports" })[name] ?? words(name);
 export const isTranscript = (name) =>
   vocabulary.transcript_suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));

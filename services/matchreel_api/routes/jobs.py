@@ -15,7 +15,7 @@ from matchreel_api.routing import Page, api_blueprint, db, no_content, own, own_
 from matchreel_store import deletion, jobs
 from matchreel_store.database import read_row
 from matchreel_store.errors import Failure, NotFound
-from matchreel_store.grants import pin_object, save_pinned
+from matchreel_store.grants import upload_from
 from matchreel_store.job_view import JobView
 from matchreel_store.models import default_model
 from matchreel_store.settings import check_whisper_size
@@ -75,7 +75,7 @@ def create_job(body: NewJob) -> Response:
     if body.upload_id:
         upload = whole_upload(db(), tenant_id(), body.upload_id)
     else:
-        upload = save_pinned(db(), pin_object(db(), tenant_id(), body.source or ""))
+        upload = upload_from(db(), tenant_id(), body.source or "")
     model = _model(body.model_id, body.options)
     # As with `detect --model`, a model brings its sport where the job names none.
     models = Models(Bundle(Card.model_validate(model.card), {}) if model else None)

@@ -21,10 +21,10 @@ from matchreel_api.routing import (
     reply,
     tenant_id,
 )
+from matchreel_store.address_guard import check_url
 from matchreel_store.job_state import now
 from matchreel_store.tables.base import new_id
 from matchreel_store.tables.webhooks import Delivery, DeliveryState, EventType, Webhook
-from matchreel_store.webhook_guard import check_url
 
 api = api_blueprint("webhooks")
 

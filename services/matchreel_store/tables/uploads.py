@@ -7,7 +7,7 @@ from matchreel_store.tables.base import Owned, Table
 
 
 class Upload(Owned):
-    """A file that a tenant sent, or a copy of one in a granted bucket. Once complete it never changes."""
+    """A file that a tenant sent, or a copy from a bucket or the web. Once complete it never changes."""
 
     __tablename__ = "uploads"
     __table_args__ = (
@@ -20,7 +20,7 @@ class Upload(Owned):
     size_bytes: Mapped[int | None] = mapped_column(BigInteger)
     part_bytes: Mapped[int | None] = mapped_column(BigInteger, doc="None: the file comes in one request.")
     multipart_id: Mapped[str | None]
-    origin: Mapped[str | None] = mapped_column(doc="The s3:// address that it is copied from.")
+    origin: Mapped[str | None] = mapped_column(doc="The s3:// address or URL that it is copied from.")
     origin_etag: Mapped[str | None]
     origin_version: Mapped[str | None]
     object_key: Mapped[str | None] = mapped_column(doc="Set once the content is whole and fixed.")

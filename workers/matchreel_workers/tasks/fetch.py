@@ -1,4 +1,4 @@
-"""Copies an object from a granted bucket, inside S3, so that nothing can change it under its job."""
+"""Copies a job's source, from a granted bucket or the web, so that nothing can change it under the job."""
 
 import threading
 
@@ -7,14 +7,19 @@ from botocore.exceptions import ClientError
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from matchreel.media.download import download
+from matchreel.media.web import is_url
+from matchreel_store.address_guard import dial
 from matchreel_store.database import transaction
 from matchreel_store.errors import SourceChanged, SourceDenied
 from matchreel_store.grants import head_object, split_address
 from matchreel_store.leases import Record
+from matchreel_store.objects import objects
 from matchreel_store.objects.s3 import cause_of, s3, status_of
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.uploads import Upload
+from matchreel_store.uploads import check_size
 from matchreel_workers.step_task import Work, step_task
 
 _TRANSFER = TransferConfig(multipart_threshold=128 * 2**20, multipart_chunksize=128 * 2**20)
@@ -31,10 +36,20 @@ def fetch(work: Work) -> Record | None:
         return None
     # A key of this attempt's own: a worker taken for dead cannot then overwrite the copy that counts.
     copy_key = f"{upload.prefix}copy-{work.step.id}-{work.step.attempts}"
-    _copy(upload, copy_key, work)
+    name, size_bytes = upload.filename, upload.size_bytes
+    if upload.origin and is_url(upload.origin):
+        limit = service_settings().max_upload_bytes
+        path = download(upload.origin, work.scratch, work.progress, dial=dial, most_bytes=limit)
+        # A playlist has become a file, which exports must name.
+        check_size(name := path.name, size_bytes := path.stat().st_size)
+        objects().put_file(copy_key, path)
+    else:
+        _copy(upload, copy_key, work)
 
     def record(session: Session) -> None:
-        session.execute(update(Upload).filter_by(id=upload.id, object_key=None).values(object_key=copy_key))
+        copied = {"object_key": copy_key, "filename": name, "size_bytes": size_bytes}
+        session.execute(update(Upload).filter_by(id=upload.id, object_key=None).values(copied))
+        session.execute(update(Job).filter_by(id=job.id, upload_id=upload.id).values(filename=name))
 
     return record
 
