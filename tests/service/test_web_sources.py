@@ -20,7 +20,7 @@ def site(crowd, tmp_path_factory):
 
 def test_a_job_takes_a_playlist_by_its_address(tenant, site):
     job = tenant.ok("POST", "/jobs", source=f"{site.url}/final.m3u8", options=CHEAP)
-    peaks = [highlight["peak_s"] for highlight in tenant.result(job["id"])["highlights"]["highlights"]]
+    peaks = [highlight["peak_s"] for highlight in tenant.result(job["id"])["highlights"]]
     assert peaks == pytest.approx([70, 265], abs=5)
     assert tenant.job(job["id"])["filename"] == "final.mp4"
 
