@@ -4,6 +4,7 @@ import json
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -47,12 +48,30 @@ class Client:
         headers = {"Content-Length": str(size_bytes)}
         self._persist(lambda: self._http.put(url, content=content(), headers=headers), url)
 
-    def poll(self, job_id: str) -> Iterator[dict[str, Any]]:
-        """The job, again and again until it has ended."""
+    def download(self, render: dict[str, Any], place: int, path: Path) -> None:
+        """One of a render's files. Links expire, so a refusal brings fresh ones, once."""
+
+        def fetch() -> httpx.Response:
+            with self._http.stream("GET", render["files"][place]["url"]) as response:
+                if not response.is_success:
+                    response.read()
+                    return response
+                with path.open("wb") as file:
+                    file.writelines(response.iter_bytes())
+            return response
+
+        try:
+            self._persist(fetch, render["files"][place]["url"])
+        except Refused:
+            render |= self.call("GET", f"/renders/{render['id']}")
+            self._persist(fetch, render["files"][place]["url"])
+
+    def poll(self, path: str) -> Iterator[dict[str, Any]]:
+        """A job or a render, again and again until it has ended."""
         while True:
-            response = self._request("GET", f"/jobs/{job_id}")
-            yield (job := response.json())
-            if job["finished_at"]:
+            response = self._request("GET", path)
+            yield (work := response.json())
+            if work["finished_at"]:
                 return
             time.sleep(_retry_after_s(response))
 

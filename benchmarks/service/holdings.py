@@ -15,6 +15,7 @@ from matchreel.signals.stage import BLOCK_S
 from matchreel.transcripts.cues import Cue
 from matchreel_store import feedback, jobs, models, results
 from matchreel_store.database import transaction
+from matchreel_store.endings import record_success
 from matchreel_store.objects import objects
 from matchreel_store.renders import RenderOutput, StoredFile
 from matchreel_store.tables.jobs import Job
@@ -83,7 +84,7 @@ class Holdings:
 
         webhook_id, short = self.webhook(), staged_analysis(SMALL.seconds)
         for _ in range(size.rows):
-            self._succeed(self.queued_job(), short.result)
+            self._succeed(self.queued_job(), short)
             self.model()
         job_id = self.finished_job()
         for _ in range(size.few_rows - 1):
@@ -117,7 +118,7 @@ class Holdings:
 
     def finished_job(self) -> str:
         """With its steps, its stored blocks of sound and a verdict on each highlight."""
-        job = self._succeed(self.queued_job(), self.analysis.result)
+        job = self._succeed(self.queued_job(), self.analysis)
         results.store_bulk(job, self.analysis)
         with transaction() as session:
             for stage in _SIGNALS:
@@ -167,11 +168,11 @@ class Holdings:
         ended = "UPDATE steps SET state = :state WHERE tenant_id = :tenant AND stage = :stage"
         self.service.sql(ended, state=state, tenant=self.tenant.tenant_id, stage=stage)
 
-    def _succeed(self, job_id: str, result: Result) -> Job:
+    def _succeed(self, job_id: str, analysis: Analysis) -> Job:
         with transaction() as session:
             job = session.get_one(Job, job_id)
-            results.record_success(session, job, result)
-            for number in range(len(result.highlights)):
+            record_success(session, job, analysis)
+            for number in range(len(analysis.highlights)):
                 feedback.give_feedback(
                     session, job, number + 1, {"verdict": "accepted" if number % 3 else "rejected"}
                 )

@@ -44,6 +44,8 @@ OPERATIONS: dict[str, Callable[[Holdings], Arguments]] = {
     "live": _as_held,
     "ready": _as_held,
     "get_key": _as_held,
+    "get_usage": _as_held,
+    "list_sports": _as_held,
     "get_upload": _as_held,
     "list_uploads": _longest_page,
     "get_job": _as_held,

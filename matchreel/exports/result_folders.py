@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
 
@@ -151,6 +152,14 @@ def require_unclaimed(path: Path, own_folder: Path) -> None:
     others_files = [] if folder.samefile(own_folder) else _made_in(folder)
     if is_among(path, [*_present(folder, _RESULT_FILES), *others_files]):
         raise InvalidInput(f"{path} belongs to the result in {folder}: choose another name")
+
+
+def unused_reel(folder: Path) -> AbstractContextManager[Path]:
+    """`reel.mp4`, or else the first free `reel-N.mp4`."""
+    names = (folder / (f"reel-{number}.mp4" if number > 1 else "reel.mp4") for number in count(1))
+    return first_unused(
+        names, lambda reel: any(reel.with_suffix(it).exists() for it in (*_VIDEO_ENDINGS, ".vtt"))
+    )
 
 
 def set_aside_reel(folder: Path, inputs: Iterable[Path]) -> Path | None:

@@ -76,13 +76,17 @@ class Sport(BaseModel):
         return fields | {key: [fields[key]] for key in lists if isinstance(fields.get(key), str)}
 
 
-def named_sport(name: str) -> Sport:
-    """A sport from MATCHREEL_SPORTS_DIR, or else a built-in one."""
-    files = {
+def sport_files() -> dict[str, Path]:
+    """By name: those in MATCHREEL_SPORTS_DIR, and the built-in ones that they do not replace."""
+    return {
         file.stem.lower(): file
         for folder in (_BUILT_IN, get_settings().sports_dir)
         for file in folder.glob("*.toml")
     }
+
+
+def named_sport(name: str) -> Sport:
+    files = sport_files()
     if (file := files.get(name.strip().lower())) is None:
         raise InvalidInput(f"unknown sport {name!r}: choose from {', '.join(sorted(files))}")
     return read_sport(file)

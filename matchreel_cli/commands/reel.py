@@ -1,5 +1,4 @@
 from contextlib import nullcontext
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,9 +31,8 @@ def command(
     reel_fields: dict[str, Any],
 ) -> None:
     """Make a reel from the result that `detect` left in FOLDER, without analysing again."""
-    from matchreel.core.files import first_unused
     from matchreel.errors import InvalidInput
-    from matchreel.exports.result_folders import find_recording, moved_recording, read_origin
+    from matchreel.exports.result_folders import find_recording, moved_recording, read_origin, unused_reel
     from matchreel.media.source import as_text
     from matchreel.render.files import files_of
     from matchreel.render.options import ReelOptions, Style
@@ -58,8 +56,7 @@ def command(
         write_clips(analysis, recording, folder, out or folder / "clips", reel_fields)
         return
     options = ReelOptions(seconds=seconds, **reel_fields)
-    names = (folder / (f"reel-{number}.mp4" if number > 1 else "reel.mp4") for number in count(1))
-    with nullcontext(out) if out else first_unused(names, _is_used) as reel:
+    with nullcontext(out) if out else unused_reel(folder) as reel:
         write_reel(analysis, recording, folder, reel, options)
 
 
@@ -74,7 +71,3 @@ def _note_other_length(recording: Source, analysed_s: float) -> None:
     if claimed_s and abs(claimed_s - analysed_s) > max(0.02 * analysed_s, 5):
         lengths = f"{clock(claimed_s)} by its header, but {clock(analysed_s)} was analysed"
         click.echo(f"{recording.name} lasts {lengths}: check that it is the same recording", err=True)
-
-
-def _is_used(reel: Path) -> bool:
-    return any(reel.with_suffix(ending).exists() for ending in (".mp4", ".m4a", ".vtt"))

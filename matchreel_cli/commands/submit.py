@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from matchreel_cli.job_options import job_options
+from matchreel_cli.output_options import output_options
 
 if TYPE_CHECKING:
     from matchreel.options import Options
@@ -22,7 +23,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @click.argument("recording")
 @click.option("--wait", is_flag=True, help="Follow the job, and print its highlights.")
 @click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), help="Wait, and save the result here."
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="Wait, and save result and outputs here."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON: the job or, with --wait, its highlights.")
 @click.option("--url", envvar="MATCHREEL_URL", help="Default: MATCHREEL_URL, or your own `matchreel serve`.")
@@ -40,6 +41,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
     "--priority", type=click.IntRange(-10, 10), default=0, help="Higher goes first among your jobs."
 )
 @click.option("--metadata", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="Kept with the job.")
+@output_options
 @job_options
 def command(
     recording: str,
@@ -54,6 +56,7 @@ def command(
     chat: Path | None,
     model: str | None,
     options: Options,
+    outputs: list[dict[str, Any]],
     **fields: Any,
 ) -> None:
     """Send RECORDING, a file or an s3:// address, to a running service.
@@ -62,12 +65,18 @@ def command(
     """
     import json
 
+    from matchreel.core.files import require_writable
     from matchreel.exports.result_folders import write_result_folder
     from matchreel_cli.client import connect
     from matchreel_cli.display import console, print_result
+    from matchreel_cli.downloading import collect_outputs
     from matchreel_cli.uploading import upload_file
 
     fields |= _match_facts(players, feed)
+    if outputs:
+        fields["outputs"] = outputs
+    if out:
+        require_writable(out)
     client = connect(url, key)
     if recording.startswith("s3://"):
         fields["source"] = recording
@@ -89,14 +98,17 @@ def command(
     console.print(f"Job {job['id']} (Ctrl-C leaves it running)")
     _follow(client, job["id"])
     analysis = client.analysis(job["id"])
+    folder = None
     if out:
-        write_result_folder(
+        folder = write_result_folder(
             analysis, Path(recording), out, inputs=[captions, players, feed, chat], plot=False
         )
     if as_json:
         click.echo(analysis.result.model_dump_json(indent=2))
     else:
         print_result(job["filename"], analysis.result)
+    if outputs:
+        collect_outputs(client, job, folder)
 
 
 def _match_facts(players: Path | None, feed: Path | None) -> dict[str, str]:
@@ -119,7 +131,7 @@ def _follow(client: Client, job_id: str) -> None:
 
     with progress_bars() as bars:
         bar = bars.add_task("queued", total=100)
-        for job in client.poll(job_id):
+        for job in client.poll(f"/jobs/{job_id}"):
             bars.update(bar, description=job["stage"] or job["state"], completed=job["percent"])
     if error := job["error"]:
         advice = f" A retry may help: POST /v1/jobs/{job_id}/retry" if error["retryable"] else ""

@@ -1,8 +1,9 @@
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from matchreel_cli.job_options import job_options
+from matchreel_cli.output_options import output_options
 
 if TYPE_CHECKING:
     from matchreel.options import Options
@@ -19,19 +20,24 @@ def command() -> None:
 @click.option(
     "--suffix", multiple=True, help="Events start jobs only for such names, as .mp4. May be repeated."
 )
+@output_options
 @job_options
-def grant(tenant: str, address: str, suffix: tuple[str, ...], options: Options) -> None:
+def grant(
+    tenant: str, address: str, suffix: tuple[str, ...], options: Options, outputs: list[dict[str, Any]]
+) -> None:
     """Let TENANT make jobs from the objects under ADDRESS, s3://bucket/prefix.
 
-    The job options apply to the jobs that S3's events start there.
+    The job options and outputs apply to the jobs that S3's events start there.
     """
     from matchreel_store.database import transaction
     from matchreel_store.grants import add_grant
     from matchreel_store.keys import find_tenant
+    from matchreel_store.orders import OUTPUTS
 
     with transaction() as session:
         tenant_id, suffixes = find_tenant(session, tenant).id, [ending.lower() for ending in suffix]
         granted = add_grant(session, tenant_id, address, suffixes, options.model_dump(mode="json"))
+        granted.outputs = OUTPUTS.dump_python(OUTPUTS.validate_python(outputs), mode="json")
     click.echo(f"{tenant} may read s3://{granted.bucket}/{granted.prefix}")
 
 

@@ -20,6 +20,7 @@ from matchreel.options import Options
 from matchreel.sports import Phrase
 from matchreel_api.routing import Body, Id, PageQuery
 from matchreel_store.grants import SOURCE
+from matchreel_store.orders import Outputs
 from matchreel_store.tables.jobs import JobState
 
 BUILT_IN_MODEL, DEFAULT_MODEL = "built-in", "default"
@@ -77,6 +78,7 @@ class NewJob(_MatchFacts):
     options: Options = Field(default_factory=Options)
     priority: Priority = Field(default=0, description="Higher goes first, among your own jobs.")
     metadata: Metadata = Field(default={}, description="Yours: up to 16 kB, returned as it is.")
+    outputs: Outputs = Field(default=[])
 
     @model_validator(mode="after")
     def _one_input(self) -> Self:
@@ -97,6 +99,7 @@ class Rerun(_MatchFacts):
     )
     priority: Priority | None = None
     metadata: Metadata | None = None
+    outputs: Outputs | None = None
 
 
 class JobQuery(PageQuery):

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from matchreel_store.database import transaction
 from matchreel_store.tables.base import Owned
+from matchreel_store.work_view import WorkView
 
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 
@@ -77,6 +78,13 @@ def own_page[Row: Owned](
 def reply(view: BaseModel, status: int = 200, *, location: str | None = None) -> Response:
     headers = {"Location": location} if location else None
     return Response(view.model_dump_json(), status, headers, mimetype="application/json")
+
+
+def polled(view: WorkView) -> Response:
+    response = reply(view)
+    if view.state in ("queued", "processing"):
+        response.headers["Retry-After"] = "1"
+    return response
 
 
 def no_content() -> Response:

@@ -19,6 +19,7 @@ from matchreel_store.grants import covering_grants, pin_object, save_pinned
 from matchreel_store.jobs import create_job
 from matchreel_store.logs import log
 from matchreel_store.models import default_model
+from matchreel_store.orders import OUTPUTS
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.tenants import Grant
 from matchreel_store.tables.uploads import Arrival, Upload
@@ -109,4 +110,10 @@ def _start(session: Session, grant: Grant, pinned: Upload) -> Job | None:
         return None
     options = Options.model_validate(grant.options)
     model = default_model(session, grant.tenant_id, options.resolved_sport().name)
-    return create_job(session, save_pinned(session, pinned), options, model=model)
+    return create_job(
+        session,
+        save_pinned(session, pinned),
+        options,
+        model=model,
+        outputs=OUTPUTS.validate_python(grant.outputs),
+    )

@@ -1,18 +1,15 @@
 """How a job's state follows its steps. Callers hold the job's row lock."""
 
-import json
 from datetime import datetime
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
+from matchreel_store.announcing import announce_job
 from matchreel_store.errors import Failure
-from matchreel_store.job_view import JobView
 from matchreel_store.metrics import record_metric
-from matchreel_store.tables.base import new_id
 from matchreel_store.tables.jobs import Job, JobState
 from matchreel_store.tables.steps import Step
-from matchreel_store.tables.webhooks import Delivery, Webhook
 
 # Until the recording is probed nobody knows how much work follows, so those steps get a fixed share.
 _PREPARING_PERCENT = 5
@@ -28,7 +25,7 @@ def step_started(session: Session, job: Job, step: Step) -> None:
     job.stage = step.stage
     if job.state == "queued":
         job.state, job.started_at = "processing", job.started_at or step.started_at
-        _announce(session, job, step.started_at or now(session))
+        announce_job(session, job, step.started_at or now(session))
 
 
 def show_progress(session: Session, job: Job) -> None:
@@ -59,28 +56,5 @@ def finish(session: Session, job: Job, state: JobState, failure: Failure | None 
     session.execute(left.values(state="canceled", leased_until=None))
     job.state, job.finished_at = state, ended_at
     job.stage, job.error = (failure.stage, failure.model_dump()) if failure else (None, None)
-    _announce(session, job, ended_at)
+    announce_job(session, job, ended_at)
     record_metric(session, "jobs_finished", state)
-
-
-def _announce(session: Session, job: Job, at: datetime) -> None:
-    """Writes the webhooks' outbox in the transaction that changes the state: both happen, or neither."""
-    event = f"job.{job.state}"
-    # The lock keeps a webhook from being deleted under its new delivery.
-    webhooks = (
-        select(Webhook).where(Webhook.tenant_id == job.tenant_id).with_for_update(read=True, key_share=True)
-    )
-    for webhook in session.scalars(webhooks).all():
-        if event in webhook.events:
-            data = JobView.of(job).model_dump(mode="json")
-            payload = json.dumps({"type": event, "timestamp": at.isoformat(), "data": data})
-            session.add(
-                Delivery(
-                    id=new_id("msg"),
-                    tenant_id=job.tenant_id,
-                    webhook_id=webhook.id,
-                    job_id=job.id,
-                    event=event,
-                    payload=payload,
-                )
-            )

@@ -1,18 +1,29 @@
 """A job as users see it, from the API and in webhooks alike."""
 
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from matchreel_store.errors import Failure
 from matchreel_store.tables.jobs import JobState
+from matchreel_store.tables.publishing import RenderKind
 
 
 class Timings(BaseModel):
     queued_s: float | None = Field(description="From its creation to its first step.")
     processing_s: float | None = Field(description="From its first step to its end.")
     stages_s: dict[str, float] = Field(description="Workers' time in each stage, summed over the chunks.")
+
+
+class OutputView(BaseModel):
+    kind: RenderKind
+    options: dict[str, Any]
+    state: Literal["waiting", "ordered", "succeeded", "failed", "canceled"] = Field(
+        default="waiting", description="It waits until the job has succeeded."
+    )
+    render_id: str | None = Field(default=None, description="Once it is ordered.")
+    error: Failure | None = None
 
 
 class JobView(BaseModel):
@@ -40,6 +51,7 @@ class JobView(BaseModel):
     timings: Timings
     duration_s: float | None = Field(description="The recording's length, once the job has succeeded.")
     highlight_count: int | None
+    outputs: list[OutputView]
     error: Failure | None
 
     @classmethod

@@ -16,6 +16,8 @@ from matchreel_store import job_state
 from matchreel_store.dispatch import dispatch_after_commit
 from matchreel_store.errors import Conflict, QueueFull
 from matchreel_store.logs import log
+from matchreel_store.orders import Output
+from matchreel_store.outputs import waiting_outputs
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.base import new_id
 from matchreel_store.tables.jobs import UNFINISHED, Job
@@ -36,6 +38,7 @@ def create_job(
     model: Model | None = None,
     priority: int = 0,
     metadata: dict[str, Any] | None = None,
+    outputs: Sequence[Output] = (),
 ) -> Job:
     check_signals(options)
     _check_room(session, upload.tenant_id)
@@ -54,6 +57,7 @@ def create_job(
         model_version=model.card["version"] if model else None,
         priority=priority,
         user_metadata=metadata or {},
+        outputs=waiting_outputs(outputs),
     )
     session.add(job)
     session.flush()

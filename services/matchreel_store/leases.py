@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from matchreel_store import job_state
 from matchreel_store.database import transaction
+from matchreel_store.endings import work_ended
 from matchreel_store.errors import Failure, StorageUnavailable, WorkerLost
 from matchreel_store.logs import log
 from matchreel_store.metrics import record_metric
@@ -70,6 +71,8 @@ def complete(held: Step, record: Record | None) -> bool:
         if job:
             job_state.show_progress(session, job)
             job_state.open_next_phase(session, job)
+        else:
+            work_ended(session, step)
         record_metric(session, "stage_seconds", step.stage, took_s)
         return True
 
@@ -113,9 +116,11 @@ def _retry_or_give_up(session: Session, step: Step, job: Job | None, failure: Fa
     if failure.retryable and step.faults < service_settings().max_faults and step.outages < _MAX_OUTAGES:
         _make_ready(step, pause_s=min(2 ** (step.faults + step.outages - 1), _LONGEST_PAUSE_S))
     else:
-        step.state, step.leased_until, step.finished_at = "failed", None, func.now()
+        step.state, step.leased_until, step.finished_at = "failed", None, job_state.now(session)
         if job:
             job_state.finish(session, job, "failed", failure)
+        else:
+            work_ended(session, step)
     record_metric(session, "step_failures", f"{step.stage} {failure.code}")
 
 

@@ -56,6 +56,11 @@ def order_render(session: Session, job: Job, kind: RenderKind, order: Order) -> 
     unfinished = select(func.count()).where(Step.tenant_id == job.tenant_id, IS_OPEN, Step.task == "render")
     if session.execute(unfinished).scalar_one() >= MOST_UNFINISHED:
         raise QueueFull(f"this tenant has {MOST_UNFINISHED:,} unfinished renders, which is the limit")
+    return add_render(session, job, kind, order)
+
+
+def add_render(session: Session, job: Job, kind: RenderKind, order: Order) -> Render:
+    """Whatever the tenant's queue holds: a job's outputs were accepted with the job."""
     render_id = new_id("rnd")
     step = enqueue(session, "render", tenant_id=job.tenant_id, subject_id=render_id, job_id=job.id)
     step.stage = kind

@@ -5,9 +5,7 @@ from sqlalchemy.orm import Session
 
 from matchreel.results import Analysis, Result, Timeline
 from matchreel.transcripts.cues import Cue, Transcript
-from matchreel_store import job_state
 from matchreel_store.errors import Conflict
-from matchreel_store.metrics import record_metric
 from matchreel_store.objects import objects
 from matchreel_store.tables.jobs import Job, StoredHighlight
 
@@ -30,18 +28,13 @@ def evidence_key(job: Job) -> str:
     return job.prefix + _EVIDENCE
 
 
-def record_success(session: Session, job: Job, result: Result) -> None:
+def store_highlights(session: Session, job: Job, result: Result) -> None:
     for number, highlight in enumerate(result.highlights):
         details = highlight.model_dump(mode="json")
         columns = {name: details.pop(name) for name in _COLUMNS}
         columns["commentary"] = highlight.commentary.replace("\0", "")  # Postgres's text cannot hold it.
         session.add(StoredHighlight(job_id=job.id, number=number, details=details, **columns))
     session.flush()
-    with session.no_autoflush:  # The row is whole only once its state has changed too.
-        job.summary = result.model_dump(mode="json", exclude={"highlights"})
-        job.highlight_count, job.percent = len(result.highlights), 100
-        job_state.finish(session, job, "succeeded")
-    record_metric(session, "real_time_factor", value=sum(job.stage_s.values()) / max(result.duration_s, 1))
 
 
 def require_result(job: Job) -> None:

@@ -5,6 +5,8 @@ from sqlalchemy.orm import Session
 from matchreel.results import Analysis, Highlight, Result, Timeline
 from matchreel.transcripts.cues import Cue
 from matchreel_store import results
+from matchreel_store.database import transaction
+from matchreel_store.endings import record_success
 from matchreel_store.tables.jobs import Job
 
 SAID = [
@@ -49,7 +51,12 @@ def staged_job(service, tenant, analysis=None, *, content=b"a match", filename="
             id=job_id, tenant_id=tenant.tenant_id, upload_id=upload_id, filename=upload["filename"], **fields
         )
         session.add(job)
-        session.flush()
-        results.store_bulk(job, analysis)
-        results.record_success(session, job, analysis.result)
+    succeed(job_id, analysis)
     return job_id
+
+
+def succeed(job_id, analysis):
+    with transaction() as session:
+        job = session.get_one(Job, job_id, with_for_update=True)
+        results.store_bulk(job, analysis)
+        record_success(session, job, analysis)

@@ -23,6 +23,7 @@ from matchreel_store.settings import service_settings
 from matchreel_store.tables.steps import IS_OPEN, Step
 from matchreel_store.tables.upkeep import SavedResponse, Worker
 from matchreel_store.uploads import delete_abandoned_uploads
+from matchreel_store.usage import measure_storage
 from matchreel_store.workers import IS_ALIVE
 from matchreel_workers.cleanup import remove_abandoned_scratch
 from matchreel_workers.event_queue import EventQueue
@@ -49,6 +50,7 @@ class Maintenance:
         """Once the worker takes messages."""
         self._every(2, self._report_and_sweep)
         self._every(10, self._delete_expired)
+        self._every(600, self._measure_storage)
 
     def begin_stop(self, **_: object) -> None:
         """Running steps get a grace period, and then go back to their queue for another worker."""
@@ -97,6 +99,10 @@ class Maintenance:
             delete_abandoned_uploads()
             apply_retention()
             empty_trash()
+
+    def _measure_storage(self) -> None:
+        if self._is_leader:
+            measure_storage()
 
     def _hand_back_steps(self) -> None:
         own = select(Step).where(IS_OPEN).filter_by(state="running", worker=self._name)

@@ -18,6 +18,7 @@ from matchreel_store.errors import Failure, NotFound
 from matchreel_store.grants import upload_from
 from matchreel_store.job_view import JobView
 from matchreel_store.models import default_model
+from matchreel_store.outputs import check_outputs, outputs_of
 from matchreel_store.settings import check_whisper_size
 from matchreel_store.tables.jobs import UNFINISHED, Job
 from matchreel_store.tables.steps import Step, StepState
@@ -90,7 +91,9 @@ def create_job(body: NewJob) -> Response:
         model=model,
         priority=body.priority,
         metadata=body.metadata,
+        outputs=body.outputs,
     )
+    check_outputs(body.outputs, job.filename)
     return _accepted(job)
 
 
@@ -169,7 +172,9 @@ def rerun_job(path: JobPath, body: Rerun) -> Response:
         model=_model(body.model_id or first.model_id or BUILT_IN_MODEL, options),
         priority=first.priority if body.priority is None else body.priority,
         metadata=first.user_metadata if body.metadata is None else body.metadata,
+        outputs=outputs_of(first) if body.outputs is None else body.outputs,
     )
+    check_outputs(body.outputs or [], job.filename)
     return _accepted(job)
 
 

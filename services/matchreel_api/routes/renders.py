@@ -1,20 +1,15 @@
 from typing import Any
 
 from flask import Response
-from pydantic import BaseModel, Field, StrictBool
+from pydantic import BaseModel, Field
 
 from matchreel.errors import InvalidInput
-from matchreel.exports import FormatName
-from matchreel.exports.recording import parse_rate
 from matchreel.render.cuts import Cut
 from matchreel.render.files import require_recording
-from matchreel.render.options import MOST_WEIGHTS, ReelOptions, Style
-from matchreel.render.selection import check_reel
-from matchreel.render.verdicts import Verdict, cuts_to_clip, cuts_to_show
+from matchreel.render.verdicts import Verdict
 from matchreel_api.access import needs
 from matchreel_api.job_requests import JobPath
 from matchreel_api.routing import (
-    Body,
     Id,
     Page,
     PageQuery,
@@ -24,16 +19,18 @@ from matchreel_api.routing import (
     no_content,
     own,
     own_page,
+    polled,
     reply,
 )
-from matchreel_api.work_view import WorkView, polled, progress_of
 from matchreel_store import feedback, renders
 from matchreel_store.errors import Conflict
 from matchreel_store.objects import objects
+from matchreel_store.orders import ExportOptions, NewClips, NewReel, order_for
+from matchreel_store.outputs import output_ended
 from matchreel_store.renders import Order, RenderOutput, StoredFile
-from matchreel_store.results import read_result
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Render, RenderKind
+from matchreel_store.work_view import WorkView, progress_of
 
 api = api_blueprint("renders")
 
@@ -42,27 +39,8 @@ class RenderPath(BaseModel):
     render_id: Id
 
 
-class _Steered(Body):
-    use_feedback: StrictBool = Field(
-        default=True, description="Follow editors' verdicts, trims and additions."
-    )
-
-
-class NewReel(ReelOptions, _Steered):
-    pass
-
-
-class NewClips(Style, _Steered):
-    pass
-
-
-class NewExport(_Steered):
-    format: FormatName
+class NewExport(ExportOptions):
     reel_id: Id | None = Field(default=None, description="Export this reel's cuts, not all the highlights.")
-    rate: str | float | None = Field(
-        default=None, description="For an edit list; the recording's by default."
-    )
-    drop_frame: StrictBool | None = None
 
 
 class FileView(BaseModel):
@@ -120,25 +98,12 @@ def _recorded_job(path: JobPath) -> Job:
     return job
 
 
-def _order(job: Job, body: _Steered) -> Order:
-    return Order(
-        options=body.model_dump(mode="json", exclude={"use_feedback"}),
-        verdicts=feedback.verdicts_of(db(), job) if body.use_feedback else [],
-        follows_feedback=body.use_feedback,
-    )
-
-
 @api.post("/jobs/<job_id>/reels", responses={202: RenderView})
 @needs("submit", "review")
 def create_reel(path: JobPath, body: NewReel) -> Response:
     """Make a reel"""
     job = _recorded_job(path)
-    result, order = read_result(db(), job), _order(job, body)
-    check_reel(result, body, order.verdicts)
-    if body.use_feedback:
-        learned = feedback.summarise(db(), job.tenant_id, result.sport).event_weights
-        order.options["weights"] = dict([*learned.items(), *body.weights.items()][-MOST_WEIGHTS:])
-    return _accepted(renders.order_render(db(), job, "reel", order))
+    return _accepted(renders.order_render(db(), job, "reel", order_for(db(), job, body)))
 
 
 @api.post("/jobs/<job_id>/clips", responses={202: RenderView})
@@ -146,9 +111,7 @@ def create_reel(path: JobPath, body: NewReel) -> Response:
 def create_clips(path: JobPath, body: NewClips) -> Response:
     """Make a clip and a thumbnail of each highlight"""
     job = _recorded_job(path)
-    order = _order(job, body)
-    cuts_to_clip(read_result(db(), job).highlights, order.verdicts)
-    return _accepted(renders.order_render(db(), job, "clips", order))
+    return _accepted(renders.order_render(db(), job, "clips", order_for(db(), job, body)))
 
 
 @api.post("/jobs/<job_id>/exports", responses={202: RenderView})
@@ -156,22 +119,17 @@ def create_clips(path: JobPath, body: NewClips) -> Response:
 def create_export(path: JobPath, body: NewExport) -> Response:
     """Export an edit list, chapters or CSV"""
     job = own(Job, path.job_id, lock=True)
-    order = _order(job, body)
-    order.options["rate"] = None if body.rate is None else str(parse_rate(str(body.rate)))
-    if body.reel_id:
-        reel = own(Render, body.reel_id)
-        order.reel, order.reel_name = _cuts_of(reel, job), renders.reel_name(reel)
-    else:
-        cuts_to_show(read_result(db(), job).highlights, order.verdicts)
-    return _accepted(renders.order_render(db(), job, "export", order))
+    reel = _made_reel(body.reel_id, job) if body.reel_id else None
+    return _accepted(renders.order_render(db(), job, "export", order_for(db(), job, body, reel)))
 
 
-def _cuts_of(reel: Render, job: Job) -> list[Cut]:
+def _made_reel(reel_id: str, job: Job) -> Render:
+    reel = own(Render, reel_id)
     if (reel.kind, reel.job_id) != ("reel", job.id):
         raise InvalidInput(f"{reel.id} is not a reel of job {job.id}")
     if reel.made is None:
         raise Conflict(f"reel {reel.id} has not been made")
-    return RenderOutput.model_validate(reel.made).cuts
+    return reel
 
 
 @api.post("/jobs/<job_id>/thumbnails", responses={202: RenderView})
@@ -211,5 +169,7 @@ def get_render(path: RenderPath) -> Response:
 @needs("review")
 def delete_render(path: RenderPath) -> Response:
     """Delete a render and its files, or stop it"""
-    renders.delete_render(db(), own(Render, path.render_id))
+    render = own(Render, path.render_id)
+    output_ended(db(), own(Job, render.job_id, lock=True), render, deleted=True)
+    renders.delete_render(db(), render)
     return no_content()

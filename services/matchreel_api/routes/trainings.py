@@ -12,12 +12,13 @@ from matchreel_api.routing import (
     db,
     own,
     own_page,
+    polled,
     reply,
     tenant_id,
 )
-from matchreel_api.work_view import WorkView, polled, progress_of
 from matchreel_store.tables.publishing import Training
-from matchreel_store.trainings import TrainingReport, order_training
+from matchreel_store.trainings import order_training
+from matchreel_store.work_view import TrainingView
 
 api = api_blueprint("trainings")
 
@@ -30,17 +31,8 @@ class NewTraining(Body):
     sport: Phrase | None = Field(default=None, description="By default, the one with most reviewed matches.")
 
 
-class TrainingView(WorkView):
-    sport: str
-    report: TrainingReport | None
-
-
 class TrainingPage(Page[TrainingView]):
     pass
-
-
-def _view(training: Training) -> TrainingView:
-    return TrainingView(**progress_of(training), sport=training.sport, report=training.report)
 
 
 @api.post("/trainings", responses={202: TrainingView})
@@ -49,7 +41,7 @@ def create_training(body: NewTraining) -> Response:
     """Train a model from the tenant's feedback
     It becomes the default only if it beats the current one by more than chance, and finds no fewer goals."""
     training = order_training(db(), tenant_id(), body.sport)
-    return reply(_view(training), 202, location=f"/v1/trainings/{training.id}")
+    return reply(TrainingView.of(training), 202, location=f"/v1/trainings/{training.id}")
 
 
 @api.get("/trainings", responses={200: TrainingPage})
@@ -57,11 +49,11 @@ def create_training(body: NewTraining) -> Response:
 def list_trainings(query: PageQuery) -> Response:
     """List trainings"""
     rows, cursor = own_page(Training, query)
-    return reply(TrainingPage(data=list(map(_view, rows)), next_cursor=cursor))
+    return reply(TrainingPage(data=list(map(TrainingView.of, rows)), next_cursor=cursor))
 
 
 @api.get("/trainings/<training_id>", responses={200: TrainingView})
 @needs("read")
 def get_training(path: TrainingPath) -> Response:
     """Get a training, and once it has succeeded its report"""
-    return polled(_view(own(Training, path.training_id)))
+    return polled(TrainingView.of(own(Training, path.training_id)))

@@ -42,7 +42,7 @@ class DeliveryPath(BaseModel):
 class NewWebhook(Body):
     url: str = Field(pattern=r"^https?://[!-~]+$", max_length=2000)
     events: list[EventType] = Field(
-        default=["job.succeeded", "job.failed", "job.canceled"], min_length=1, max_length=10
+        default=["job.succeeded", "job.failed", "job.canceled"], min_length=1, max_length=20
     )
 
 
@@ -76,7 +76,7 @@ class DeliveryView(BaseModel):
 
     id: str = Field(description="Sent as `webhook-id`, the same on every attempt.")
     webhook_id: str
-    job_id: str
+    job_id: str | None = Field(description="Null for an event of no one job, such as a training's.")
     event: EventType
     state: DeliveryState
     created_at: datetime
@@ -96,7 +96,7 @@ class DeliveryPage(Page[DeliveryView]):
 @needs("admin")
 def create_webhook(body: NewWebhook) -> Response:
     """Add a webhook
-    It gets a POST, signed by Standard Webhooks, when a job's state changes."""
+    It gets a POST, signed by Standard Webhooks, for each of its `events`."""
     check_url(body.url)
     if (
         db().execute(select(func.count()).where(Webhook.tenant_id == tenant_id())).scalar_one()

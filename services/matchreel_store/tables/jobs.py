@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import CheckConstraint, ForeignKey, Index, Text
+from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
 from matchreel_store.tables.base import Owned, Table, one_of
@@ -34,6 +35,9 @@ class Job(Owned):
     model_version: Mapped[str | None]
     priority: Mapped[int]
     user_metadata: Mapped[dict[str, Any]]
+    outputs: Mapped[list[Any]] = mapped_column(
+        JSONB, default=list, server_default="[]", doc="Each an OutputView."
+    )
 
     state: Mapped[JobState] = mapped_column(Text, default="queued")
     stage: Mapped[str | None]

@@ -15,13 +15,14 @@ class Render(Owned):
     """Files made from a job's result. Its state is that of its step."""
 
     __tablename__ = "renders"
-    __table_args__ = (one_of("kind", RenderKind), Index(None, "job_id", "id"))
+    __table_args__ = (one_of("kind", RenderKind), Index(None, "job_id", "id"), Index(None, "tenant_id", "id"))
 
     job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
     step_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("steps.id", ondelete="CASCADE"), index=True)
     kind: Mapped[RenderKind] = mapped_column(Text)
     order: Mapped[dict[str, Any]] = mapped_column(doc="An Order: all that was asked, fixed when it was.")
     made: Mapped[dict[str, Any] | None] = mapped_column(doc="A RenderOutput.")
+    size_bytes: Mapped[int] = mapped_column(BigInteger, server_default="0", doc="Of its own files.")
 
     step: Mapped[Step] = relationship(lazy="joined", innerjoin=True)
 

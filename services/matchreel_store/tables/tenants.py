@@ -1,7 +1,8 @@
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
-from sqlalchemy import ARRAY, Index, Text, UniqueConstraint, func, text
+from sqlalchemy import ARRAY, BigInteger, ForeignKey, Index, Text, UniqueConstraint, func, text
+from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
 from matchreel_store.tables.base import Owned, Table
@@ -38,6 +39,18 @@ class Grant(Owned):
     prefix: Mapped[str]
     suffixes: Mapped[list[Any]] = mapped_column(doc="Events start jobs for these endings; if empty, for all.")
     options: Mapped[dict[str, Any]] = mapped_column(doc="For the jobs that events start.")
+    outputs: Mapped[list[Any]] = mapped_column(JSONB, server_default="[]", doc="Likewise: each an Output.")
+
+
+class Usage(Table):
+    __tablename__ = "usage"
+
+    tenant_id: Mapped[str] = mapped_column(ForeignKey("tenants.id"), primary_key=True)
+    day: Mapped[date] = mapped_column(primary_key=True)
+    analysed_s: Mapped[float] = mapped_column(server_default="0")
+    live_s: Mapped[float] = mapped_column(server_default="0")
+    rendered_s: Mapped[float] = mapped_column(server_default="0")
+    stored_bytes: Mapped[int | None] = mapped_column(BigInteger, doc="None: it was not measured that day.")
 
 
 class Model(Owned):

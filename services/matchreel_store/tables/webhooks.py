@@ -6,7 +6,16 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from matchreel_store.tables.base import Owned, one_of
 
-EventType = Literal["job.processing", "job.succeeded", "job.failed", "job.canceled"]
+EventType = Literal[
+    "job.processing",
+    "job.succeeded",
+    "job.failed",
+    "job.canceled",
+    "render.succeeded",
+    "render.failed",
+    "training.succeeded",
+    "training.failed",
+]
 DeliveryState = Literal["pending", "delivered", "failed"]
 
 
@@ -32,7 +41,7 @@ class Delivery(Owned):
     )
 
     webhook_id: Mapped[str] = mapped_column(ForeignKey("webhooks.id", ondelete="CASCADE"))
-    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), index=True)
+    job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), index=True)
     event: Mapped[str]
     payload: Mapped[str]
     state: Mapped[DeliveryState] = mapped_column(Text, default="pending")

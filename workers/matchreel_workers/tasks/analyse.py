@@ -11,10 +11,11 @@ from matchreel.pipeline.outputs import StartOver
 from matchreel.pipeline.stored_evidence import evidence_to_bytes
 from matchreel_store import job_state
 from matchreel_store.database import transaction
+from matchreel_store.endings import record_success
 from matchreel_store.jobs import add_step, start_over
 from matchreel_store.leases import Record
 from matchreel_store.objects import objects
-from matchreel_store.results import evidence_key, record_success, store_bulk
+from matchreel_store.results import evidence_key, store_bulk
 from matchreel_store.tables.jobs import Job
 from matchreel_workers.pipeline_job import pipeline_job
 from matchreel_workers.step_task import Work, step_task
@@ -52,7 +53,7 @@ def _finish(row: Job, job: PipelineJob) -> Record:
     analysis, evidence = pipeline.finish(job)
     store_bulk(row, analysis)
     objects().put(evidence_key(row), evidence_to_bytes(evidence))
-    return lambda session: record_success(session, session.get_one(Job, row.id), analysis.result)
+    return lambda session: record_success(session, session.get_one(Job, row.id), analysis)
 
 
 def _record_plan(job: Job, planned: list[_PlannedStep], session: Session) -> None:

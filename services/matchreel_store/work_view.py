@@ -1,14 +1,13 @@
 """How work that is one step, such as a render or a training, is getting on."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from flask import Response
 from pydantic import BaseModel, Field
 
-from matchreel_api.routing import reply
 from matchreel_store.errors import Failure
 from matchreel_store.tables.publishing import Render, Training
+from matchreel_store.trainings import TrainingReport
 
 _STATES = {"running": "processing", "done": "succeeded", "failed": "failed", "canceled": "failed"}
 
@@ -34,8 +33,10 @@ def progress_of(work: Render | Training) -> dict[str, Any]:
     }
 
 
-def polled(view: WorkView) -> Response:
-    response = reply(view)
-    if view.state in ("queued", "processing"):
-        response.headers["Retry-After"] = "1"
-    return response
+class TrainingView(WorkView):
+    sport: str
+    report: TrainingReport | None
+
+    @classmethod
+    def of(cls, training: Training) -> Self:
+        return cls(**progress_of(training), sport=training.sport, report=training.report)

@@ -1,0 +1,70 @@
+"""The options by which `submit` and `tenants grant` say what the service should make of a job."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from matchreel_cli.reel_options import reel_options
+
+_FORMATS = click.Choice(("otio", "edl", "xml", "vtt", "youtube", "csv"), case_sensitive=False)
+_MOST_FILE_BYTES = 1_000_000
+
+
+def output_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Passes `outputs`, as the API takes them."""
+
+    @click.option("--clips", is_flag=True, help="Also make a clip and a thumbnail of each highlight.")
+    @click.option(
+        "--reel", type=float, multiple=True, metavar="SECONDS", help="Also make a reel. May be repeated."
+    )
+    @click.option("--export", type=_FORMATS, multiple=True, help="Also export the highlights. Likewise.")
+    @click.option(
+        "--outputs",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="A JSON list of more, each with its own options, as the API takes them.",
+    )
+    @reel_options
+    @wraps(command)
+    def with_outputs(
+        clips: bool,
+        reel: tuple[float, ...],
+        export: tuple[str, ...],
+        outputs: Path | None,
+        reel_fields: dict[str, Any],
+        **given: Any,
+    ) -> None:
+        listed = _read_outputs(outputs) if outputs else []
+        exports = [{"kind": "export", "format": name} for name in export]
+        command(outputs=[*listed, *_videos(clips, reel, reel_fields), *exports], **given)
+
+    return with_outputs
+
+
+def _videos(clips: bool, lengths_s: tuple[float, ...], fields: dict[str, Any]) -> list[dict[str, Any]]:
+    from matchreel.render.options import Style
+    from matchreel_cli.publishing import check_fields
+
+    if fields and not (clips or lengths_s):
+        raise click.UsageError(f"{', '.join(fields)}: give --clips or --reel SECONDS too")
+    for seconds in lengths_s or [None]:
+        check_fields(seconds, fields)
+    for_clips = {name: value for name, value in fields.items() if name in Style.model_fields}
+    reels = [{"kind": "reel", "seconds": seconds, **fields} for seconds in lengths_s]
+    return [*reels, {"kind": "clips", **for_clips}] if clips else reels
+
+
+def _read_outputs(path: Path) -> list[dict[str, Any]]:
+    from pydantic import TypeAdapter, ValidationError
+
+    from matchreel.core.text import decode_text
+    from matchreel.errors import InvalidInput, describe_invalid
+    from matchreel.media.source import Source
+
+    text = decode_text(Source.from_path(path).read(_MOST_FILE_BYTES), path.name)
+    try:
+        return TypeAdapter(list[dict[str, Any]]).validate_json(text)
+    except ValidationError as error:
+        raise InvalidInput(f"{path} is not a JSON list of outputs: {describe_invalid(error)}") from error
