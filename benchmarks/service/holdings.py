@@ -20,7 +20,6 @@ from matchreel_store.objects import objects
 from matchreel_store.renders import RenderOutput, StoredFile
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Render
-from matchreel_store.tables.uploads import Upload
 
 _SIGNALS = ("loudness", "yamnet", "audio_cnn", "video_cnn", "commentary")
 _SAID = "He cuts inside, looks up, and the keeper tips it over."
@@ -126,7 +125,7 @@ class Holdings:
                     jobs.add_step(
                         session, job, "analyse", state="done", stage=stage, chunk=chunk, queue="cpu"
                     )
-            prefix = session.get_one(Upload, job.upload_id).stages_prefix
+            prefix = job.stages_prefix
         for block in range(self.size.seconds // BLOCK_S):
             objects().put(f"{prefix}sound/{block}", b"a block")
         return job.id

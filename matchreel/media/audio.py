@@ -1,6 +1,6 @@
 """A recording's sound as mono samples on the player's clock."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import ffmpeg
@@ -32,7 +32,7 @@ def stream_audio(
     audio_track: int | None,
     block_s: int,
     on_damage: Callable[[str], None] | None = None,
-) -> Iterator[Floats]:
+) -> Generator[Floats]:
     """Blocks of `block_s` seconds, the last one shorter. Late starts and outages come as silence."""
     tracks = info.tracks_to_hear(audio_track)
     if not tracks:

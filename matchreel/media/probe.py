@@ -194,7 +194,8 @@ def probe(source: Source, audio_track: int | None = None) -> MediaInfo:
     return info
 
 
-def reaches(source: Source, time_s: float) -> bool:
+def reaches(source: Source, info: MediaInfo, time_s: float) -> bool:
     """Whether a seek finds media near that time: a quick way to tell a long file from a lying header."""
-    report = run_ffprobe(source, "-read_intervals", f"+{time_s}%+#1", "-show_entries", "packet=pts_time")
+    time_s += float(info.container.get("start_time", 0))  # ffprobe's relative seek fails in a WAV.
+    report = run_ffprobe(source, "-read_intervals", f"{time_s}%+#1", "-show_entries", "packet=pts_time")
     return any(abs(float(packet.get("pts_time", 0)) - time_s) < 30 for packet in report.get("packets", []))

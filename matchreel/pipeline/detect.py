@@ -24,11 +24,12 @@ from matchreel.media.download import local_file
 from matchreel.media.source import Source, as_sources, check_file_count
 from matchreel.models.files import Models
 from matchreel.options import Options
-from matchreel.pipeline.job import CHUNK_S, Job, check_files
+from matchreel.pipeline.job import CHUNK_S, Job
 from matchreel.pipeline.local import run_job
 from matchreel.pipeline.steps import finish, gather
 from matchreel.pipeline.store import cached_run
 from matchreel.results import Analysis
+from matchreel.signals.prepare import check_files
 from matchreel.sports import Sport, load_sport
 from matchreel.transcripts.reading import read_transcript
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import ffmpeg
 import numpy as np
@@ -23,9 +23,10 @@ from matchreel.render.encoding import (
     AAC,
     H264,
     MP4,
-    UNTAGGED,
     encode,
     encode_piped,
+    joinable,
+    joined_pictures,
     part_of,
     reading_own_files,
     require_whole,
@@ -126,24 +127,14 @@ def _picture(
     frames = finished(frames, video, framing)
     if style.captions == "burn":
         frames = burned(frames, captions_for(transcript, [take.cut]), framing.canvas, scratch)
-    joinable = {"x264-params": "stitchable=1", "video_track_timescale": rate.numerator, "r": str(rate)}
     output = frames.output(
-        str(part), vframes=take.count, threads=get_settings().threads, **H264, **joinable, **UNTAGGED
+        str(part), vframes=take.count, threads=get_settings().threads, **H264, **joinable(rate)
     )
     encode(output, footage.source, float(take.count / rate), on_progress, cwd=scratch)
     if part.stat().st_size < 600:  # Its headers alone.
         raise UnreadableMedia(
             f"{footage.source.name} has no picture at {clock(take.cut.start_s - footage.start_s)}"
         )
-
-
-def joined_pictures(parts: Sequence[Path], durations_s: Sequence[float], scratch: Path) -> Any:
-    listing = "".join(
-        f"file {part.relative_to(scratch).as_posix()}\nduration {duration_s:.6f}\n"
-        for part, duration_s in zip(parts, durations_s, strict=True)
-    )
-    (scratch / "parts.txt").write_text(f"ffconcat version 1.0\n{listing}")
-    return ffmpeg.input(str(scratch / "parts.txt"), format="concat", auto_convert=0).video
 
 
 def _sound(takes: Sequence[Take], style: Style, path: Path, on_progress: OnProgress) -> None:

@@ -1,11 +1,14 @@
 """What every file that we encode has in common."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import ffmpeg
 
 from matchreel.core.progress import OnProgress
 from matchreel.errors import MissingProgram, StageFailed, UnreadableMedia
@@ -53,6 +56,25 @@ def encode(
             name, _, value = line.strip().partition(b"=")
             if name == b"out_time_us":
                 on_progress(min(int(value) / 1e6 / duration_s, 1) if value.isdigit() else 0)
+
+
+def joinable(rate: Fraction) -> dict[str, Any]:
+    """Options for pictures that are joined later, without encoding again."""
+    return {
+        "x264-params": "stitchable=1",
+        "video_track_timescale": rate.numerator,
+        "r": str(rate),
+        **UNTAGGED,
+    }
+
+
+def joined_pictures(parts: Sequence[Path], durations_s: Sequence[float], scratch: Path) -> Any:
+    listing = "".join(
+        f"file {part.relative_to(scratch).as_posix()}\nduration {duration_s:.6f}\n"
+        for part, duration_s in zip(parts, durations_s, strict=True)
+    )
+    (scratch / "parts.txt").write_text(f"ffconcat version 1.0\n{listing}")
+    return ffmpeg.input(str(scratch / "parts.txt"), format="concat", auto_convert=0).video
 
 
 def encode_piped(output: Any, blocks: Iterable[bytes], source: Source) -> None:

@@ -48,6 +48,10 @@ class Footage:
         return float(self.info.container.get("start_time", 0))
 
     @property
+    def middle_s(self) -> float:
+        return self.start_s + self.duration_s / 2
+
+    @property
     def frame_count(self) -> int:
         """Of those that end within the file."""
         return math.floor((self.duration_s - max(self._first_frame_s, 0)) * self.rate + 1e-6)

@@ -13,14 +13,19 @@ from matchreel.match.chat import is_chat, read_chat
 from matchreel.media.audio import SAMPLE_RATE, levels_db, standard_gain, stream_audio
 from matchreel.media.frames import picture_length_s
 from matchreel.media.probe import MediaInfo, probe, reaches
-from matchreel.media.source import Source
+from matchreel.media.source import Source, check_file_count
 from matchreel.settings import get_settings
 from matchreel.signals.blocks import BlockWriter
 from matchreel.signals.stage import BLOCK_S, Context, RecordedFile, Recording, Stage
 from matchreel.transcripts.cues import Cue, moved_later
-from matchreel.transcripts.reading import MAX_TRANSCRIPT_BYTES, check_characters, parse_transcript
+from matchreel.transcripts.reading import (
+    MAX_TRANSCRIPT_BYTES,
+    check_characters,
+    is_transcript,
+    parse_transcript,
+)
 
-ONE_KIND = "the files of one match must be all video, all sound or all transcripts"
+_ONE_KIND = "the files of one match must be all video, all sound or all transcripts"
 _HEADER_TOLERANCE_S = 2.0
 _SETS_OWN_LEVEL_S, _ANOTHER_MIX_DB = 180, 10
 _SILENCE = np.float16(0).tobytes()
@@ -29,6 +34,22 @@ _SILENCE = np.float16(0).tobytes()
 class _Settings(NamedTuple):
     audio_track: int | None
     is_transcript: bool
+
+
+def check_files(files: Sequence[tuple[str, str]], captions_count: int) -> None:
+    """Refuses files, each given as what tells it apart and its name, that cannot be one match."""
+    check_file_count(len(files))
+    for place, (identity, name) in enumerate(files):
+        if identity in dict(files[:place]):
+            raise InvalidInput(f"{name} is given twice")
+    kinds = {is_transcript(name): name for _, name in files}
+    if len(kinds) > 1:
+        raise InvalidInput(f"{kinds[True]} is a transcript and {kinds[False]} is not: {_ONE_KIND}")
+    if captions_count not in (0, 1, len(files)):
+        raise InvalidInput(
+            f"there are {captions_count} files of captions for {len(files)} of the match: "
+            "give one for each, or one for the whole"
+        )
 
 
 def _run(context: Context[_Settings]) -> Recording:
@@ -63,14 +84,14 @@ def _decode_files(context: Context[_Settings]) -> Recording:
     infos = [probe(source, context.settings.audio_track) for source in sources]
     seen = {bool(info.video): source.name for source, info in zip(sources, infos, strict=True)}
     if len(seen) > 1:
-        raise InvalidInput(f"{seen[True]} has a picture and {seen[False]} has none: {ONE_KIND}")
+        raise InvalidInput(f"{seen[True]} has a picture and {seen[False]} has none: {_ONE_KIND}")
     limit_s = get_settings().max_duration_s
     expected_s = sum(info.claimed_duration_s or limit_s for info in infos)
     sound = BlockWriter(context.put_block, len(_SILENCE), BLOCK_S * SAMPLE_RATE)
     files, levels = list[RecordedFile](), list[Floats]()
     for source, info in zip(sources, infos, strict=True):
         start_s, own_levels, damage, sound_s = files[-1].end_s if files else 0, [], list[str](), 0.0
-        if (info.claimed_duration_s or 0) > limit_s - start_s and reaches(source, limit_s - start_s):
+        if (info.claimed_duration_s or 0) > limit_s - start_s and reaches(source, info, limit_s - start_s):
             _check_length(math.inf, source, start_s)
         for samples in stream_audio(source, info, context.settings.audio_track, BLOCK_S, damage.append):
             if not sound_s:

@@ -20,7 +20,8 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 
 
 @click.command("submit")
-@click.argument("recording")
+@click.argument("recordings", metavar="RECORDING...", nargs=-1, required=True)
+@click.option("--one-match", is_flag=True, help="The recordings are the files of one match, in order.")
 @click.option("--wait", is_flag=True, help="Follow the job, and print its highlights.")
 @click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="Wait, and save result and outputs here."
@@ -30,7 +31,12 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @click.option(
     "--key", envvar="MATCHREEL_API_KEY", help="Default: MATCHREEL_API_KEY, or that service's first."
 )
-@click.option("--captions", type=_FILE, help="Skips Whisper.")
+@click.option(
+    "--captions",
+    type=_FILE,
+    multiple=True,
+    help="Skips Whisper. With --one-match, one in all or one for each.",
+)
 @click.option("--players", type=_FILE, help="The line-ups, as CSV or JSON with team and name.")
 @click.option("--feed", type=_FILE, help="The match's events, as CSV or JSON with minute and event.")
 @click.option("--chat", type=_FILE, help="The stream's chat, from TwitchDownloader, from yt-dlp or as CSV.")
@@ -44,13 +50,14 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @output_options
 @job_options
 def command(
-    recording: str,
+    recordings: tuple[str, ...],
+    one_match: bool,
     wait: bool,
     out: Path | None,
     as_json: bool,
     url: str | None,
     key: str | None,
-    captions: Path | None,
+    captions: tuple[Path, ...],
     players: Path | None,
     feed: Path | None,
     chat: Path | None,
@@ -68,22 +75,23 @@ def command(
     from matchreel.core.files import require_writable
     from matchreel.exports.result_folders import write_result_folder
     from matchreel_cli.client import connect
-    from matchreel_cli.display import console, print_result
+    from matchreel_cli.display import console, match_name, print_result
     from matchreel_cli.downloading import collect_outputs
     from matchreel_cli.uploading import upload_file
 
+    _check_recordings(recordings, one_match, len(captions))
     fields |= _match_facts(players, feed)
     if outputs:
         fields["outputs"] = outputs
     if out:
         require_writable(out)
     client = connect(url, key)
-    if recording.startswith("s3://"):
-        fields["source"] = recording
+    if recordings[0].startswith("s3://"):
+        fields |= _one_or_several("source", list(recordings))
     else:
-        fields["upload_id"] = upload_file(client, Path(recording))
+        fields |= _one_or_several("upload_id", [upload_file(client, Path(file)) for file in recordings])
     if captions:
-        fields["captions_id"] = upload_file(client, captions)
+        fields |= _one_or_several("captions_id", [upload_file(client, file) for file in captions])
     if chat:
         fields["chat_id"] = upload_file(client, chat)
     if model and Path(model).is_file():
@@ -101,14 +109,34 @@ def command(
     folder = None
     if out:
         folder = write_result_folder(
-            analysis, Path(recording), out, inputs=[captions, players, feed, chat], plot=False
+            analysis, list(map(Path, recordings)), out, inputs=[*captions, players, feed, chat], plot=False
         )
     if as_json:
         click.echo(analysis.result.model_dump_json(indent=2))
     else:
-        print_result(job["filename"], analysis.result)
+        print_result(
+            match_name([it.name for it in analysis.result.files] or [job["filename"]]), analysis.result
+        )
     if outputs:
         collect_outputs(client, job, folder)
+
+
+def _check_recordings(recordings: tuple[str, ...], one_match: bool, captions_count: int) -> None:
+    """Before the first upload, which may be long."""
+    from matchreel.media.source import Source
+    from matchreel.signals.prepare import check_files
+
+    if len(recordings) > 1 and not one_match:
+        raise click.UsageError("give one recording, or --one-match if they are the files of one match")
+    in_s3 = {recording.startswith("s3://") for recording in recordings}
+    if len(in_s3) > 1:
+        raise click.UsageError("the files of one match must be all on this machine, or all in S3")
+    files = [Source(it, it) if True in in_s3 else Source.from_path(it) for it in recordings]
+    check_files([(file.location, file.name) for file in files], captions_count)
+
+
+def _one_or_several(field: str, values: list[str]) -> dict[str, Any]:
+    return {f"{field}s": values} if values[1:] else {field: values[0]}
 
 
 def _match_facts(players: Path | None, feed: Path | None) -> dict[str, str]:

@@ -16,6 +16,7 @@ from pydantic_core import to_json
 
 from matchreel.match.feed import FeedEvent, parse_feed
 from matchreel.match.players import Player, parse_players
+from matchreel.media.source import MAX_FILES
 from matchreel.options import Options
 from matchreel.sports import Phrase
 from matchreel_api.routing import Body, Id, PageQuery
@@ -37,6 +38,8 @@ Metadata = Annotated[dict[str, Any], AfterValidator(_small)]
 # By itself, pydantic would take a bare year for a Unix time.
 Instant = Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)]
 Priority = Annotated[StrictInt, Field(ge=-10, le=10)]
+Address = Annotated[str, Field(pattern=SOURCE, max_length=8000)]
+_OF_EACH_FILE = Field(min_length=1, max_length=MAX_FILES)
 Rows = str | list[dict[str, Any]]
 """A CSV or JSON file's text, or its rows."""
 
@@ -45,11 +48,24 @@ class JobPath(BaseModel):
     job_id: Id
 
 
-class _MatchFacts(Body):
+class _SideInputs(Body):
+    captions_id: Id | None = Field(default=None, description="An upload of captions, in place of Whisper.")
+    captions_ids: Annotated[list[Id], _OF_EACH_FILE] | None = Field(
+        default=None, description="Or one for each of the files."
+    )
     players: Rows | None = Field(
         default=None, description="The line-up: `team`, `name`, and `number` if known."
     )
     feed: Rows | None = Field(default=None, description="Its events: `minute`, `event`, `player` and `team`.")
+
+    @model_validator(mode="after")
+    def _captions_once(self) -> Self:
+        if self.captions_id and self.captions_ids:
+            raise ValueError("give either captions_id or captions_ids")
+        return self
+
+    def captions(self) -> list[str]:
+        return [self.captions_id] if self.captions_id else self.captions_ids or []
 
     def line_up(self) -> tuple[Player, ...]:
         return parse_players(_as_text(self.players), "the line-up") if self.players else ()
@@ -62,15 +78,18 @@ def _as_text(rows: Rows) -> str:
     return rows if isinstance(rows, str) else to_json(rows).decode()
 
 
-class NewJob(_MatchFacts):
+class NewJob(_SideInputs):
     upload_id: Id | None = Field(default=None, description="Give this or `source`.")
-    source: str | None = Field(
+    source: Address | None = Field(
         default=None,
-        pattern=SOURCE,
-        max_length=8000,
         description="An s3:// object under a granted prefix, or the URL of a file or of finished HLS.",
     )
-    captions_id: Id | None = Field(default=None, description="An upload of captions, in place of Whisper.")
+    upload_ids: Annotated[list[Id], _OF_EACH_FILE] | None = Field(
+        default=None, description="Or one match's files, in order."
+    )
+    sources: Annotated[list[Address], _OF_EACH_FILE] | None = Field(
+        default=None, description="Or their addresses, in order."
+    )
     chat_id: Id | None = Field(default=None, description="An upload of the stream's chat.")
     model_id: Id | None = Field(
         default=None, description=f"A model of yours, or `{BUILT_IN_MODEL}`. If null, the tenant's default."
@@ -82,16 +101,15 @@ class NewJob(_MatchFacts):
 
     @model_validator(mode="after")
     def _one_input(self) -> Self:
-        if (self.upload_id is None) == (self.source is None):
-            raise ValueError("give either upload_id or source")
+        if sum(map(bool, (self.upload_id, self.source, self.upload_ids, self.sources))) != 1:
+            raise ValueError("give either upload_id or source or, for several files, upload_ids or sources")
         return self
 
 
-class Rerun(_MatchFacts):
+class Rerun(_SideInputs):
     """Whatever is left out stays as in the first job. Null takes away captions, chat, line-up or feed."""
 
     options: Options = Field(default_factory=Options)
-    captions_id: Id | None = None
     chat_id: Id | None = None
     model_id: Id | None = Field(
         default=None,

@@ -112,7 +112,7 @@ def _start(session: Session, grant: Grant, pinned: Upload) -> Job | None:
     model = default_model(session, grant.tenant_id, options.resolved_sport().name)
     return create_job(
         session,
-        save_pinned(session, pinned),
+        [save_pinned(session, pinned)],
         options,
         model=model,
         outputs=OUTPUTS.validate_python(grant.outputs),

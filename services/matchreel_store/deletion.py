@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy import delete, exists, func, select, update
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.dialects.postgresql import array, insert
 from sqlalchemy.orm import Session
 
 from matchreel_store.database import after_commit, transaction
@@ -21,6 +21,8 @@ _IS_USED = (
     exists().where(Job.upload_id == Upload.id)
     | exists().where(Job.captions_id == Upload.id)
     | exists().where(Job.chat_id == Upload.id)
+    | exists().where(Job.later_upload_ids.contains(array([Upload.id])))
+    | exists().where(Job.later_captions_ids.contains(array([Upload.id])))
 )
 
 
@@ -51,12 +53,15 @@ def delete_job(session: Session, job: Job) -> None:
     session.delete(job)
     session.flush()
     discard(session, job.prefix)
-    for upload_id in sorted(filter(None, {job.upload_id, job.captions_id, job.chat_id})):
+    for upload_id in sorted(filter(None, {*job.upload_ids, *job.captions_ids, job.chat_id})):
         upload = Upload.find(session, job.tenant_id, upload_id, lock=True)
         if not _is_used(session, upload):
             delete_upload(session, upload)
-        else:
-            discard(session, f"{upload.stages_prefix}runs/{job.id}/")
+    on_same_files = exists().where(Job.upload_id == job.upload_id, Job.joined_id == job.joined_id)
+    if job.joined_id and not session.scalar(select(on_same_files)):
+        discard(session, job.stages_prefix)
+    elif session.get(Upload, job.upload_id):
+        discard(session, f"{job.stages_prefix}runs/{job.id}/")
     log.info("job deleted", job_id=job.id, tenant_id=job.tenant_id)
 
 
@@ -64,6 +69,7 @@ def delete_upload(session: Session, upload: Upload) -> None:
     if _is_used(session, upload):
         raise Conflict(f"a job uses upload {upload.id}: delete the job")
     session.delete(upload)
+    session.flush()
     discard(session, upload.prefix)
 
 

@@ -35,8 +35,10 @@ class JobView(BaseModel):
     percent: int = Field(ge=0, le=100)
     filename: str
     upload_id: str
+    upload_ids: list[str] = Field(description="All the match's files. The fields above are of the first.")
     source: str | None = Field(description="The s3:// address or URL, for a job made from one.")
     captions_id: str | None
+    captions_ids: list[str]
     chat_id: str | None
     player_count: int = Field(description="In the line-up that it was given.")
     feed_event_count: int
@@ -59,6 +61,8 @@ class JobView(BaseModel):
         """From a Job, or a plain row of its table."""
         derived = {
             "metadata": job.user_metadata,
+            "upload_ids": [job.upload_id, *job.later_upload_ids],
+            "captions_ids": [job.captions_id, *job.later_captions_ids] if job.captions_id else [],
             "player_count": len(job.players),
             "feed_event_count": len(job.feed),
             "duration_s": job.summary and job.summary["duration_s"],

@@ -11,6 +11,7 @@ from matchreel.match.players import Player
 from matchreel.media.web import is_url
 from matchreel.options import Options
 from matchreel.pipeline.steps import FIRST_STEP
+from matchreel.signals.prepare import check_files
 from matchreel.signals.registry import check_signals
 from matchreel_store import job_state
 from matchreel_store.dispatch import dispatch_after_commit
@@ -28,10 +29,10 @@ from matchreel_store.tables.uploads import Upload
 
 def create_job(
     session: Session,
-    upload: Upload,
+    uploads: Sequence[Upload],
     options: Options,
     *,
-    captions_id: str | None = None,
+    captions_ids: Sequence[str] = (),
     chat_id: str | None = None,
     players: Sequence[Player] = (),
     feed: Sequence[FeedEvent] = (),
@@ -40,13 +41,20 @@ def create_job(
     metadata: dict[str, Any] | None = None,
     outputs: Sequence[Output] = (),
 ) -> Job:
+    """`uploads` are the match's files in order. The caller holds their locks, or that of a job on them."""
     check_signals(options)
+    check_files([(upload.origin or upload.id, upload.filename) for upload in uploads], len(captions_ids))
+    upload, later_ids = uploads[0], [later.id for later in uploads[1:]]
+    on_same_files = select(Job.joined_id).filter_by(upload_id=upload.id, later_upload_ids=later_ids)
     _check_room(session, upload.tenant_id)
     job = Job(
         id=new_id("job"),
         tenant_id=upload.tenant_id,
         upload_id=upload.id,
-        captions_id=captions_id,
+        later_upload_ids=later_ids,
+        joined_id=(session.scalar(on_same_files.limit(1)) or new_id("join")) if later_ids else None,
+        captions_id=captions_ids[0] if captions_ids else None,
+        later_captions_ids=list(captions_ids[1:]),
         chat_id=chat_id,
         filename=upload.filename,
         source=upload.origin,
@@ -61,9 +69,13 @@ def create_job(
     )
     session.add(job)
     session.flush()
-    if upload.object_key is None:
-        stage = "download" if is_url(upload.origin) else "fetch"
-        add_step(session, job, "fetch", stage=stage, queue="cpu", phase=job_state.FETCH_PHASE)
+    for place, file in enumerate(uploads):
+        if file.object_key is None:
+            stage = "download" if is_url(file.origin) else "fetch"
+            chunk = place if later_ids else None
+            add_step(
+                session, job, "fetch", stage=stage, chunk=chunk, queue="cpu", phase=job_state.FETCH_PHASE
+            )
     add_step(
         session, job, "analyse", stage=FIRST_STEP.stage, queue=FIRST_STEP.queue, phase=job_state.PREPARE_PHASE
     )

@@ -53,7 +53,7 @@ class TrainingReport(BaseModel):
 
 
 def reviewed_jobs(session: Session, tenant_id: str, sport: str | None) -> list[Job]:
-    """The latest reviewed job of each upload, leaving out searches and the papers' recipes."""
+    """The latest reviewed job of each recording, leaving out searches and the papers' recipes."""
     query = select(Job).where(
         Job.tenant_id == tenant_id,
         Job.id.in_(select(Feedback.job_id).filter_by(tenant_id=tenant_id)),
@@ -62,7 +62,7 @@ def reviewed_jobs(session: Session, tenant_id: str, sport: str | None) -> list[J
     latest: dict[str, Job] = {}
     for job in session.scalars(query.order_by(Job.id.desc()).limit(_LATEST_JOBS)):
         if job.options["recipe"] == "default" and not job.options["look_for"]:
-            latest.setdefault(job.upload_id, job)
+            latest.setdefault(job.joined_id or job.upload_id, job)
     return list(latest.values())
 
 

@@ -5,6 +5,7 @@ content that a job reads cannot be overwritten, and nothing has to be copied.
 """
 
 import math
+from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlalchemy import func, select
@@ -88,6 +89,12 @@ def whole_upload(session: Session, tenant_id: str, upload_id: str) -> Upload:
     upload = Upload.find(session, tenant_id, upload_id, lock=True)
     complete_upload(upload)
     return upload
+
+
+def whole_uploads(session: Session, tenant_id: str, upload_ids: Sequence[str]) -> list[Upload]:
+    """They are locked in the order that deletion takes, so that the two cannot wait for each other."""
+    found = {upload_id: whole_upload(session, tenant_id, upload_id) for upload_id in sorted(upload_ids)}
+    return [found[upload_id] for upload_id in upload_ids]
 
 
 def delete_abandoned_uploads() -> None:

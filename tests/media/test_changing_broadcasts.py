@@ -73,7 +73,7 @@ def test_the_match_is_heard_seen_and_cut_after_a_change(tmp_path, change_s, matc
 
 def test_a_stretch_of_another_aspect_gets_bars(tmp_path):
     source = Source.from_path(joined(tmp_path, 4, f"{MOVED} -s 96x72 -aspect 16:9"))
-    make_preview(source, probe(source), analysis_of(16, []).result, tmp_path / "preview.mp4", lambda _: None)
+    make_preview(source, analysis_of(16, []).result, tmp_path / "preview.mp4", lambda _: None)
 
     assert_shows_the_match(frame_at(tmp_path / "preview.mp4", 9))
     red = frame_at(tmp_path / "preview.mp4", 1)[..., 0] > 180

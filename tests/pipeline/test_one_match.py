@@ -25,6 +25,7 @@ from matchreel.sample.script import COMMENTARY, GOAL_S, SAVE_S
 from matchreel.signals.blocks import BlockWriter
 from matchreel.signals.picture.video_cnn import FRAMES
 from matchreel.transcripts.cues import moved_later
+from matchreel.transcripts.reading import read_transcript
 from matchreel.transcripts.webvtt import to_webvtt
 from tests.pipeline.test_detect_command import CHEAP, run
 from tests.publish.staging import FAST, ffmpeg, generated
@@ -58,8 +59,8 @@ def test_two_halves_give_the_highlights_of_the_whole(halves, sample):
     whole = matchreel.detect(sample, captions=sample.with_suffix(".vtt"), signals=CHEAP)
     for captions in (captions_of(halves), sample.with_suffix(".vtt")):
         joined = matchreel.detect(halves, captions=captions, signals=CHEAP)
-        assert [it.peak_s for it in joined.highlights] == pytest.approx([GOAL_S, SAVE_S], abs=4)
-        assert [it.peak_s for it in joined.highlights] == [it.peak_s for it in whole.highlights]
+        assert [it.peak_s for it in joined.highlights] == pytest.approx([GOAL_S, SAVE_S], abs=2)
+        assert [it.event for it in joined.highlights] == [it.event for it in whole.highlights]
         assert to_webvtt(joined.transcript) == to_webvtt(whole.transcript)
         assert joined.result.warnings == []
     files = [(file.name, file.start_s, file.duration_s) for file in joined.result.files]
@@ -82,8 +83,10 @@ def test_a_file_that_opens_on_the_roar_holds_its_highlight(sample, tmp_path):
 
 def test_transcripts_follow_each_other_from_the_last_word(halves):
     analysis = matchreel.detect(captions_of(halves), signals="keywords")
-    assert analysis.result.joins_s == [88.5]
-    assert [cue.start_s for cue in analysis.transcript if "What a save" in cue.text] == [SAVE_S - 1.5]
+    last_word_s = max(cue.end_s for cue in read_transcript(captions_of(halves)[0]))
+    assert analysis.result.joins_s == pytest.approx([last_word_s], abs=1e-3) and last_word_s < JOIN_S - 1
+    said_s = [cue.start_s for cue in analysis.transcript if "What a save" in cue.text]
+    assert said_s == pytest.approx([SAVE_S - JOIN_S + last_word_s], abs=1e-3)
 
 
 def test_sound_and_frames_lie_at_their_files_offsets(tmp_path):

@@ -10,7 +10,6 @@ import matchreel
 from matchreel.core.progress import ignore_progress
 from matchreel.errors import DiskFull, InvalidInput, LimitExceeded, NothingToShow, StageFailed
 from matchreel.exports.result_folders import write_result_folder
-from matchreel.media.probe import probe
 from matchreel.media.source import Source
 from matchreel.render.clips import render_clips
 from matchreel.render.encoding import require_whole
@@ -149,7 +148,7 @@ def test_a_full_disk_is_named_and_changes_nothing(here, room_bytes):
         plotted = REVISED.model_copy(update={"timeline": Timeline(threshold=1, score=[0] * 12, signals={})})
         writes += [
             lambda: write_result_folder(plotted, here / "final.mkv", here / "out"),
-            lambda: make_preview(source, probe(source), MATCH.result, here / "p.mp4", ignore_progress),
+            lambda: make_preview(source, MATCH.result, here / "p.mp4", ignore_progress),
         ]
     for write in writes:
         with files_limited_to(room_bytes), pytest.raises(DiskFull, match=f"no room to write in {here}"):

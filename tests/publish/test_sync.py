@@ -140,9 +140,7 @@ def test_cuts_land_across_a_timestamp_wrap(tmp_path):
 def test_a_preview_of_sound_alone_keeps_its_times(tmp_path):
     ffmpeg(*flashes_and_beeps(3), "-vn", tmp_path / "radio.mp3")
     source = Source.from_path(tmp_path / "radio.mp3")
-    make_preview(
-        source, probe(source), analysis_of(3, []).result, tmp_path / "preview.mp4", lambda share: None
-    )
+    make_preview(source, analysis_of(3, []).result, tmp_path / "preview.mp4", lambda share: None)
 
     assert beeps(tmp_path / "preview.mp4")[0] == pytest.approx([0, 1, 2], abs=0.02)
 
@@ -152,9 +150,7 @@ def test_sound_that_starts_late_stays_late_in_reel_and_preview(tmp_path):
     ffmpeg(*flashes_and_beeps(8), "-af", "aselect='gte(t,2.5)'", *WITH_B_FRAMES, "-c:a", "aac", source)
     analysis, info = analysis_of(8, [highlight(1.5, 4.5)]), probe(Source.from_path(source))
     reel = make_reel(analysis, source, tmp_path / "reel.mp4", ReelOptions(seconds=9, snap=False))
-    make_preview(
-        Source.from_path(source), info, analysis.result, tmp_path / "preview.mp4", lambda share: None
-    )
+    make_preview(source, analysis.result, tmp_path / "preview.mp4", lambda share: None)
 
     assert beeps(reel.path)[0] == pytest.approx([1.5, 2.5], abs=0.02)
     assert beeps(tmp_path / "preview.mp4")[0] == pytest.approx([3, 4, 5, 6, 7], abs=0.02)

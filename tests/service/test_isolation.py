@@ -87,6 +87,8 @@ def test_no_body_or_filter_reaches_another_tenant_s_rows(owner, tenant, crowd):
     for path, body in [
         ("/jobs", {"upload_id": theirs["upload_id"]}),
         ("/jobs", {"upload_id": own, "captions_id": theirs["upload_id"]}),
+        ("/jobs", {"upload_ids": [own, theirs["upload_id"]]}),
+        ("/jobs", {"upload_id": own, "captions_ids": [theirs["upload_id"]]}),
         ("/jobs", {"upload_id": own, "chat_id": theirs["upload_id"]}),
         ("/jobs", {"upload_id": own, "model_id": theirs["model_id"]}),
         (f"/jobs/{job['id']}/rerun", {"model_id": theirs["model_id"]}),

@@ -29,25 +29,26 @@ def source_of(upload: Upload) -> Source:
 
 def pipeline_job(job: Job, scratch: Path) -> PipelineJob:
     with transaction() as session:
-        upload = Upload.find(session, job.tenant_id, job.upload_id)
-        captions = Upload.find(session, job.tenant_id, job.captions_id) if job.captions_id else None
+        uploads = [Upload.find(session, job.tenant_id, upload_id) for upload_id in job.upload_ids]
+        captions = [Upload.find(session, job.tenant_id, upload_id) for upload_id in job.captions_ids]
         chat = Upload.find(session, job.tenant_id, job.chat_id) if job.chat_id else None
         model = Model.find(session, job.tenant_id, job.model_id) if job.model_id else None
     if chat and chat.object_key is None:
         raise UploadIncomplete(f"upload {chat.id} is not copied yet")
-    cues = model_file = None
-    if captions:
-        content = read_small_upload(captions, MAX_TRANSCRIPT_BYTES, "captions")
-        cues = [parse_transcript(content, captions.filename)]
+    cues = [
+        parse_transcript(read_small_upload(file, MAX_TRANSCRIPT_BYTES, "captions"), file.filename)
+        for file in captions
+    ]
+    model_file = None
     if model:
         model_file = scratch / f"{model.id}.zip"
         write_file(model_file, objects().get(model.object_key), durable=False)
     return PipelineJob(
         run_id=job.id,
-        sources=(source_of(upload),),
-        store=PrefixStore(upload.stages_prefix),
+        sources=tuple(map(source_of, uploads)),
+        store=PrefixStore(job.stages_prefix),
         options=Options.model_validate(job.options),
-        captions=cues,
+        captions=cues or None,
         model=model_file,
         players=tuple(map(Player.model_validate, job.players)),
         feed=tuple(map(FeedEvent.model_validate, job.feed)),

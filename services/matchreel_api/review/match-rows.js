@@ -14,7 +14,7 @@ import {
   words,
 } from "./format.js";
 import { askSettings } from "./settings.js";
-import { uploads } from "./uploads.js";
+import { bytesOf, uploads } from "./uploads.js";
 
 const AWAY = "Waiting for the service";
 const SUSPICIOUS_FAILURES = 6;
@@ -41,6 +41,7 @@ export function jobRow(first, refresh) {
     if (job.state === "succeeded" && !name.href) name.href = `#/jobs/${job.id}`;
     const length = job.duration_s && clock(job.duration_s);
     const given = [
+      job.upload_ids.length > 1 && counted(job.upload_ids.length, "file"),
       job.captions_id && "captions",
       job.player_count && "line-up",
       job.feed_event_count && "feed",
@@ -97,18 +98,19 @@ function askRerun(job) {
 
 export function uploadRow(upload, chooseFile) {
   const { root, name, about, problem, state, progress, choose, retry, cancel } = fromTemplate("upload");
-  write(name, upload.record.name);
+  const title = namesOf(upload.record.files);
+  write(name, title);
   choose.onclick = chooseFile;
   onPress(retry, () => {
-    const { name, settings } = upload.record;
+    const { settings } = upload.record;
     return askSettings(
-      { name, text: upload.problem, settings },
+      { name: title, text: upload.problem, settings },
       (chosen) => void uploads.retry(upload, chosen),
     );
   });
   onPress(cancel, async () => {
-    const title = `Give up uploading “${upload.record.name}”?`;
-    if (await ask({ title, text: "What has been sent is deleted.", yes: "Give up" })) uploads.cancel(upload);
+    const question = { title: `Give up uploading “${title}”?`, text: "What has been sent is deleted." };
+    if (await ask({ ...question, yes: "Give up" })) uploads.cancel(upload);
   });
 
   function update({ record, phase, failures, problem: refusal }) {
@@ -131,8 +133,8 @@ export function uploadRow(upload, chooseFile) {
       about,
       dotted(
         sportName(record.settings.sport),
-        size(record.size),
-        record.captionsName && `with ${record.captionsName}`,
+        size(bytesOf(record)),
+        record.captions.length && `with ${namesOf(record.captions)}`,
       ),
     );
     write(problem, phase === "failed" ? refusal : adviceOn(upload));
@@ -143,9 +145,12 @@ export function uploadRow(upload, chooseFile) {
   return { root, update };
 }
 
+const namesOf = (files) =>
+  files.length < 4 ? files.map(({ name }) => name).join(" + ") : `${files[0].name} + ${files.length - 1} more`;
+
 function adviceOn({ record, phase, failures }) {
-  const captions = record.captionsName && !record.captionsId ? " and its captions" : "";
-  if (phase === "interrupted") return `Choose the same file${captions} again, and it goes on from there.`;
+  const files = record.files.length + record.captions.length > 1 ? "files" : "file";
+  if (phase === "interrupted") return `Choose the same ${files} again, and it goes on from there.`;
   if (phase !== "sending" || !failures) return "";
   // The service has just answered for storage, so the fault lies between this browser and storage.
   const hint = " If this lasts, ask whoever runs the service whether storage takes uploads from this site.";

@@ -16,7 +16,7 @@ export function showMatches(signal) {
   mountTaste(parts, signal);
 }
 
-function mountDrop({ drop, sport, choose, files, facts, problem, sending }, signal) {
+function mountDrop({ drop, sport, oneMatch, choose, files, facts, problem, sending }, signal) {
   const fields = mountFacts(facts);
   offerSports(sport, localStorage.getItem(SPORT) ?? "general");
   sport.onchange = () => localStorage.setItem(SPORT, sport.value);
@@ -24,7 +24,7 @@ function mountDrop({ drop, sport, choose, files, facts, problem, sending }, sign
   async function send(chosen) {
     const problems = [];
     try {
-      for (const match of pairUp(chosen)) {
+      for (const match of pairUp(chosen, oneMatch.checked)) {
         const settings = { sport: sport.value, ...givenFacts(fields) };
         for (const kind of FACTS) if (match[kind]) settings[kind] = await readText(match[kind]);
         try {
@@ -38,7 +38,9 @@ function mountDrop({ drop, sport, choose, files, facts, problem, sending }, sign
     }
     write(problem, problems.join(" "));
     // The next match has other players.
-    if (!problems.length) for (const kind of FACTS) fields[kind].value = "";
+    if (problems.length) return;
+    for (const kind of FACTS) fields[kind].value = "";
+    oneMatch.checked = false;
   }
   choose.onclick = () => files.click();
   files.onchange = () => {

@@ -3,10 +3,10 @@ import { isTranscript } from "./format.js";
 const FACTS = { players: /player|line.?up|squad|roster|team.?sheet/i, feed: /feed|events|ticker/i };
 
 /**
- * Sorts files that were chosen together into matches: a `file`, and maybe its `captions`, `players` and `feed`.
+ * Sorts files that were chosen together into matches: `files`, their `captions`, and maybe `players` and `feed`.
  * It throws where their names do not tell what belongs together.
  */
-export function pairUp(files) {
+export function pairUp(files, isOneMatch) {
   const facts = (kind) => files.filter((file) => factKind(file) === kind);
   const rest = files.filter((file) => !factKind(file));
   const table = rest.find(({ name }) => /\.csv$/i.test(name));
@@ -15,11 +15,12 @@ export function pairUp(files) {
   const transcripts = rest.filter(({ name }) => isTranscript(name));
   const recordings = rest.filter((file) => !transcripts.includes(file));
   const captions = pairs(recordings, transcripts);
+  if (isOneMatch) return [oneMatch(recordings, transcripts, captions, facts)];
   const spare = transcripts.filter((file) => ![...captions.values()].includes(file));
   if (spare.length && captions.size < recordings.length) throw unclear(spare[0]);
 
   const mains = [...recordings, ...spare];
-  const matches = mains.map((file) => ({ file, captions: captions.get(file) }));
+  const matches = mains.map((file) => ({ files: [file], captions: [captions.get(file) ?? []].flat() }));
   for (const kind of Object.keys(FACTS)) {
     const given = facts(kind);
     if (given.length && !mains.length)
@@ -27,9 +28,29 @@ export function pairUp(files) {
     // One line-up or feed serves both halves of a match.
     const owners = given.length === 1 ? new Map(mains.map((file) => [file, given[0]])) : pairs(mains, given);
     if (owners.size < given.length) throw unclear(given[0]);
-    for (const match of matches) match[kind] = owners.get(match.file);
+    for (const match of matches) match[kind] = owners.get(match.files[0]);
   }
   return matches;
+}
+
+/** Its files go in the order of their names, in which 2 comes before 10. */
+function oneMatch(recordings, transcripts, paired, facts) {
+  const { compare } = new Intl.Collator(undefined, { numeric: true });
+  const files = (recordings.length ? recordings : transcripts).toSorted((a, b) => compare(a.name, b.name));
+  if (!files.length) throw new Error("Choose the match’s recordings too.");
+  let captions = recordings.length ? transcripts : [];
+  if (captions.length > 1) {
+    if (paired.size < Math.max(files.length, captions.length))
+      throw new Error("Give captions for each file, named like it, or one file of them for the whole match.");
+    captions = files.map((file) => paired.get(file));
+  }
+  const match = { files, captions };
+  for (const kind of Object.keys(FACTS)) {
+    const [first, second] = facts(kind);
+    if (second) throw new Error(`One match takes ${first.name} or ${second.name}, but not both.`);
+    match[kind] = first;
+  }
+  return match;
 }
 
 const factKind = ({ name }) =>

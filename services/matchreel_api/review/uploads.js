@@ -3,11 +3,17 @@ import { isDownloading } from "./dom.js";
 import { Kept } from "./kept.js";
 import { findUpload, sendParts, shareStored, startUpload } from "./transfer.js";
 
+const described = ({ name, size, lastModified }) => ({ name, size, lastModified });
+const findSame = (files, { name, size, lastModified }) =>
+  files.find((file) => file.name === name && file.size === size && file.lastModified === lastModified);
+const idsOf = (entries) => entries.map(({ uploadId }) => uploadId);
+export const bytesOf = ({ files }) => files.reduce((sum, { size }) => sum + size, 0);
+
 /**
  * Matches on their way to becoming jobs. They go on in any view, and a reload only interrupts them.
  *
  * Each has a `record`, which is kept, and a `phase`: "sending", "starting" (its job), "interrupted" (it needs its
- * file again), "elsewhere" (another tab is sending it) or "failed". It sends "change", and "done" for a new job.
+ * files again), "elsewhere" (another tab is sending it) or "failed". It sends "change", and "done" for a new job.
  */
 class Uploads extends EventTarget {
   #kept = new Kept("upload");
@@ -43,25 +49,24 @@ class Uploads extends EventTarget {
     for (const record of this.#kept.all()) this.#run(this.#set(record, { record, phase: "interrupted" }));
   }
 
-  /** The same file goes on where it stopped, with the settings that it had. */
-  add({ file, captions }, settings) {
-    const empty = [file, captions].find((each) => each?.size === 0);
+  /** The same files go on where they stopped, with the settings that they had. */
+  add({ files, captions }, settings) {
+    const empty = [...files, ...captions].find(({ size }) => size === 0);
     if (empty) throw new Error(`${empty.name} is empty.`);
-    const { name, size, lastModified } = file;
-    const earlier = this.all.find(
-      ({ record }) => record.name === name && record.size === size && record.lastModified === lastModified,
-    );
-    if (earlier?.running && earlier.file) throw new Error(`${name} is being uploaded already.`);
+    const earlier = this.all.find(({ record }) => files.every((file) => findSame(record.files, file)));
+    const atHand = (earlier?.running && earlier.chosen) || [];
+    if (files.every((file) => findSame(atHand, file)))
+      throw new Error(`${files[0].name} is being uploaded already.`);
     const record = earlier?.record ?? {
       id: `${Date.now()}-${randomId()}`,
-      name,
-      size,
-      lastModified,
+      files: files.map(described),
+      captions: [],
+      share: 0,
       settings,
     };
-    record.share ??= 0;
-    if (captions) Object.assign(record, { captionsName: captions.name, captionsId: null });
-    return this.#run(this.#set(record, { record, file, captions, phase: "sending" }));
+    if (captions.length && files.length === record.files.length) record.captions = captions.map(described);
+    const chosen = [...files, ...captions, ...(earlier?.chosen ?? [])];
+    return this.#run(this.#set(record, { record, chosen, phase: "sending" }));
   }
 
   retry(upload, settings) {
@@ -73,7 +78,7 @@ class Uploads extends EventTarget {
   async cancel({ record }) {
     this.#kept.delete(record);
     this.#forget(record.id);
-    const ids = [record.uploadId, record.captionsId].filter(Boolean);
+    const ids = idsOf([...record.files, ...record.captions]).filter(Boolean);
     await Promise.allSettled(ids.map((id) => api("DELETE", `uploads/${id}`)));
   }
 
@@ -87,12 +92,12 @@ class Uploads extends EventTarget {
       this.#set(record, { phase: "starting" });
       const { sport, ...facts } = record.settings;
       const body = {
-        upload_id: record.uploadId,
-        captions_id: record.captionsId,
+        upload_ids: idsOf(record.files),
+        captions_ids: record.captions.length ? idsOf(record.captions) : null,
         options: { sport },
         ...facts,
       };
-      await api("POST", "jobs", { body, signal, id: `job-of-${record.uploadId}` });
+      await api("POST", "jobs", { body, signal, id: `job-of-${body.upload_ids[0]}` });
       this.#kept.delete(record);
       this.#forget(record.id);
       this.dispatchEvent(new Event("done"));
@@ -102,26 +107,39 @@ class Uploads extends EventTarget {
   }
 
   /** False if it lacks parts, and the file to take them from. */
-  async #send({ record, file, captions }, signal) {
+  async #send({ record, chosen = [] }, signal) {
     const keep = (fields) => this.#kept.put(Object.assign(record, fields, { isLeft: false }));
-    const onProgress = (share, failures) => {
-      if (signal.aborted) return;
-      if (Math.abs(share - record.share) >= 0.01) keep({ share });
-      this.#set(record, { failures });
-    };
-    if (file) keep({});
-    if (captions && !record.captionsId) {
-      const sent = await startUpload(captions, signal);
-      await sendParts(captions, sent, signal, (_, failures) => onProgress(record.share, failures));
-      keep({ captionsId: sent.id });
+    const entries = [...record.captions, ...record.files];
+    const shares = new Map();
+    const shareSent = () =>
+      record.files.reduce((sum, entry) => sum + entry.size * shares.get(entry), 0) / bytesOf(record);
+    if (chosen.length) keep({});
+
+    const stored = new Map();
+    for (const entry of entries) {
+      const found = entry.uploadId && (await findUpload(entry.uploadId, signal));
+      stored.set(entry, found);
+      shares.set(entry, found ? shareStored(found) : 0);
     }
-    let stored = record.uploadId && (await findUpload(record.uploadId, signal));
-    record.share = stored ? shareStored(stored) : 0;
-    if (!file) return stored && !stored.missing_parts;
-    stored ||= await startUpload(file, signal);
-    keep({ uploadId: stored.id });
-    await sendParts(file, stored, signal, onProgress);
-    return true;
+    record.share = shareSent();
+    let isWhole = true;
+    for (const entry of entries) {
+      const file = findSame(chosen, entry);
+      if (!file) {
+        isWhole &&= stored.get(entry)?.missing_parts === 0;
+        continue;
+      }
+      const upload = stored.get(entry) || (await startUpload(file, signal));
+      entry.uploadId = upload.id;
+      keep({});
+      await sendParts(file, upload, signal, (share, failures) => {
+        if (signal.aborted) return;
+        shares.set(entry, share);
+        if (Math.abs(shareSent() - record.share) >= 0.01) keep({ share: shareSent() });
+        this.#set(record, { failures });
+      });
+    }
+    return isWhole;
   }
 
   #set({ id }, fields) {

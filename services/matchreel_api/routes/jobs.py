@@ -24,7 +24,7 @@ from matchreel_store.tables.jobs import UNFINISHED, Job
 from matchreel_store.tables.steps import Step, StepState
 from matchreel_store.tables.tenants import Model
 from matchreel_store.tables.uploads import Upload
-from matchreel_store.uploads import whole_upload
+from matchreel_store.uploads import whole_upload, whole_uploads
 
 api = api_blueprint("jobs")
 
@@ -68,23 +68,30 @@ def _side_file(upload_id: str | None) -> str | None:
     return upload_id and whole_upload(db(), tenant_id(), upload_id).id
 
 
+def _captions(body: NewJob | Rerun) -> list[str]:
+    return [upload.id for upload in whole_uploads(db(), tenant_id(), body.captions())]
+
+
+def _match_files(body: NewJob) -> list[Upload]:
+    if addresses := [body.source] if body.source else body.sources:
+        return [upload_from(db(), tenant_id(), address) for address in addresses]
+    return whole_uploads(db(), tenant_id(), [body.upload_id] if body.upload_id else body.upload_ids or [])
+
+
 @api.post("/jobs", responses={202: JobView})
 @needs("submit")
 def create_job(body: NewJob) -> Response:
     """Create a job"""
     check_whisper_size(body.options)
-    if body.upload_id:
-        upload = whole_upload(db(), tenant_id(), body.upload_id)
-    else:
-        upload = upload_from(db(), tenant_id(), body.source or "")
+    files = _match_files(body)
     model = _model(body.model_id, body.options)
     # As with `detect --model`, a model brings its sport where the job names none.
     models = Models(Bundle(Card.model_validate(model.card), {}) if model else None)
     job = jobs.create_job(
         db(),
-        upload,
+        files,
         with_models_sport(body.options, models),
-        captions_id=_side_file(body.captions_id),
+        captions_ids=_captions(body),
         chat_id=_side_file(body.chat_id),
         players=body.line_up(),
         feed=body.feed_events(),
@@ -103,7 +110,8 @@ def list_jobs(query: JobQuery) -> Response:
     """List jobs"""
     filters = (
         query.state and Job.state == query.state,
-        query.upload_id and Job.upload_id == query.upload_id,
+        query.upload_id
+        and (Job.upload_id == query.upload_id) | Job.later_upload_ids.contains([query.upload_id]),
         query.created_after and Job.created_at > query.created_after,
         query.created_before and Job.created_at < query.created_before,
         *(Job.filename.icontains(word, autoescape=True) for word in (query.search or "").split()),
@@ -163,9 +171,9 @@ def rerun_job(path: JobPath, body: Rerun) -> Response:
     check_whisper_size(options)
     job = jobs.create_job(
         db(),
-        own(Upload, first.upload_id),
+        [own(Upload, upload_id) for upload_id in first.upload_ids],
         options,
-        captions_id=_side_file(body.captions_id) if "captions_id" in given else first.captions_id,
+        captions_ids=_captions(body) if given & {"captions_id", "captions_ids"} else first.captions_ids,
         chat_id=_side_file(body.chat_id) if "chat_id" in given else first.chat_id,
         players=body.line_up() if "players" in given else list(map(Player.model_validate, first.players)),
         feed=body.feed_events() if "feed" in given else list(map(FeedEvent.model_validate, first.feed)),

@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import CheckConstraint, ForeignKey, Index, Text
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
 from matchreel_store.tables.base import Owned, Table, one_of
@@ -21,11 +21,18 @@ class Job(Owned):
         Index(None, "tenant_id", "id"),
         Index(None, "tenant_id", "state", "id"),
         Index(None, "tenant_id", "created_at"),
+        Index(None, "later_upload_ids", postgresql_using="gin"),
+        Index(None, "later_captions_ids", postgresql_using="gin"),
     )
 
     upload_id: Mapped[str] = mapped_column(ForeignKey("uploads.id"), index=True)
     captions_id: Mapped[str | None] = mapped_column(ForeignKey("uploads.id"), index=True)
     chat_id: Mapped[str | None] = mapped_column(ForeignKey("uploads.id"), index=True)
+    later_upload_ids: Mapped[list[str]] = mapped_column(
+        ARRAY(Text), default=list, server_default="{}", doc="The match's other files, in order."
+    )
+    later_captions_ids: Mapped[list[str]] = mapped_column(ARRAY(Text), default=list, server_default="{}")
+    joined_id: Mapped[str | None] = mapped_column(doc="Jobs on the same several files share it.")
     filename: Mapped[str]
     source: Mapped[str | None]
     options: Mapped[dict[str, Any]]
@@ -54,6 +61,20 @@ class Job(Owned):
     def prefix(self) -> str:
         """Objects under it are deleted with the job."""
         return f"tenants/{self.tenant_id}/jobs/{self.id}/"
+
+    @property
+    def upload_ids(self) -> list[str]:
+        return [self.upload_id, *self.later_upload_ids]
+
+    @property
+    def captions_ids(self) -> list[str]:
+        return [self.captions_id, *self.later_captions_ids] if self.captions_id else []
+
+    @property
+    def stages_prefix(self) -> str:
+        """Stage outputs lie with the upload, or apart where they are of several."""
+        owner = f"joined/{self.joined_id}" if self.joined_id else f"uploads/{self.upload_id}"
+        return f"tenants/{self.tenant_id}/{owner}/stages/"
 
 
 class StoredHighlight(Table):

@@ -36,10 +36,6 @@ class Upload(Owned):
     def incoming_key(self) -> str:
         return f"{self.prefix}content"
 
-    @property
-    def stages_prefix(self) -> str:
-        return f"{self.prefix}stages/"
-
 
 class Arrival(Table):
     """Content that an S3 event has started a job for. It outlives the job, as repeated events do."""

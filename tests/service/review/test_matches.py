@@ -93,6 +93,24 @@ def test_files_are_paired_by_their_names(editor, tmp_path):
         assert (job["options"]["sport"], players[0]["name"]) == ("football", "Özil")
 
 
+def test_halves_become_one_match_in_the_order_of_their_names(editor, tmp_path):
+    page = editor.open()
+    names = ["part 10.mp4", "part 2.mp4", "part 2.srt", "part 10.srt"]
+    files = written(tmp_path, *names)
+    page.get_by_label("The files are one match").click()
+    with intercepted(page, PARTS):
+        choose(page, *files)
+        expect(page.locator(".upload .name")).to_have_text("part 2.mp4 + part 10.mp4")
+        expect(page.locator(".upload")).to_contain_text("Storage is not taking the file")
+        page.reload()
+    choose(page, *files, name="Choose file")
+    expect(page.locator(".job:not(.upload)")).to_contain_text("2 files")
+
+    (job,) = editor.jobs()
+    uploads = [editor.tenant.ok("GET", f"/uploads/{it}") for it in job["upload_ids"] + job["captions_ids"]]
+    assert [it["filename"] for it in uploads] == ["part 2.mp4", "part 10.mp4", "part 2.srt", "part 10.srt"]
+
+
 def test_a_bad_feed_is_mended_with_no_second_upload(editor, tmp_path):
     page = editor.open()
     page.get_by_text("Line-up and feed").click()

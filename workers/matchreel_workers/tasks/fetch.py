@@ -31,7 +31,7 @@ _CONTENT_ONLY = {"TaggingDirective": "REPLACE", "AnnotationDirective": "EXCLUDE"
 def fetch(work: Work) -> Record | None:
     with transaction() as session:
         job = Job.find(session, work.step.tenant_id, work.step.subject_id)
-        upload = session.get_one(Upload, job.upload_id)
+        upload = session.get_one(Upload, job.upload_ids[work.step.chunk or 0])
     if upload.object_key:
         return None
     # A key of this attempt's own: a worker taken for dead cannot then overwrite the copy that counts.

@@ -41,13 +41,13 @@ class _Assignment:
     render: Render
     order: Order
     analysis: Analysis
-    upload: Upload
+    uploads: list[Upload]
     work: Work
     share_done: float = 0
 
     @property
-    def source(self) -> Source:
-        return source_of(self.upload)
+    def source(self) -> list[Source]:
+        return list(map(source_of, self.uploads))
 
     def progress(self, share: float) -> None:
         self.share_done = share
@@ -65,7 +65,7 @@ class _Assignment:
     def stored(
         self, key: str, size_bytes: int, name: str, saved_as: str | None = None, highlight: int | None = None
     ) -> StoredFile:
-        match = PurePath(self.upload.filename).stem
+        match = PurePath(self.uploads[0].filename).stem
         return StoredFile(
             name=f"{match[:80]}-{name}",
             download_name=f"{_for_a_name(match)}-{saved_as or name}",
@@ -148,13 +148,14 @@ def _thumbnails(task: _Assignment) -> RenderOutput:
 
 
 def _preview(task: _Assignment) -> RenderOutput:
-    result, upload = task.analysis.result, task.upload
-    info = probe(task.source, result.audio_track)
-    if suffix := playable_suffix(info, result.audio_track):
+    result, (upload, *later) = task.analysis.result, task.uploads
+    if not later and (
+        suffix := playable_suffix(probe(task.source[0], result.audio_track), result.audio_track)
+    ):
         assert upload.object_key and upload.size_bytes
         return RenderOutput(files=[task.stored(upload.object_key, upload.size_bytes, f"preview{suffix}")])
     path = task.work.scratch / "preview.mp4"
-    make_preview(task.source, info, result, path, task.progress)
+    make_preview(task.source, result, path, task.progress)
     return RenderOutput(files=[task.store(path)])
 
 
@@ -172,8 +173,9 @@ def render(work: Work) -> Record:
     with transaction() as session:
         row = Render.find(session, work.step.tenant_id, work.step.subject_id)
         job = Job.find(session, row.tenant_id, row.job_id)
-        upload, analysis = Upload.find(session, job.tenant_id, job.upload_id), read_analysis(session, job)
-    output = _RENDERERS[row.kind](_Assignment(row, Order.model_validate(row.order), analysis, upload, work))
+        uploads = [Upload.find(session, job.tenant_id, upload_id) for upload_id in job.upload_ids]
+        analysis = read_analysis(session, job)
+    output = _RENDERERS[row.kind](_Assignment(row, Order.model_validate(row.order), analysis, uploads, work))
 
     def record(session: Session) -> None:
         session.get_one(Render, row.id).made = output.model_dump(mode="json")
