@@ -1,8 +1,8 @@
 """How well each second of a recording fits an event of a feed, by what is said, heard and shown there."""
 
 import math
-import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,17 +14,6 @@ from matchreel.match.events import CARDS
 from matchreel.match.feed import FeedEvent
 from matchreel.match.mentions import Commentary
 
-_WORDS = {
-    "goal": r"go+a*l+\b(?! kick)|scores|scored|equali[sz]|the lead",
-    "disallowed_goal": r"disallow|ruled out|not count|t count|no goal|annul|cancel|offside|var\b",
-    "penalty": r"penalty(?! area| box)|the spot",
-    "yellow_card": r"yellow|card(?:s|board)?\b|book(?:ed|ing)?\b|caution|warning",
-    "red_card": r"red\b|sen(?:t|ds?|ding) (?:him )?off|second yellow|expel|expuls|ten men|remov|dismiss",
-    "substitution": r"substitut|replac|change|com(?:es?|ing) (?:on|off)|instead of|leav(?:es|ing) the",
-    "kick_off": r"kick off|kicks off|under ?way|second half|(?:match|game|half) (?:has )?(?:beg[iau]n|start)",
-    "three_pointer": r"three|triple|downtown",
-    "dunk": r"dunk|slam|jam\b|throws it down|alley",
-}
 _CURVES = {
     "disallowed_goal": ("Goal", "Offside"),
     "shot": ("Shots on target",),
@@ -132,7 +121,7 @@ class Likelihoods:
         said_s = commentary.times_s
         starts_s = [0, *said_s[np.diff(said_s, prepend=0) > _SILENCE_S], *(end for _, end in evidence.breaks)]
         self._starts = _mean_around(self._by_second(np.array(starts_s)), -_NEAR_S, _NEAR_S) > 0
-        self._words: dict[str, Floats] = {}
+        self._times_told = cache(commentary.times_told)
 
     def of(self, event: FeedEvent) -> Floats:
         if self._curves and (kind := _fitted_kind(event)) in _FITTED:
@@ -169,11 +158,7 @@ class Likelihoods:
         return ratio * self._excitement if event.is_highlight else ratio
 
     def _words_said(self, event: str) -> Floats:
-        if event in self._words:
-            return self._words[event]
-        phrases = _WORDS.get(event) or re.escape(event.replace("_", " "))
-        said = self._by_second(self._commentary.times_of(phrases))
-        return self._words.setdefault(event, said) if event in _WORDS else said
+        return self._by_second(self._times_told(event))
 
     def _name_said(self, name: str | None) -> Floats:
         return self._by_second(*self._commentary.times_named(name))

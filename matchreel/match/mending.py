@@ -1,6 +1,7 @@
 """Spells the commentary's names as the line-up does. A word stays as it is wherever there is doubt."""
 
 import itertools
+import unicodedata
 from collections.abc import Sequence
 
 from matchreel.match.mentions import Commentary, Word
@@ -29,6 +30,8 @@ def _mended(commentary: Commentary, index: int, in_full_name: bool) -> str | Non
     if len(spellings) != 1:
         return None
     spelling = spellings.pop()
+    if _alphabet(spelling) != _alphabet(text):
+        return None
     if letters(spelling) == letters(text):
         is_plainer = text.isascii() and text.lower() != spelling.lower()
         return spelling if is_plainer else None
@@ -37,6 +40,10 @@ def _mended(commentary: Commentary, index: int, in_full_name: bool) -> str | Non
     )
     least_likeness, least_sounds = (MENDABLE, LEAST_SOUNDS) if is_proper else (SAME, LEAST_SOUNDS + 1)
     return spelling if match.likeness >= least_likeness and len(sound_of(text)) >= least_sounds else None
+
+
+def _alphabet(word: str) -> str:
+    return unicodedata.name(word[0], "").partition(" ")[0]
 
 
 def _is_beside_a_stranger(commentary: Commentary, index: int) -> bool:

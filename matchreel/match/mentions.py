@@ -1,21 +1,25 @@
-"""Finds where the commentary names the players."""
+"""Finds where the commentary names the players and the events."""
 
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from matchreel.core.series import Floats
-from matchreel.match.names import ALIKE, MENDABLE, PARTICLE, SAME, WORD, best_matches, letters
+from matchreel.match.names import ALIKE, FAINTLY_ALIKE, MENDABLE, PARTICLE, SAME, WORD, best_matches, letters
 from matchreel.match.players import Player
 from matchreel.transcripts.cues import Cue
 
 _FIRST_NAME_WORTH = 0.6
 _CONTEXT_WORDS = 6
+# A word of this many letters seldom sounds like a name by chance.
+_LONG = 7
 # These open sentences, where a capital says nothing, too rarely for a short transcript to show them up.
 _ORDINARY_WORDS = """
     after again almost always another attack ball before better block brilliant card careful center centre
@@ -51,8 +55,9 @@ class Mention(NamedTuple):
 class Commentary:
     """The words that were said, and which of them name the players."""
 
-    def __init__(self, cues: Sequence[Cue], players: Sequence[Player]) -> None:
+    def __init__(self, cues: Sequence[Cue], players: Sequence[Player], language: str = "en") -> None:
         self.cues, self.players = cues, players
+        self._phrases = _phrases().get(language, _phrases()["en"])
         self.words = sorted(_words(cues), key=lambda word: (cues[word.cue].start_s, word.cue))
         self.times_s: Floats = np.array([word.time_s for word in self.words])
         self._spellings = Counter(word.text for word in self.words)
@@ -64,17 +69,18 @@ class Commentary:
         self.matches = best_matches(self._candidates(), players)
         self.mentions = self._mentions()
 
-    def around(self, mention: Mention) -> str:
-        """The words on both sides, in lower case, with `@` for the name, and `!` last if it is shouted."""
+    def roles(self, mention: Mention) -> set[str]:
+        """What the words around a name say of the player, such as `scores` or `is_booked`."""
         before = self.words[max(mention.first - _CONTEXT_WORDS, 0) : mention.first]
         last, *after = self.words[mention.last : mention.last + 1 + _CONTEXT_WORDS]
         is_shouted = self.cues[last.cue].text.startswith("!", last.place + len(last.text))
-        return " ".join(
-            [*(it.text for it in before), "@", *(it.text for it in after), "!" * is_shouted]
-        ).lower()
+        around = " ".join([*(it.text for it in before), "@", *(it.text for it in after)]).lower()
+        roles = {role for role, ways in self._phrases["roles"].items() if re.search("|".join(ways), around)}
+        return roles | {"is_shouted"} if is_shouted else roles
 
-    def times_of(self, phrases: str) -> Floats:
-        """When a pattern is said. It meets words in lower case, with one space between them."""
+    def times_told(self, event: str) -> Floats:
+        """When an event is spoken of: in one of its set phrases, or else by its own name."""
+        phrases = self._phrases["events"].get(event) or re.escape(event.replace("_", " "))
         text, starts = self._running_text
         places = [found.start() for found in re.finditer(rf"\b(?:{phrases})", text)]
         return self.times_s[starts.searchsorted(places, "right") - 1]
@@ -98,17 +104,23 @@ class Commentary:
         return self.is_ordinary(text) or letters(text) in self._teams
 
     def _candidates(self) -> list[str]:
-        return [text for text in self._spellings if text[0].isupper() or not self.is_cased]
+        return [
+            text for text in self._spellings if text[0].isupper() or not self.is_cased or len(text) >= _LONG
+        ]
 
     def _worth(self, word: Word) -> float:
         if (match := self.matches.get(word.text)) is None:
             return 0
+        if self.is_cased and word.text.islower():
+            # Whisper drops its capitals for minutes on end.
+            is_name = self.cues[word.cue].text.islower() and word.text not in _ORDINARY
+            return 0.7 * (is_name and match.likeness >= MENDABLE)
         is_exact = any(letters(form.spelling) == letters(word.text) for form in match.forms)
         if self.has_another_sense(word.text):
             return float(is_exact) * (1 if self.is_cased and not word.opens_sentence else 0.3)
         if not is_exact and not self.is_cased and match.likeness < SAME:
             return 0
-        return float(np.interp(match.likeness, (ALIKE, MENDABLE), (0.3, 1)))
+        return float(np.interp(match.likeness, (FAINTLY_ALIKE, ALIKE, MENDABLE), (0.1, 0.4, 1)))
 
     def _mentions(self) -> list[Mention]:
         """Words in a row that fit one player, such as a first name and a surname, are one mention."""
@@ -133,6 +145,11 @@ class Commentary:
             for first, last, fits in groups
             for player, worth in fits.items()
         ]
+
+
+@cache
+def _phrases() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
 
 
 def _words(cues: Sequence[Cue]) -> Iterator[Word]:

@@ -34,9 +34,10 @@ _SOUNDS = tuple(
         (r"(.)\1+", r"\1"),
     )
 )
+_CASE_ENDING = re.compile(r"(?<=\w{4})[\u043e\u0435]\u043c$")
 _ROUGHLY = str.maketrans("eioudgbvS", "aaaatkpps")
 # Likeness runs from 0 to 1: "Saka" is 0.88 like "Sako", and "Sancho" 0.82 like "Sanchez".
-ALIKE, SAME = 0.76, 0.95
+FAINTLY_ALIKE, ALIKE, SAME = 0.66, 0.76, 0.95
 MENDABLE = 0.87
 LEAST_SOUNDS = 4
 _AT_ONCE = 2_000
@@ -119,7 +120,7 @@ def best_matches(texts: list[str], players: Sequence[Player]) -> dict[str, NameM
         heard = [sound_of(text) for text in some]
         table = (_likeness(heard, sounds) + _likeness([it.translate(_ROUGHLY) for it in heard], rough)) / 2
         for text, sound, row in zip(some, heard, table, strict=True):
-            if sound and row.max() >= (ALIKE if len(sound) >= LEAST_SOUNDS else 1):
+            if sound and row.max() >= (FAINTLY_ALIKE if len(sound) >= LEAST_SOUNDS else 1):
                 likest = [forms[place] for place in np.flatnonzero(row == row.max())]
                 if letters(text) in spelled:
                     likest = [form for form in likest if letters(form.spelling) == letters(text)]
@@ -133,7 +134,8 @@ def _likeness(heard: list[str], known: list[str]) -> Floats:
 
 @lru_cache(maxsize=20_000)
 def sound_of(text: str) -> str:
-    sound = letters(text[:100])
+    # Russian writes a Spanish j and any h with one letter, and declines names.
+    sound = letters(_CASE_ENDING.sub("", text[:100].lower()).replace("\u0445", "h"))
     for spelling, replacement in _SOUNDS:
         sound = spelling.sub(replacement, sound)
     return sound

@@ -20,7 +20,7 @@ _MOST_REASONS = 3
 
 def describe_clips(clips: list[Moment], evidence: Evidence, rules: ScoringRules) -> list[Highlight]:
     board, players = evidence.scoreboard, evidence.players
-    credits = Credits(Commentary(evidence.cues, players)) if players else None
+    credits = Credits(Commentary(evidence.cues, players, evidence.language)) if players else None
     teams = (
         full_names(board.teams, filter(None, (it.team for it in players))) if board and board.teams else {}
     )
