@@ -7,6 +7,7 @@ from typing import Any
 _PUBLIC = {
     "detect": "matchreel.pipeline.detect",
     "download": "matchreel.media.download",
+    "live": "matchreel.streaming.live",
     "train": "matchreel.training.train",
     "evaluate": "matchreel.evaluation.evaluate",
     "make_clips": "matchreel.render.clips",

@@ -53,6 +53,7 @@ class Settings(BaseSettings):
     threads: PositiveInt = Field(default_factory=usable_cores)
     whisper_sizes: Annotated[tuple[WhisperSize, ...], NoDecode, BeforeValidator(comma_separated)] = ()
     max_duration_s: PositiveFloat = 24 * 3600
+    stream_silence_s: PositiveFloat = 60
     max_pixels: PositiveInt = 8192 * 4320
     max_streams: PositiveInt = 100
     ffmpeg_timeout_s: PositiveFloat = 6 * 3600

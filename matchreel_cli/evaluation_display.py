@@ -5,7 +5,7 @@ from rich.table import Table
 
 from matchreel.detectors.clips import MAX_CLIP_S
 from matchreel.evaluation.details import ON_TIME_S
-from matchreel.evaluation.report import Estimate, Group, Report, Scores
+from matchreel.evaluation.report import Estimate, Group, LiveScores, Report, Scores
 from matchreel.evaluation.scoring import COVERAGE_BUDGET, MAX_MEAN_CLIP_S
 from matchreel_cli.display import printable
 from matchreel_cli.training_display import clip_table
@@ -38,7 +38,11 @@ def print_report(report: Report) -> None:
         stdout.print("AUC / balanced accuracy:", clip_table(report.clips))
     if detector := report.detector:
         stdout.print("In brackets: 95% intervals, by bootstrap over matches.\n")
-        stdout.print(_figure_table({"detector": detector, **report.baselines}))
+        live = {"live, final": report.live.final} if report.live else {}
+        stdout.print(_figure_table({"detector": detector, **live, **report.baselines}))
+        if report.live:
+            stdout.print("", _delay_table(report.live))
+            stdout.print(f"Retracted, of {report.live.found} found: {_cell(report.live.retracted)}")
         for kind, groups in (("Event", detector.by_event), ("Language", detector.by_language)):
             if groups:
                 stdout.print("", _group_table(kind, groups))
@@ -64,6 +68,13 @@ def _figure_table(systems: dict[str, Scores]) -> Table:
             table.add_row(label, *row)
     for place, column in enumerate(table.columns):
         column.no_wrap, column.overflow = place == 1, "fold"
+    return table
+
+
+def _delay_table(live: LiveScores) -> Table:
+    table = Table("In a highlight within", "Goals", "All events", box=None, pad_edge=False)
+    for delay_s, events in live.events_within_s.items():
+        table.add_row(f"{delay_s} s", _cell(live.goals_within_s.get(delay_s)), _cell(events))
     return table
 
 

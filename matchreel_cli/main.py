@@ -14,6 +14,7 @@ from matchreel_cli.commands import (
     export,
     flower,
     keys,
+    live,
     migrate,
     models,
     reel,
@@ -27,6 +28,7 @@ from matchreel_cli.commands import (
 
 _COMMANDS = {
     "detect": (detect.command, "Find the highlights in recordings, on this machine."),
+    "live": (live.command, "Find the highlights of a stream while it is on."),
     "reel": (reel.command, "Make a reel from a stored result."),
     "export": (export.command, "Write a stored result as an edit list, chapters or CSV."),
     "train": (train.command, "Fit a model to your own labelled data."),
@@ -44,7 +46,7 @@ _COMMANDS = {
     "doctor": (doctor.command, "Check this machine and the service's connections."),
 }
 _OWN_EXTRA = {"api": "api", "flower": "api", "worker": "worker", "serve": "all"}
-_DETECT_EXTRA = ("detect", "reel", "export", "train", "evaluate", "models", "sample")
+_DETECT_EXTRA = ("detect", "live", "reel", "export", "train", "evaluate", "models", "sample")
 
 
 class _Group(click.Group):

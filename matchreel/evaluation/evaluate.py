@@ -13,11 +13,13 @@ from matchreel.datasets.layouts import load_dataset
 from matchreel.detectors.deciding import check_model, signals_wanted, with_models_sport
 from matchreel.errors import InvalidInput, WeightsUnavailable, explaining_files
 from matchreel.evaluation.clip_scores import evaluate_clips
+from matchreel.evaluation.live import score_live
 from matchreel.evaluation.outcomes import Outcome, judge
 from matchreel.evaluation.report import Report
 from matchreel.evaluation.summary import summarise
 from matchreel.models.files import Card, Models
 from matchreel.options import Options
+from matchreel.streaming.detector import check_live_options
 
 
 @explaining_files()
@@ -28,11 +30,14 @@ def evaluate(
     model: str | Path | None = None,
     sample: int | None = None,
     zero_shot_sample: int | None = None,
+    live: bool = False,
     seed: int = 0,
     highlights: Sequence[str] = (),
     on_task: OnTask = lambda task, fraction: None,
 ) -> Report:
     """Leaves out the matches that the model was trained on. If there are no others, the report says so.
+
+    With `live`, the recordings are also replayed as streams, in place of the slower baselines.
 
     `sample` and `zero_shot_sample` are numbers of matches. Zero-shot is slow, so as a baseline it reads
     one match, unless the detector runs it anyway.
@@ -53,7 +58,11 @@ def evaluate(
         seed=seed,
         notes=list(dataset.notes),
     )
+    if live:
+        check_live_options(options)
     if dataset.clips:
+        if live:
+            raise InvalidInput(f"only whole recordings can be replayed, but {dataset.path} holds clips")
         _score_clips(report, dataset, model, sample, on_task)
         return report
     check_model(options, models)
@@ -66,6 +75,9 @@ def evaluate(
     report.matches = sorted({one.match for one in recordings})
     evaluation = _Evaluation(report, options, on_task)
     found = evaluation.score_detector(recordings, models)
+    if live:
+        report.live = score_live(recordings, options, model, seed, partial(on_task, "Replaying"))
+        return report
     evaluation.score_loudness(recordings)
     if zero_shot_sample is None:
         zero_shot_sample = len(recordings) if "zero_shot" in signals else 1

@@ -11,6 +11,7 @@ from matchreel.errors import InvalidInput, explaining_files
 from matchreel.evaluation.scoring import COVERAGE_BUDGET
 
 _FIGURES, _PLOT = "report.json", "recall.png"
+DELAYS_S = (4, 6, 8, 10, 15, 30, 60, 120)
 
 
 class Estimate(BaseModel):
@@ -49,6 +50,16 @@ class Scores(BaseModel):
     curve: list[tuple[float, float]] = Field(description="Coverage and recall, taking clips best first.")
 
 
+class LiveScores(BaseModel):
+    """For the recordings replayed as streams."""
+
+    final: Scores
+    found: int = Field(description="The highlights that were announced.")
+    retracted: Estimate | None = Field(description="The share of those that were taken back.")
+    goals_within_s: dict[int, Estimate] = Field(description="The share that a highlight held by each delay.")
+    events_within_s: dict[int, Estimate]
+
+
 class Report(BaseModel):
     format: int = 1
     data: str
@@ -61,6 +72,7 @@ class Report(BaseModel):
     matches: list[str] = []
     detector: Scores | None = None
     baselines: dict[str, Scores] = {}
+    live: LiveScores | None = None
     clips: dict[str, dict[str, Any]] | None = Field(
         default=None,
         description="For folders of clips, in place of the rest: each signal's AUC and accuracy.",

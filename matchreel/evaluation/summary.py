@@ -26,7 +26,7 @@ _CURVE_POINTS = 100
 
 def summarise(outcomes: Sequence[Outcome], seed: int) -> Scores:
     total = pooled([outcome.counts for outcome in outcomes])
-    found = _estimates(outcomes, _all_figures, seed)
+    found = estimates(outcomes, _all_figures, seed)
     by_event = {
         name: Group(events=count, recall=found.pop(f"of {name}")) for name, count in total.events.items()
     }
@@ -55,7 +55,7 @@ def _recall(total: Counts) -> Figures:
     return {"recall": share(total.found.total(), total.events.total())}
 
 
-def _estimates(
+def estimates(
     outcomes: Sequence[Outcome], measure: Callable[[Counts], Figures], seed: int
 ) -> dict[str, Estimate]:
     """A match's halves share teams and commentators, so it is whole matches that are drawn."""
@@ -67,13 +67,13 @@ def _estimates(
         len(matches), size=(_RESAMPLES * (len(matches) > 1), len(matches))
     )
     resampled = [measure(pooled([matches[place] for place in draw])) for draw in draws]
-    estimates = {}
+    found = {}
     for name, value in measure(pooled(matches)).items():
         if value is not None:
             spread = [drawn for one in resampled if (drawn := one.get(name)) is not None]
             low, high = np.percentile(spread, (2.5, 97.5)) if spread else (None, None)
-            estimates[name] = Estimate(value=value, low=low, high=high)
-    return estimates
+            found[name] = Estimate(value=value, low=low, high=high)
+    return found
 
 
 def _by_language(outcomes: Sequence[Outcome], seed: int) -> dict[str, Group]:
@@ -82,7 +82,7 @@ def _by_language(outcomes: Sequence[Outcome], seed: int) -> dict[str, Group]:
         if outcome.recording.language:
             spoken[outcome.recording.language].append(outcome)
     return {
-        language: Group(events=events, recall=_estimates(group, _recall, seed)["recall"])
+        language: Group(events=events, recall=estimates(group, _recall, seed)["recall"])
         for language, group in spoken.items()
         if (events := sum(outcome.counts.events.total() for outcome in group))
     }

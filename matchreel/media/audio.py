@@ -52,9 +52,12 @@ def stream_audio(
 
     size = block_s * SAMPLE_RATE * 8
     for block in decode_in_blocks(source, streams, info.lateness_s(tracks), fill, size, note):
-        samples = np.nan_to_num(np.frombuffer(block, np.float32, len(block) // 8 * 2)).clip(-16, 16)
-        left, right = in_phase(samples.reshape(-1, 2)).T
-        yield (left + right) * np.float32(_HALF_POWER)
+        yield to_mono(np.frombuffer(block, np.float32, len(block) // 8 * 2).reshape(-1, 2))
+
+
+def to_mono(stereo: Floats) -> Floats:
+    left, right = in_phase(np.nan_to_num(stereo).clip(-16, 16)).T
+    return (left + right) * np.float32(_HALF_POWER)
 
 
 def _about_sound(complaints: str, info: MediaInfo) -> bool:

@@ -12,6 +12,7 @@ import m3u8
 from cryptography.hazmat.primitives import ciphers, padding
 
 from matchreel.errors import InvalidInput, LimitExceeded, UnreadableMedia
+from matchreel.media.remote import TIMEOUT_S
 from matchreel.media.source import Source
 from matchreel.media.web import Dial, WebFile, file_name, is_url
 
@@ -57,8 +58,8 @@ def is_playlist(start: bytes) -> bool:
 
 
 class PlaylistReader:
-    def __init__(self, dial: Dial | None = None) -> None:
-        self._dial = dial
+    def __init__(self, dial: Dial | None = None, timeout_s: float = TIMEOUT_S) -> None:
+        self._web_file = partial(WebFile, dial=dial, timeout_s=timeout_s)
         self._key = lru_cache(maxsize=8)(lambda address: self._open(address).read(_KEY_BYTES + 1))
 
     def tracks(self, address: str) -> list[Playlist]:
@@ -117,13 +118,13 @@ class PlaylistReader:
             ) from error
 
     def _open(self, address: str) -> WebFile | Source:
-        return WebFile(address, self._dial) if is_url(address) else Source.from_path(address)
+        return self._web_file(address) if is_url(address) else Source.from_path(address)
 
     def _blocks(self, resource: Resource) -> Iterator[bytes]:
         left = resource.length
         if is_url(resource.address):
             last_byte = None if left is None else resource.start + left - 1
-            blocks = WebFile(resource.address, self._dial, last_byte=last_byte).blocks(resource.start)
+            blocks = self._web_file(resource.address, last_byte=last_byte).blocks(resource.start)
         else:
             blocks = _file_blocks(Source.from_path(resource.address), resource.start)
         with closing(blocks):

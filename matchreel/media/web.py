@@ -45,10 +45,18 @@ def file_name(url: str) -> str:
 
 
 class WebFile(RemoteFile):
-    def __init__(self, url: str, dial: Dial | None = None, *, last_byte: int | None = None) -> None:
+    def __init__(
+        self,
+        url: str,
+        dial: Dial | None = None,
+        *,
+        last_byte: int | None = None,
+        timeout_s: float = TIMEOUT_S,
+    ) -> None:
         check_url(url)
         super().__init__(lambda: url, file_name(url))
         self._host, self._dial, self._last_byte = urlsplit(url).hostname, dial, last_byte
+        self._timeout_s = timeout_s
         self.address = url
         """Where the redirects ended, once it has answered."""
         self.version: str | None = None
@@ -61,7 +69,7 @@ class WebFile(RemoteFile):
         parts = urlsplit(self._url())
         path, query = (quote(part, safe=string.punctuation) for part in (parts.path, parts.query))
         url = parts._replace(netloc=parts.netloc.encode("idna").decode(), path=path, query=query).geturl()
-        response = _opener(self._dial).open(request.Request(url, headers=headers), timeout=TIMEOUT_S)
+        response = _opener(self._dial).open(request.Request(url, headers=headers), timeout=self._timeout_s)
         version = response.headers["ETag"] or response.headers["Last-Modified"]
         if self.version and version != self.version:
             response.close()

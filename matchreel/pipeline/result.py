@@ -15,7 +15,16 @@ from matchreel.options import Options
 from matchreel.pipeline.highlights import describe_clips
 from matchreel.pipeline.input_warnings import file_warnings, order_warnings
 from matchreel.pipeline.outputs import Outputs
-from matchreel.results import Analysis, Break, MatchFile, Result, ScoreboardReport, SignalReport, Timeline
+from matchreel.results import (
+    Analysis,
+    Break,
+    Highlight,
+    MatchFile,
+    Result,
+    ScoreboardReport,
+    SignalReport,
+    Timeline,
+)
 from matchreel.signals.chat import CHAT
 from matchreel.signals.registry import SIGNALS, with_inputs
 from matchreel.signals.sound.breaks import BREAKS, leaves_out_breaks
@@ -55,10 +64,13 @@ def evidence_of_run(outputs: Outputs) -> Evidence:
     )
 
 
-def analysis_of(evidence: Evidence, options: Options, models: Models) -> Analysis:
-    """All that follows from the evidence alone."""
+def analysis_of(
+    evidence: Evidence, options: Options, models: Models, announced: list[Highlight] | None = None
+) -> Analysis:
+    """All that follows from the evidence alone. A stream's highlights stay as they were `announced`."""
     detection, clips = find_clips(evidence, options, models)
     sport, board = options.resolved_sport(), evidence.scoreboard
+    highlights = describe_clips(clips, evidence, sport.scoring) if announced is None else announced
     return Analysis(
         result=Result(
             duration_s=evidence.duration_s,
@@ -73,11 +85,11 @@ def analysis_of(evidence: Evidence, options: Options, models: Models) -> Analysi
                 for start_s, end_s in runs(~evidence.in_play)
             ],
             scoreboard=board and ScoreboardReport.model_validate(board, from_attributes=True),
-            highlights=describe_clips(clips, evidence, sport.scoring),
+            highlights=highlights,
         ),
         timeline=Timeline(
             threshold=round(detection.threshold, 3),
-            score=_rounded(_meeting_clips(detection.score, clips)),
+            score=_rounded(_meeting_clips(detection.score, announced or clips)),
             signals={name: _rounded(curve) for name, curve in evidence.curves.items()},
             editor=detection.editor,
         ),
@@ -156,7 +168,7 @@ def _chat_warnings(outputs: Outputs, evidence: Evidence) -> list[str]:
     return []
 
 
-def _meeting_clips(score: Floats, clips: list[Moment]) -> Floats:
+def _meeting_clips(score: Floats, clips: list[Moment] | list[Highlight]) -> Floats:
     """The curve as people are shown it: in each clip it tops out at that clip's score, at its peak."""
     shown = np.array(score, np.float64)
     for clip in clips:

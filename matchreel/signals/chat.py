@@ -9,6 +9,7 @@ from pydantic import BaseModel, FiniteFloat
 
 from matchreel.core.series import Floats, Series, running_max, running_mean, sigmoid
 from matchreel.match.chat import ChatFile, Message, read_chat
+from matchreel.models.files import Models
 from matchreel.signals.stage import Context, NotApplicable, Signal, Weighting
 
 PART = "chat.json"
@@ -107,9 +108,12 @@ def _run(context: Context[ChatFile | None]) -> Series:
     counts = count_messages(read_chat(context.settings.source if context.settings else context.sources[0]))
     if not counts[0, : context.end_s + _DELAY_S].any():
         raise NotApplicable("its messages all come after the recording's end: check that they belong to it")
-    columns = rises(counts, context.end_s)
-    score = context.models.parse(PART, Weights).score(columns).astype(np.float32)
-    return {"score": score, **columns, "ends_s": np.array([counts.shape[1]])}
+    return score_counts(counts, context.end_s, context.models) | {"ends_s": np.array([counts.shape[1]])}
+
+
+def score_counts(counts: Floats, length: int, models: Models) -> Series:
+    columns = rises(counts, length)
+    return {"score": models.parse(PART, Weights).score(columns).astype(np.float32), **columns}
 
 
 CHAT = Signal(

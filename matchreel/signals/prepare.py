@@ -53,9 +53,11 @@ def check_files(files: Sequence[tuple[str, str]], captions_count: int) -> None:
 
 
 def _run(context: Context[_Settings]) -> Recording:
-    sources = context.sources
-    if not context.settings.is_transcript:
-        return _decode_files(context)
+    return read_timed_text(context.sources) if context.settings.is_transcript else _decode_files(context)
+
+
+def read_timed_text(sources: Sequence[Source]) -> Recording:
+    """Transcripts, or a chat."""
     if not (chats := list(filter(is_chat, sources))):
         return _read_transcripts(sources)
     if len(sources) > 1:
@@ -74,7 +76,7 @@ def _read_transcripts(sources: Sequence[Source]) -> Recording:
         start_s = round(files[-1].end_s, 3) if files else 0
         files.append(RecordedFile(start_s=start_s, duration_s=max(cue.end_s for cue in cues)))
         all_cues += moved_later(cues, start_s)
-        _check_length(files[-1].end_s, source, start_s)
+        check_length(files[-1].end_s, source, start_s)
         check_characters(sum(len(cue.text) for cue in all_cues), "the match")
     return Recording(files=files, cues=all_cues)
 
@@ -92,18 +94,18 @@ def _decode_files(context: Context[_Settings]) -> Recording:
     for source, info in zip(sources, infos, strict=True):
         start_s, own_levels, damage, sound_s = files[-1].end_s if files else 0, [], list[str](), 0.0
         if (info.claimed_duration_s or 0) > limit_s - start_s and reaches(source, info, limit_s - start_s):
-            _check_length(math.inf, source, start_s)
+            check_length(math.inf, source, start_s)
         for samples in stream_audio(source, info, context.settings.audio_track, BLOCK_S, damage.append):
             if not sound_s:
                 sound.move_to(round(start_s * SAMPLE_RATE), _SILENCE)
             sound_s += len(samples) / SAMPLE_RATE
-            _check_length(start_s + sound_s, source, start_s)
+            check_length(start_s + sound_s, source, start_s)
             # Half floats keep a very quiet mix's detail, which 16-bit integers would round away.
             sound.write(samples.astype(np.float16).tobytes())
             own_levels.append(levels_db(samples))
             context.progress(min((start_s + sound_s) / expected_s, 1))
         duration_s = _true_length_s(source, info, sound_s)
-        _check_length(start_s + duration_s, source, start_s)
+        check_length(start_s + duration_s, source, start_s)
         warnings = _warnings(info, duration_s, sound_s, bool(damage))
         files.append(RecordedFile(start_s=start_s, duration_s=duration_s, media=info, warnings=warnings))
         levels.append(np.concatenate(own_levels) if own_levels else np.zeros(0, np.float32))
@@ -115,7 +117,7 @@ def _decode_files(context: Context[_Settings]) -> Recording:
     return Recording(files=files, sound_blocks=sound.blocks)
 
 
-def _check_length(end_s: float, source: Source, start_s: float) -> None:
+def check_length(end_s: float, source: Source, start_s: float) -> None:
     if end_s > (limit_s := get_settings().max_duration_s):
         what = f"with {source.name}, the match" if start_s else source.name
         raise LimitExceeded(f"{what} is longer than the limit of {limit_s / 3600:g} hours")

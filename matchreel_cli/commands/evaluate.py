@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     metavar="N",
     help="Matches for the slow zero-shot baseline; 0 for none. Default: 1, or all if the detector runs it.",
 )
+@click.option("--live", is_flag=True, help="Also replay each recording as a stream, and score the delays.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the samples and intervals. Default: 0.")
 @click.option(
     "--highlight",
