@@ -55,6 +55,7 @@ OPERATIONS: dict[str, Callable[[Holdings], Arguments]] = {
     "get_timeline": _as_held,
     "get_transcript": _as_held,
     "get_webvtt": _as_held,
+    "search": lambda _: {"query": "?q=keeper&limit=200"},
     "get_render": _as_held,
     "list_renders": _longest_page,
     "list_feedback": _as_held,

@@ -37,7 +37,7 @@ def documented_routes(document: dict[str, Any]) -> dict[str, Route]:
     return routes
 
 
-def _milliseconds(
+def milliseconds(
     connection: HTTPConnection, method: str, path: str, key: str = "", body: Any = None
 ) -> float:
     headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
@@ -61,11 +61,11 @@ def _time_operations(service: Deployment, names: tuple[str, ...], rounds: int) -
     def call(name: str, held: Holdings) -> float:
         (method, path), arguments = routes[name], OPERATIONS[name](held)
         address = path.format_map(held.ids | arguments) + arguments.get("query", "")
-        return _milliseconds(api, method, address, held.tenant.key, arguments.get("body"))
+        return milliseconds(api, method, address, held.tenant.key, arguments.get("body"))
 
     def bare_ms() -> float:
         path = f"/jobs/{tenants[0].ids['job_id']}"
-        return statistics.median(_milliseconds(bare, "GET", path) for _ in range(21))
+        return statistics.median(milliseconds(bare, "GET", path) for _ in range(21))
 
     click.echo(f"{'median of ' + str(rounds):46}{'small ms':>9}{'x bare':>7}{'large ms':>10}{'x bare':>7}")
     yardsticks = []

@@ -1,6 +1,8 @@
 """What callers send about jobs."""
 
+import re
 from datetime import datetime
+from functools import reduce
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -10,22 +12,27 @@ from pydantic import (
     BeforeValidator,
     Field,
     StrictInt,
+    WithJsonSchema,
     model_validator,
 )
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
+from sqlalchemy import ColumnElement, cast, or_
+from sqlalchemy.dialects.postgresql import JSONB
 
 from matchreel.match.feed import FeedEvent, parse_feed
 from matchreel.match.players import Player, parse_players
 from matchreel.media.source import MAX_FILES
 from matchreel.options import Options
 from matchreel.sports import Phrase
+from matchreel_api.json_body import MAX_JSON_DEPTH
 from matchreel_api.routing import Body, Id, PageQuery
 from matchreel_store.grants import SOURCE
 from matchreel_store.orders import Outputs
-from matchreel_store.tables.jobs import JobState
+from matchreel_store.tables.jobs import Job, JobState
 
 BUILT_IN_MODEL, DEFAULT_MODEL = "built-in", "default"
 _MAX_METADATA_BYTES = 16_000
+_JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 
 
 def _small(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -34,9 +41,13 @@ def _small(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
+def _instant(text: str) -> datetime:
+    """By itself, pydantic would take a bare year for a Unix time."""
+    return datetime.fromisoformat(f"{text}T00:00Z" if re.fullmatch(r"\d{4}-\d\d-\d\d", text) else text)
+
+
 Metadata = Annotated[dict[str, Any], AfterValidator(_small)]
-# By itself, pydantic would take a bare year for a Unix time.
-Instant = Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)]
+Instant = Annotated[AwareDatetime, BeforeValidator(_instant), WithJsonSchema({"type": "string"})]
 Priority = Annotated[StrictInt, Field(ge=-10, le=10)]
 Address = Annotated[str, Field(pattern=SOURCE, max_length=8000)]
 _OF_EACH_FILE = Field(min_length=1, max_length=MAX_FILES)
@@ -120,9 +131,36 @@ class Rerun(_SideInputs):
     outputs: Outputs | None = None
 
 
-class JobQuery(PageQuery):
+class JobFilters(Body):
+    created_after: Instant | None = Field(default=None, description="A date alone is its start, in UTC.")
+    created_before: Instant | None = None
+    metadata: list[Annotated[str, Field(pattern=r"^[^=\x00]+=[^\x00]*$", max_length=1000)]] = Field(
+        default=[],
+        max_length=20,
+        description="`KEY=VALUE`, or `OUTER.INNER=VALUE`. Repeat it for all of several.",
+    )
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        return [
+            *([Job.created_at > self.created_after] if self.created_after else []),
+            *([Job.created_at < self.created_before] if self.created_before else []),
+            *(_has_metadata(*pair.split("=", 1)) for pair in self.metadata),
+        ]
+
+
+def _has_metadata(key: str, value: str) -> ColumnElement[bool]:
+    """A query has only text, so `7` also stands for the number, and for one of a list's items."""
+    values: list[Any] = [value, *([from_json(value)] if _JSON_SCALAR.fullmatch(value) else [])]
+    documents = [
+        reduce(lambda inner, name: {name: inner}, reversed(path), held)
+        for path in {(key,), tuple(key.split(".", MAX_JSON_DEPTH))}
+        for each in values
+        for held in (each, [each])
+    ]
+    return or_(*(cast(Job.user_metadata, JSONB).contains(document) for document in documents))
+
+
+class JobQuery(PageQuery, JobFilters):
     state: JobState | None = None
     search: Phrase | None = Field(default=None, description="Words that the file's name has, in any order.")
     upload_id: Id | None = None
-    created_after: Instant | None = None
-    created_before: Instant | None = None

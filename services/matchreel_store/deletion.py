@@ -11,6 +11,7 @@ from matchreel_store.database import after_commit, transaction
 from matchreel_store.errors import Conflict, DatabaseUnavailable, NotFound, StorageUnavailable
 from matchreel_store.logs import log
 from matchreel_store.objects import objects
+from matchreel_store.search.indexing import forget_job
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.upkeep import Trash
@@ -50,6 +51,7 @@ def _delete_objects(prefix: str) -> bool:
 
 def delete_job(session: Session, job: Job) -> None:
     """Its input and stored signals go too, unless another job uses them."""
+    forget_job(session, job)
     session.delete(job)
     session.flush()
     discard(session, job.prefix)

@@ -8,6 +8,7 @@ from matchreel_store.announcing import announce_work
 from matchreel_store.metrics import record_metric
 from matchreel_store.renders import RenderOutput
 from matchreel_store.results import store_highlights
+from matchreel_store.search.indexing import index_job
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Render, Training
 from matchreel_store.tables.steps import Step
@@ -22,6 +23,7 @@ def record_success(session: Session, job: Job, analysis: Analysis) -> None:
     job.finished_at, job.state, job.percent = job_state.now(session), "succeeded", 100
     job.summary = result.model_dump(mode="json", exclude={"highlights"})
     job.highlight_count = len(result.highlights)
+    index_job(session, job, analysis.transcript)
     outputs.order_outputs(session, job)
     job_state.finish(session, job, "succeeded")
     record_metric(session, "real_time_factor", value=sum(job.stage_s.values()) / max(result.duration_s, 1))

@@ -39,12 +39,12 @@ def staged_analysis(seconds=120, peaks=(25, 60, 98), **first_highlight):
     )
 
 
-def staged_job(service, tenant, analysis=None, *, content=b"a match", filename="match.srt"):
+def staged_job(service, tenant, analysis=None, *, content=b"a match", filename="match.srt", metadata=None):
     """The service's settings must be this process's too: see the `configure` fixture."""
     analysis = analysis or staged_analysis()
     upload_id = tenant.upload(content, filename)
     upload = tenant.ok("POST", f"/uploads/{upload_id}/complete")
-    fields = {"options": {"sport": "football"}, "priority": 0, "user_metadata": {}}
+    fields = {"options": {"sport": "football"}, "priority": 0, "user_metadata": metadata or {}}
     with Session(service.engine) as session, session.begin():
         job_id = upload_id.replace("upl", "job")
         job = Job(

@@ -19,6 +19,7 @@ from matchreel_store.dispatch import IS_UNSENT, dispatch
 from matchreel_store.errors import DatabaseUnavailable
 from matchreel_store.leases import expire_leases, hand_back
 from matchreel_store.logs import log
+from matchreel_store.search.indexing import index_earlier_jobs
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.steps import IS_OPEN, Step
 from matchreel_store.tables.upkeep import SavedResponse, Worker
@@ -50,6 +51,7 @@ class Maintenance:
         """Once the worker takes messages."""
         self._every(2, self._report_and_sweep)
         self._every(10, self._delete_expired)
+        self._every(10, self._index_earlier_jobs)
         self._every(600, self._measure_storage)
 
     def begin_stop(self, **_: object) -> None:
@@ -99,6 +101,10 @@ class Maintenance:
             delete_abandoned_uploads()
             apply_retention()
             empty_trash()
+
+    def _index_earlier_jobs(self) -> None:
+        if self._is_leader:
+            index_earlier_jobs(seconds=10)
 
     def _measure_storage(self) -> None:
         if self._is_leader:

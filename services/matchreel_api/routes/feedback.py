@@ -10,6 +10,7 @@ from matchreel_api.access import needs
 from matchreel_api.job_requests import JobPath
 from matchreel_api.routing import Body, Id, api_blueprint, db, no_content, own, reply, tenant_id
 from matchreel_store import feedback
+from matchreel_store.search.indexing import index_feedback
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Feedback, VerdictName
 
@@ -86,6 +87,12 @@ class FeedbackList(BaseModel):
     data: list[FeedbackView] = Field(description="In time order.")
 
 
+def _with_its_job(path: FeedbackPath) -> tuple[Job, Feedback]:
+    """Both locked, the job first."""
+    job = own(Job, own(Feedback, path.feedback_id).job_id, lock=True)
+    return job, own(Feedback, path.feedback_id, lock=True)
+
+
 @api.post("/jobs/<job_id>/feedback", responses={200: FeedbackView})
 @needs("review")
 def give_feedback(path: JobPath, body: NewFeedback) -> Response:
@@ -96,6 +103,7 @@ def give_feedback(path: JobPath, body: NewFeedback) -> Response:
         row = feedback.give_feedback(db(), job, body.highlight, body.changes())
     else:
         row = feedback.add_highlight(db(), job, body.changes(), body.id)
+    index_feedback(db(), job)
     return reply(FeedbackView.model_validate(row))
 
 
@@ -104,7 +112,9 @@ def give_feedback(path: JobPath, body: NewFeedback) -> Response:
 def edit_highlight(path: HighlightPath, body: HighlightEdit) -> Response:
     """Change some fields of the feedback on a highlight, and no others
     The answer is 204 if the highlight is then as it was detected, with no verdict."""
-    row = feedback.edit_highlight(db(), own(Job, path.job_id, lock=True), path.number, body.changes())
+    job = own(Job, path.job_id, lock=True)
+    row = feedback.edit_highlight(db(), job, path.number, body.changes())
+    index_feedback(db(), job)
     return reply(FeedbackView.model_validate(row)) if row else no_content()
 
 
@@ -120,16 +130,19 @@ def list_feedback(path: JobPath) -> Response:
 @needs("review")
 def change_feedback(path: FeedbackPath, body: FeedbackChange) -> Response:
     """Change a verdict, or an added highlight"""
-    job = own(Job, own(Feedback, path.feedback_id).job_id, lock=True)
-    row = own(Feedback, path.feedback_id, lock=True)
-    return reply(FeedbackView.model_validate(feedback.change_feedback(db(), job, row, body.changes())))
+    job, row = _with_its_job(path)
+    feedback.change_feedback(db(), job, row, body.changes())
+    index_feedback(db(), job)
+    return reply(FeedbackView.model_validate(row))
 
 
 @api.delete("/feedback/<feedback_id>", responses={204: None})
 @needs("review")
 def delete_feedback(path: FeedbackPath) -> Response:
     """Take back a verdict with its trim, or remove an added highlight"""
-    db().delete(own(Feedback, path.feedback_id, lock=True))
+    job, row = _with_its_job(path)
+    db().delete(row)
+    index_feedback(db(), job)
     return no_content()
 
 

@@ -112,8 +112,7 @@ def list_jobs(query: JobQuery) -> Response:
         query.state and Job.state == query.state,
         query.upload_id
         and (Job.upload_id == query.upload_id) | Job.later_upload_ids.contains([query.upload_id]),
-        query.created_after and Job.created_at > query.created_after,
-        query.created_before and Job.created_at < query.created_before,
+        *query.conditions(),
         *(Job.filename.icontains(word, autoescape=True) for word in (query.search or "").split()),
     )
     rows, cursor = own_page(Job, query, *(condition for condition in filters if condition is not None))

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index, Text
+from sqlalchemy import CheckConstraint, ForeignKey, Index, Text, func, text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -9,6 +9,8 @@ from matchreel_store.tables.base import Owned, Table, one_of
 
 JobState = Literal["queued", "processing", "succeeded", "failed", "canceled"]
 UNFINISHED = ("queued", "processing")
+# Literal SQL, since the planner uses a partial index only for a condition that it can read.
+AWAITS_INDEX = text("state = 'succeeded' AND index_due_at IS NOT NULL")
 
 
 class Job(Owned):
@@ -21,6 +23,8 @@ class Job(Owned):
         Index(None, "tenant_id", "id"),
         Index(None, "tenant_id", "state", "id"),
         Index(None, "tenant_id", "created_at"),
+        Index("jobs_to_index", "id", postgresql_where=AWAITS_INDEX),
+        Index("jobs_metadata", text("(user_metadata::jsonb)"), postgresql_using="gin"),
         Index(None, "later_upload_ids", postgresql_using="gin"),
         Index(None, "later_captions_ids", postgresql_using="gin"),
     )
@@ -56,6 +60,9 @@ class Job(Owned):
     error: Mapped[dict[str, Any] | None]
     summary: Mapped[dict[str, Any] | None] = mapped_column(doc="The result, less its highlights.")
     highlight_count: Mapped[int | None]
+    index_due_at: Mapped[datetime | None] = mapped_column(
+        server_default=func.now(), doc="None once it is in the search index."
+    )
 
     @property
     def prefix(self) -> str:
