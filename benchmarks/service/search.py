@@ -1,6 +1,6 @@
 """Times search in one tenant's 10,000 staged matches, against polling a job.
 
-A match has 15 highlights and 90 minutes of invented words, 10,000 of them, as frequent as Zipf's law makes
+A match has 15 highlights and 90 minutes of invented words, 8,000 of them, as frequent as Zipf's law makes
 them. The service's own code indexes 200 different matches, and SQL copies those. Each kind of search
 counts alike, and one call in two is a poll. It needs 4 GB of disk.
 """
@@ -31,7 +31,7 @@ from matchreel_store.search.indexing import Entry, count_words, terms_of
 from matchreel_store.tables.search import SearchEntry
 
 _ORIGINALS, _VOCABULARY, _PLAYERS, _TEAMS = 200, 50_000, 1000, 40
-_CUES, _CUE_WORDS, _CUE_S = 1250, 8, 4.32
+_CUES, _CUE_WORDS, _CUE_S = 1000, 8, 5.4
 _EVENTS = ["goal"] * 3 + ["shot"] * 8 + ["yellow_card"] * 3 + ["free_kick"]
 _JOBS = """
     INSERT INTO jobs (id, tenant_id, upload_id, filename, options, priority, user_metadata, state, percent,
@@ -77,7 +77,7 @@ class _Inventor:
             Cue(start_s=at * _CUE_S, end_s=(at + 1) * _CUE_S, text=line) for at, line in enumerate(lines)
         )
         for number, event in enumerate(_EVENTS, start=1):
-            at, player = 80 * number, self.one_of(self.players)
+            at, player = 60 * number, self.one_of(self.players)
             times = {"start_s": at * _CUE_S, "end_s": (at + 7) * _CUE_S, "text": " ".join(lines[at : at + 7])}
             names = {"title": f"{event}: {player}", "players": [player], "team": self.one_of(self.teams)}
             yield FoundHighlight.model_validate(times | names | {"event": event, "highlight": number})

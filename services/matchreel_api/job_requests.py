@@ -25,7 +25,7 @@ from matchreel.media.source import MAX_FILES
 from matchreel.options import Options
 from matchreel.sports import Phrase
 from matchreel_api.json_body import MAX_JSON_DEPTH
-from matchreel_api.routing import Body, Id, PageQuery
+from matchreel_api.routing import Body, Id, PageQuery, Query
 from matchreel_store.grants import SOURCE
 from matchreel_store.orders import Outputs
 from matchreel_store.tables.jobs import Job, JobState
@@ -131,7 +131,7 @@ class Rerun(_SideInputs):
     outputs: Outputs | None = None
 
 
-class JobFilters(Body):
+class JobFilters(Query):
     created_after: Instant | None = Field(default=None, description="A date alone is its start, in UTC.")
     created_before: Instant | None = None
     metadata: list[Annotated[str, Field(pattern=r"^[^=\x00]+=[^\x00]*$", max_length=1000)]] = Field(

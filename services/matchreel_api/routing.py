@@ -16,6 +16,8 @@ from matchreel_store.work_view import WorkView
 
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 
+_QUERY_SCHEMAS: dict[type, dict[str, Any]] = {}
+
 
 class Body(BaseModel):
     """A request's JSON. A misspelt field is an error, not a silent default."""
@@ -23,9 +25,22 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", protected_namespaces=())
 
 
-class PageQuery(BaseModel):
+class Query(BaseModel):
+    """A request's query string."""
+
     model_config = ConfigDict(extra="forbid")
 
+    @classmethod
+    def model_json_schema(cls, *arguments: Any, **options: Any) -> dict[str, Any]:
+        """flask-openapi3 asks for it anew with each request, which takes longer than most routes do."""
+        if arguments or options:
+            return super().model_json_schema(*arguments, **options)
+        if cls not in _QUERY_SCHEMAS:
+            _QUERY_SCHEMAS[cls] = super().model_json_schema()
+        return _QUERY_SCHEMAS[cls]
+
+
+class PageQuery(Query):
     limit: int = Field(default=50, ge=1, le=200)
     cursor: Id | None = Field(default=None, description="The `next_cursor` of the page before.")
 

@@ -37,7 +37,14 @@ _REVIEWED_JOB = """
     INSERT INTO highlights (job_id, number, start_s, end_s, peak_s, score, event, commentary, evidence)
     VALUES ('job', 0, 10, 30, 20, 0.9, 'goal', '', '{}');
     INSERT INTO feedback (id, tenant_id, job_id, highlight, verdict, start_s, end_s, event)
-    VALUES ('fbk', 'ten', 'job', 1, 'rejected', 12, 30, 'near_miss')"""
+    VALUES ('fbk', 'ten', 'job', 1, 'rejected', 12, 30, 'near_miss');
+    INSERT INTO keys (id, tenant_id, digest, hint, label) VALUES ('key', 'ten', '', '', '');
+    INSERT INTO steps (id, tenant_id, subject_id, task, stage, phase, queue, priority, cost, state, attempts,
+                       faults, outages, progress, finished_at)
+    VALUES (1, 'ten', 'rnd', 'render', 'reel', 0, 'cpu', 0, 1, 'done', 1, 0, 0, 1, now());
+    INSERT INTO renders (id, tenant_id, job_id, step_id, kind, "order", made)
+    VALUES ('rnd', 'ten', 'job', 1, 'reel', '{}', '{"cuts": [{"start_s": 12, "end_s": 30}],
+        "files": [{"name": "\\u0000", "key": "renders/rnd/1/reel.mp4", "size_bytes": 7}]}')"""
 
 
 def test_the_migrations_make_what_the_tables_describe(idle_service):
@@ -70,6 +77,10 @@ def test_a_reviewed_job_stored_at_revision_0004_is_read_whole(idle_service):
         assert (JobView.of(job).player_count, JobView.of(job).duration_s) == (0, 90)
         assert (highlight.id, highlight.event, highlight.title) == ("h20000", "goal", None)
         assert (verdict.verdict, verdict.start_s, verdict.event) == ("rejected", 12, "near_miss")
+        assert job.index_due_at
+        assert connection.execute(text("SELECT analysed_s, rendered_s FROM usage")).all() == [(90, 18)]
+        assert connection.execute(text("SELECT size_bytes FROM renders")).all() == [(7,)]
+        assert connection.execute(text("SELECT scopes FROM keys")).all() == [(["admin"],)]
 
 
 def test_an_esports_job_or_grant_of_the_first_release_gets_no_crowd(idle_service, idle_tenant):

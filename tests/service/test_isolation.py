@@ -38,7 +38,7 @@ def owner(service, crowd):
     model = Bundle(Card(name="own", version="1", data="none", terms="none"), {}).to_bytes()
     with listening_receiver() as receiver:
         webhook_id = owner.ok("POST", "/webhooks", url=receiver.url)["id"]
-        job = owner.wait(owner.submit(crowd))
+        job = owner.wait(owner.submit(crowd, metadata={"club": "rovers"}))
         eventually(lambda: receiver.requests)
     # A real training would need several reviewed matches, and its row is all that matters here.
     with Session(service.engine) as session, session.begin():
@@ -97,6 +97,13 @@ def test_no_body_or_filter_reaches_another_tenant_s_rows(owner, tenant, crowd):
     ]:
         assert tenant.post(path, json=body).status_code == 404, body
     assert tenant.ok("GET", f"/jobs?upload_id={theirs['upload_id']}")["data"] == []
+    for query in (
+        f"/search?job_id={theirs['job_id']}",
+        "/search?metadata=club=rovers",
+        "/jobs?metadata=club=rovers",
+    ):
+        assert owner.ok("GET", query)["data"]
+        assert tenant.ok("GET", query)["data"] == []
     assert job["model_id"] is None
 
 

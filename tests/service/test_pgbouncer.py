@@ -2,6 +2,7 @@ import os
 import shutil
 from dataclasses import replace
 
+import psycopg
 import pytest
 from sqlalchemy import make_url, text
 
@@ -9,14 +10,20 @@ from benchmarks.service.deployment import deployed
 from benchmarks.service.servers import running
 from matchreel_local.process import LOOPBACK, Process, free_port, is_listening
 from matchreel_store.database import transaction
+from tests.service.publishing import CAPTIONS
 
 
 @pytest.fixture
 def pooled(servers, tmp_path):
-    """The servers, with Postgres behind a PgBouncer that shares three connections out by transaction."""
+    """The servers, with Postgres behind a PgBouncer that shares three connections out by transaction.
+
+    Its role is no superuser.
+    """
     if not (program := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")):
         pytest.skip("PgBouncer is not installed")
-    url, port = make_url(servers.database_url), free_port()
+    url, port = make_url(servers.database_url).set(username="pooled"), free_port()
+    with psycopg.connect(servers.database_url) as admin:
+        admin.execute(f"CREATE ROLE pooled LOGIN CREATEDB PASSWORD '{url.password}'")
     (tmp_path / "users").write_text(f'"{url.username}" "{url.password}"\n')
     (tmp_path / "pgbouncer.ini").write_text(
         f"[databases]\n* = host={LOOPBACK} port={url.port} timezone=Asia/Tokyo\n"
@@ -31,10 +38,11 @@ def pooled(servers, tmp_path):
 
 def test_the_whole_service_runs_through_pgbouncer(pooled, crowd):
     with deployed(pooled, cpu=1) as service, service.new_tenant() as tenant:
-        job_id = tenant.submit(crowd)
+        job_id = tenant.submit(crowd, captions_id=tenant.upload(CAPTIONS, "match.vtt"))
         assert tenant.result(job_id)["highlights"]
         assert {tenant.job(job_id)["finished_at"][-1] for _ in range(20)} == {"Z"}
         assert {step["attempts"] for step in tenant.steps(job_id)} == {1}
+        assert tenant.ok("GET", "/search?q=mueler")["data"][0]["job_id"] == job_id
         assert "prepared statement" not in service.logs()
 
 

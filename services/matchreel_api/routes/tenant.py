@@ -10,7 +10,7 @@ from matchreel.errors import InvalidInput
 from matchreel.models.commentary.curves import HIGHLIGHT_CLASSES
 from matchreel.sports import Sport, read_sport, sport_files
 from matchreel_api.access import needs
-from matchreel_api.routing import Body, api_blueprint, db, reply, tenant_id
+from matchreel_api.routing import Query, api_blueprint, db, reply, tenant_id
 from matchreel_store import usage
 from matchreel_store.logs import log
 from matchreel_store.tables.tenants import Scope, Tenant
@@ -21,7 +21,7 @@ _MOST_DAYS = 366
 _Day = Annotated[date, BeforeValidator(date.fromisoformat), Field(ge=date(2000, 1, 1))]
 
 
-class UsageQuery(Body):
+class UsageQuery(Query):
     first_day: _Day | None = Field(default=None, description="By default, 30 days are given.")
     last_day: _Day | None = Field(default=None, description="Today by default. Days are UTC's.")
 

@@ -25,6 +25,8 @@ _MOST_WORDS = 30
 _FEW_ENTRIES = 2000
 # How many of the latest matches are read, in each of a few tries.
 _LATEST = {"highlight": (30, 400), "speech": (4, 20, 80)}
+# What the planner turns to when it misjudges how many entries there are.
+_NEVER_BEST = ("enable_seqscan", "enable_nestloop", "jit")
 _ENTRIES = SearchEntry.__table__
 
 Need = tuple[Field, Spellings]
@@ -66,8 +68,7 @@ class Found(NamedTuple):
 
 
 def find(session: Session, wanted: Wanted, limit: int, after: Place | None = None) -> Found:
-    # A plan that reads the whole table is always wrong here, and compiling one costs more than it saves.
-    session.execute(select(*(func.set_config(name, "off", True) for name in ("enable_seqscan", "jit"))))
+    session.execute(select(*(func.set_config(name, "off", True) for name in _NEVER_BEST)))
     words = {word: spelling.of_text(session, wanted.tenant_id, word) for word in _words(wanted.text)}
     filters, hits = _filters(session, wanted), list[Hit]()
     for rank, field in enumerate((Field.NAMES, Field.HIGHLIGHT, Field.SPEECH)):

@@ -64,6 +64,9 @@ def as_one_word(name: str) -> str:
 
 
 def _runs(text: str) -> Iterator[str]:
+    if text.isascii():
+        yield from _WORD.findall(text.lower().replace("`", "'"))
+        return
     # The spacing accent, often typed for an apostrophe, would come apart into a space.
     text = unicodedata.normalize("NFKC", text.replace("\xb4", "'"))
     for place, part in enumerate(_UNSPACED.split(_VOWEL_MARKS.sub("", text))):
