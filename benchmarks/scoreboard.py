@@ -14,7 +14,8 @@ from PIL import Image
 
 from benchmarks.speed.measure import detect
 from benchmarks.speed.media import ffmpeg, folder_options, joined_clips, match
-from benchmarks.staged_bugs import FONTS, RULES, random_match, random_style, shown_changes, write_match
+from benchmarks.staged_bugs import FONTS, random_style, write_match
+from benchmarks.staged_scores import RULES, random_match, shown_changes
 from matchreel.match.scoreboard import Score, Scoreboard, ScoreChange
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
@@ -136,7 +137,8 @@ def _arsenal(data: Path, work: Path) -> Case:
             changes.append((at_s, score))
         clocks[at_s + 7] = int(row["start_s"]) + 7
         at_s += float(row["duration_s"])
-    ffmpeg(*joined_clips(data, work), "-c", "copy", work / "arsenal.mkv")
+    if not (work / "arsenal.mkv").exists():
+        ffmpeg(*joined_clips(data, work), "-c", "copy", work / "arsenal.mkv")
     return Case(work / "arsenal.mkv", "football", ("ARL", "AND"), changes, clocks)
 
 

@@ -1,8 +1,8 @@
-"""Made-up matches with score bugs in made-up styles, drawn over any pictures. A seed fixes each."""
+"""Score bugs in made-up styles, drawn over any pictures. A seed fixes each."""
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,15 +11,8 @@ import av
 import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 
-from matchreel.match.scoreboard import Score
-from matchreel.sports import ScoringRules
+from benchmarks.staged_scores import Moment
 
-RULES = {
-    "football": ScoringRules(steps=(1,), clock="up"),
-    "basketball": ScoringRules(steps=(1, 2, 3), clock="down"),
-    "rounds": ScoringRules(),
-    "rugby": ScoringRules(),
-}
 ARRANGEMENTS = ("names outside", "names first", "names inside", "stacked", "clock between", "crests")
 _FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 FONTS = [
@@ -34,25 +27,14 @@ _NAMES = (
 _DARK = ((12, 14, 30), (20, 30, 110), (130, 10, 30), (10, 80, 40), (50, 50, 55), (70, 20, 100))
 _LIGHT = ((250, 250, 250), (250, 215, 40), (120, 240, 220), (215, 215, 225))
 _PLACES = ((0.05, 0.06), (0.5, 0.03), (0.95, 0.06), (0.5, 0.93), (0.05, 0.92), (0.95, 0.92))
+_EXTRAS = {"other match": 0.25, "ticker": 0.15, "crests": 0.3, "no panels": 0.1, "gloss": 0.3, "elastic": 0.3}
+_SPORTS_EXTRAS = {
+    "football": {"aggregate": 0.25, "added time": 0.2, "no clock": 0.15},
+    "basketball": {"shot clock": 0.7, "fouls": 0.3, "ranks": 0.25, "records": 0.25},
+}
+_CLOCK_PLACES = {"": 7, "clock above": 1, "clock below": 1.5, "clock apart": 0.7}
 
 Colour = tuple[int, int, int]
-
-
-class Moment(NamedTuple):
-    """One second of a match."""
-
-    score: Score
-    clock_s: int
-    period: int = 1
-    hidden: bool = False
-    cover: str | None = None
-    """A graphic in place of the scores."""
-    is_replay: bool = False
-    """Shown again, with the bug as it then was."""
-
-    @property
-    def is_live(self) -> bool:
-        return not (self.hidden or self.is_replay)
 
 
 @dataclass(frozen=True)
@@ -73,17 +55,19 @@ class Style:
     clock_first: bool = False
     period_format: str = ""
     extras: frozenset[str] = field(default_factory=frozenset)
-    """Any of: aggregate, shot clock, fouls, other match, crests, no clock."""
+    """Any of _EXTRAS, _SPORTS_EXTRAS and _CLOCK_PLACES."""
 
 
 def random_style(seed: int, sport: str, fonts: Sequence[Path] = FONTS) -> Style:
     dice = random.Random(seed)
     height = dice.choice((224, 360, 480, 480, 720, 720, 1080))
     first, second = dice.sample(dice.choices(_NAMES, (4, 1, 1))[0], 2)
-    extras = {"football": ["aggregate", "no clock"], "basketball": ["shot clock", "shot clock", "fouls"]}
     arrangement = dice.choices(ARRANGEMENTS, (4, 2, 1, 2, 1.5, 1))[0]
-    chosen = {name for name in [*extras.get(sport, []), "other match", "crests"] if dice.random() < 0.3}
-    if arrangement in ("crests", "clock between") or "other match" in chosen:
+    shares = _EXTRAS | _SPORTS_EXTRAS.get(sport, {})
+    chosen = {name for name, share in shares.items() if dice.random() < share}
+    chosen.update(filter(None, dice.choices(list(_CLOCK_PLACES), list(_CLOCK_PLACES.values()))))
+    # With neither names nor a clock, or beside other scores, not even a person could tell the bug.
+    if arrangement in ("crests", "clock between") or chosen & {"other match", "ticker"}:
         chosen.discard("no clock")
     periods = {
         "football": ["", "", "{}T", "{}H"],
@@ -96,7 +80,7 @@ def random_style(seed: int, sport: str, fonts: Sequence[Path] = FONTS) -> Style:
         font=dice.choice(fonts),
         frame_height=height,
         size=max(dice.uniform(0.026, 0.05), 9 / height),
-        score_size=dice.choice((1, 1, 1.15, 1.4)),
+        score_size=dice.choice((1, 1, 1.15, 1.4, 1.8)),
         places=tuple(dice.sample(_PLACES, dice.choice((1, 1, 1, 2)))),
         separator=dice.choice(("-", "-", "", "", "|", ":")),
         padding=dice.uniform(0.25, 0.8),
@@ -111,45 +95,6 @@ def random_style(seed: int, sport: str, fonts: Sequence[Path] = FONTS) -> Style:
         period_format=dice.choice(periods.get(sport, [""])),
         extras=frozenset(chosen),
     )
-
-
-def random_match(seed: int, sport: str, seconds: int) -> list[Moment]:
-    """Two periods and a break. Replays hide the bug or show it as it was, and some goals are taken back."""
-    dice = random.Random(f"match {seed}")
-    most = {"football": 3, "basketball": dice.choice((9, 60, 99)), "rounds": 10, "rugby": 25}[sport]
-    steps = {"basketball": (1, 2, 2, 3), "rugby": (2, 3, 5)}.get(sport, (1,))
-    score = [dice.randint(max(0, most - 8), most) for _ in range(2)]
-    rate = 1 if sport in ("football", "rugby") else -1
-    clock_s, period = dice.randint(200, 700) if rate < 0 else dice.randint(0, 2400), 1
-    moments: list[Moment] = []
-
-    def play(length: int, *, runs: bool = True, hidden: bool = False, cover: str | None = None) -> None:
-        nonlocal clock_s
-        for _ in range(length):
-            moments.append(Moment((score[0], score[1]), clock_s, period, hidden, cover))
-            clock_s += rate * runs
-
-    while len(moments) < seconds - 30:
-        play(dice.randint(10, 18))
-        if period == 1 and len(moments) > seconds / 2 - 10:
-            play(8, hidden=True)
-            period, clock_s = 2, 2700 if rate > 0 else 720
-            continue
-        build_up = moments[-8:]
-        side, step = dice.randrange(2), dice.choice(steps)
-        play(dice.choice((0, 0, 3)), cover="GOAL" if sport == "football" else f"+{step}")
-        score[side] += step
-        play(dice.randint(3, 6), runs=sport != "basketball")
-        if (replay := dice.random()) < 0.65:
-            play(8, hidden=True)
-        if replay < 0.2:
-            moments[-8:] = [old._replace(is_replay=True) for old in build_up]
-        if sport == "football" and dice.random() < 0.2:
-            play(14)
-            score[side] -= step
-            play(55)
-    play(max(12, seconds - len(moments)))
-    return moments
 
 
 class _Cell(NamedTuple):
@@ -169,46 +114,59 @@ def _row(cells: Sequence[_Cell], style: Style) -> Image.Image:
     em = style.size * style.frame_height
     height = round(1.35 * em * style.score_size)
     row = Image.new("RGBA", (3 * style.frame_height, height))
+    is_bare = "no panels" in style.extras
     draw, left = ImageDraw.Draw(row), 0.0
     for cell in cells:
         font = _font(style.font, round(em * cell.size))
         padding = 0.1 if cell.text == style.separator else 2 * style.padding
         width = font.getlength(cell.widest or cell.text) + padding * em
-        draw.rectangle((left, 0, left + width, height), (*cell.colour, style.opacity))
+        for line in range(0 if is_bare else height):
+            shine = round(70 * (0.5 - line / height)) * ("gloss" in style.extras)
+            colour = (min(max(part + shine, 0), 255) for part in cell.colour)
+            draw.line((left, line, left + width, line), (*colour, style.opacity))
         x, y = left + width / 2, height / 2
         if cell.text == "crest":
             draw.regular_polygon((x, y, 0.6 * em), 5, fill=cell.colour[::-1], outline="white", width=2)
             draw.circle((x, y), 0.2 * em, "orange")
         else:
             baseline = y - font.getbbox("0", anchor="ls")[1] / 2
-            draw.text((x, baseline), cell.text, "black" if sum(cell.colour) > 400 else "white", font, "ms")
+            ink = "black" if sum(cell.colour) > 400 and not is_bare else "white"
+            outline = is_bare * max(1, round(em / 16))
+            draw.text((x, baseline), cell.text, ink, font, "ms", stroke_width=outline, stroke_fill="black")
         left += width
     return row.crop((0, 0, round(left), height))
+
+
+def _clock_cells(style: Style, moment: Moment) -> list[_Cell]:
+    colour, cells = style.colours[3], []
+    if style.period_format:
+        period = style.period_format.format(moment.period)
+        period = period.replace("ordinal", ("1st", "2nd")[moment.period - 1])
+        widest = style.period_format.format(0)[:3] + "0" * (len(period) - 3)
+        cells.append(_Cell(period, colour, 0.8, widest))
+    if "no clock" not in style.extras:
+        cells.append(_Cell(f"{moment.clock_s // 60}:{moment.clock_s % 60:02d}", colour, widest="00:00"))
+    if "shot clock" in style.extras:
+        cells.append(_Cell(str(moment.clock_s % 24 + 1), _DARK[2], 0.95, "00"))
+    return cells + [_Cell("+3", _LIGHT[1], 0.9)] * ("added time" in style.extras)
 
 
 def _rows(style: Style, moment: Moment, widest: str) -> list[list[_Cell]]:
     *team_colours, score_colour, clock_colour = style.colours
     crests = [_Cell("crest", colour, widest="0") for colour in team_colours]
     home, away = (
-        [crest] * ("crests" in style.extras) + [_Cell(name, crest.colour, widest=max(style.teams, key=len))]
-        for name, crest in zip(style.teams, crests, strict=True)
+        [crest] * ("crests" in style.extras)
+        + [_Cell(rank, crest.colour, 0.6)] * ("ranks" in style.extras)
+        + [_Cell(name, crest.colour, widest=max(style.teams, key=len))]
+        + [_Cell(record, crest.colour, 0.55)] * ("records" in style.extras)
+        for name, crest, rank, record in zip(style.teams, crests, "73", ("21-9", "18-6"), strict=True)
     )
     texts = [moment.cover[:2], moment.cover[2:]] if moment.cover else map(str, moment.score)
+    if "elastic" in style.extras and not moment.cover:
+        widest = "0" * len(str(max(moment.score)))
     first, second = (_Cell(text, score_colour, style.score_size, widest) for text in texts)
     scores = [first, _Cell(style.separator, score_colour), second]
-    minutes, seconds = divmod(moment.clock_s, 60)
-    clock = [_Cell(f"{minutes}:{seconds:02d}", clock_colour, widest="00:00")] * (
-        "no clock" not in style.extras
-    )
-    if style.period_format:
-        period = style.period_format.format(moment.period).replace(
-            "ordinal", ("1st", "2nd")[moment.period - 1]
-        )
-        clock.insert(
-            0, _Cell(period, clock_colour, 0.8, style.period_format.format(0)[:3] + "0" * (len(period) - 3))
-        )
-    if "shot clock" in style.extras:
-        clock.append(_Cell(str(moment.clock_s % 24 + 1), _DARK[2], 0.95, "00"))
+    clock = _clock_cells(style, moment)
     below = [_Cell("AGG 3-2", clock_colour, 0.75)] * ("aggregate" in style.extras)
     below += [_Cell(f"FOULS {count}", clock_colour, 0.6) for count in (2, 4) if "fouls" in style.extras]
     if style.arrangement == "stacked":
@@ -221,6 +179,8 @@ def _rows(style: Style, moment: Moment, widest: str) -> list[list[_Cell]]:
         "names inside": [first, *home, *away[::-1], second],
         "crests": [crests[0], *scores, crests[1]],
     }[style.arrangement]
+    if style.extras & _CLOCK_PLACES.keys():
+        return [clock * ("clock above" in style.extras), main, clock * ("clock below" in style.extras), below]
     return [clock + main if style.clock_first else main + clock, below]
 
 
@@ -230,15 +190,25 @@ def draw_frame(picture: Image.Image, style: Style, moment: Moment, widest: str =
     )
 
     def paste(rows: list[Image.Image], place: tuple[float, float]) -> None:
-        left = round(place[0] * (frame.width - max(row.width for row in rows)))
+        width = max(row.width for row in rows)
+        left = round(place[0] * (frame.width - width))
         top = round(place[1] * (frame.height - sum(row.height for row in rows)))
         for row in rows:
-            frame.paste(row, (left, top), row)
+            indent = (width - row.width) // 2 * (style.arrangement != "stacked")
+            frame.paste(row, (left + indent, top), row)
             top += row.height
 
     place = style.places[(moment.period - 1) % len(style.places)]
     if not moment.hidden:
         paste([_row(cells, style) for cells in _rows(style, moment, widest) if cells], place)
+        is_apart = "clock apart" in style.extras and style.arrangement not in ("stacked", "clock between")
+        if is_apart and (clock := _clock_cells(style, moment)):
+            paste([_row(clock, style)], (0.95 if place[0] < 0.5 else 0.05, place[1]))
+    if "ticker" in style.extras:
+        results = ("FEN 2-1 ASH FT", "LOW 0-0 KIR 67'", "DEL 3-3 YEW HT")
+        turn = moment.clock_s // 20 % 3
+        cells = [_Cell(result, _DARK[0], 0.7) for result in (results[turn:] + results)[:2]]
+        paste([_row(cells, replace(style, score_size=0.7))], (0.3, float(place[1] < 0.5)))
     paste([_row([_Cell("SPORT 1 HD", _DARK[4], 0.8)], style)], (0.97, 0.35))
     if "other match" in style.extras:
         other = _Cell(f"ELM {moment.period}-0 TAY", _DARK[0], 0.8)
@@ -267,12 +237,3 @@ def write_match(
             file.mux(video.encode(av.VideoFrame.from_image(frame)))
         file.mux(video.encode())
     return path
-
-
-def shown_changes(moments: Sequence[Moment]) -> list[tuple[int, Score]]:
-    """The first score, then each change, with the second in which it is first shown."""
-    changes: list[tuple[int, Score]] = []
-    for second, moment in enumerate(moments):
-        if moment.is_live and not moment.cover and (not changes or changes[-1][1] != moment.score):
-            changes.append((second, moment.score))
-    return changes

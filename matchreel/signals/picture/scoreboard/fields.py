@@ -40,6 +40,10 @@ _CUTS = (
     _Cut(0, 0.08, 1.4),
     _Cut(0.4, 0.08, 1.2),
 )
+# A name is read only once, so it can be cut in many ways.
+_NAME_CUTS = [
+    _Cut(wider, *rest) for wider in (0, 0.3, 0.7) for rest in ((0, 1), (-0.15, 1), (0, 1.5), (0.15, 2))
+]
 
 
 def detail(image: NDArray, text_height: float) -> NDArray[np.float32]:
@@ -94,10 +98,10 @@ class Look:
     def name(self) -> str | None:
         """What most cuts say, unless they are unsure."""
         votes: defaultdict[str, float] = defaultdict(float)
-        for text, chance in self._readings(_CUTS, 0.1):
+        for text, chance in self._readings(_NAME_CUTS, 0.1):
             votes[re.sub(r"^\W+|\W+$", "", text)] += chance
         name = max(votes, key=votes.__getitem__)
-        return name if len(name) > 1 and votes[name] > 1 else None
+        return name if len(name) > 1 and votes[name] > max(sum(votes.values()) / 2, 4) else None
 
 
 @dataclass

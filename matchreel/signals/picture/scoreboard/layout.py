@@ -15,7 +15,8 @@ from matchreel.signals.picture.scoreboard.words import Word, period_in
 
 _LEFT, _RIGHT = -1, 1
 _WIDEST_PAIR, _FARTHEST_NAME, _FARTHEST_CLOCK = 18, 9, 9
-_LEAST_MERIT = 2.0
+_OWN_CLOCK = 2.0
+_LEAST_MERIT, _LEAST_MERIT_WITH_NO_CLOCK = 2.0, 2.8
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,11 @@ def layouts(words: list[Word], frame_height: int) -> list[Layout]:
         layout = _completed((first, second), teams, others, merit)
         # The score is nearly always the largest number in a bug, and the bug the largest on the screen.
         size = 2 * math.log(min(_height(first, second) / frame_height / 0.04, 2))
-        if layout and layout.merit >= _LEAST_MERIT:
-            found.append(replace(layout, merit=layout.merit + size))
-    return sorted(found, key=lambda layout: -layout.merit)
+        if layout and layout.merit >= (_LEAST_MERIT if layout.clock else _LEAST_MERIT_WITH_NO_CLOCK):
+            found.append(replace(layout, merit=layout.merit + size + _OWN_CLOCK * bool(layout.clock)))
+    # A score with no clock, on a screen where a likelier one has a clock, is another match's.
+    timed = max((layout.merit for layout in found if layout.clock), default=-math.inf)
+    return sorted((it for it in found if it.clock or it.merit > timed), key=lambda layout: -layout.merit)
 
 
 def _pairs(words: list[Word]) -> Iterator[tuple[Word, Word, list[Word]]]:
@@ -114,9 +117,16 @@ def _name_beside(score: Word, side: int, words: list[Word], within: float = _FAR
             continue
         if word.is_name:
             return word
-        if word.number is not None and word.chance > 0.8 and _likeness(word, score) > 0.85:
-            break  # Any name past this belongs to this number.
+        is_alike = word.number is not None and word.chance > 0.8 and _likeness(word, score) > 0.85
+        if is_alike and (_has_dash(score, words) or not _has_dash(word, words)):
+            break  # Any name past this belongs to this number, unless that is a record such as 21-9.
     return None
+
+
+def _has_dash(word: Word, words: list[Word]) -> bool:
+    return any(
+        each.text == "-" and _level(each.box, word.box) and not each.box.gap(word.box) for each in words
+    )
 
 
 def _whole_name(name: Word, words: list[Word]) -> Word:
@@ -139,7 +149,7 @@ def _teams(
     """The names on the given side of each score, and their merit."""
     home = _name_beside(first, sides[0], [*words, second])
     away = _name_beside(second, sides[1], [*words, first])
-    if not home or not away or home == away or _likeness(home, away) < 0.6:
+    if not home or not away or home == away or _likeness(home, away) < 0.45:
         return None
     if _level(first.box, second.box) and home.box.x > away.box.x:
         return None
@@ -191,4 +201,5 @@ def _completed(
         merit -= 3 * any(word.is_separator and word.box.gap(pair) < 0.3 * height for word in words)
     labels = [word.box for word in words if word.text.upper() == "AGG" and word.box.gap(pair) < 0.8 * height]
     merit -= 3 * any(not teams or _level(label, pair) for label in labels)
+    merit -= 3 * any(word.is_result and distance(word) < 1 for word in words if not clock)
     return Layout(scores, teams, clock, period, (*words, *scores), merit)

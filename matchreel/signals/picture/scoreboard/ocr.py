@@ -107,7 +107,17 @@ def find_lines(image: Image, zoom: float) -> list[Box]:
             margin = _UNCLIP * width * height / (2 * (width + height)) - 0.5
             line = Box(left, top, left + width, top + height).grown(margin, margin)
             lines.append(Box(*(side / zoom for side in line)))
-    return _joined(lines)
+    return _joined([row for line in lines for row in _rows(line, lines)])
+
+
+def _rows(line: Box, lines: list[Box]) -> list[Box]:
+    """Two scores, one over the other, can be taken for one upright line. The lines beside them part it."""
+    if line.width > 0.9 * line.height:
+        return [line]
+    beside = [it for it in lines if it.height < 0.7 * line.height and it.gap(line) < 3 * line.height]
+    halves = ([it for it in beside if 0.1 < side * (it.y - line.y) / line.height < 0.4] for side in (-1, 1))
+    rows = [min(half, key=line.gap) for half in halves if half]
+    return [line._replace(top=row.top, bottom=row.bottom) for row in rows] if len(rows) == 2 else [line]
 
 
 def _joined(lines: list[Box]) -> list[Box]:

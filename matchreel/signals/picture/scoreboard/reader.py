@@ -10,7 +10,7 @@ from matchreel.media.stills import Still
 from matchreel.signals.picture.scoreboard.bug import Sighting
 from matchreel.signals.picture.scoreboard.choice import Match, choose_match
 from matchreel.signals.picture.scoreboard.clock import Rate, Tick, clock_runs, read_ticks
-from matchreel.signals.picture.scoreboard.replays import replayed
+from matchreel.signals.picture.scoreboard.replays import replayed, until_last_live
 from matchreel.signals.picture.scoreboard.sampling import Picture
 from matchreel.signals.picture.scoreboard.scores import Reading, Spell, decode_scores
 from matchreel.signals.picture.scoreboard.search import find_bugs
@@ -50,6 +50,7 @@ def read_scoreboard(
         sure, possible = _spells(sightings, rules), _spells(sightings, rules, eager=True)
         # Far more of the second means that the bug is hard to read, and more frames will not help.
         spells = possible if len(possible) <= 2 * len(sure) + _MANY_CHANGES else sure
+        spells = until_last_live(spells, lambda time_s: sightings[time_s].tick)
         stretches = _stretches_with_changes(spells, sorted({0, *times_s, duration_s}))
         keys_only = len(stretches) > _MANY_CHANGES and interval_s <= _NEAR_KEY_FRAMES_S
         for done, stretch in enumerate(stretches, 1):
@@ -89,7 +90,8 @@ def _stretches_with_changes(spells: list[Spell], times_s: list[float]) -> list[t
     """Between two scores, and at both ends. Where the bug was long away, only as it went and as it came."""
     edges = [times_s[0], *(edge for spell in spells for edge in spell[1:]), times_s[-1]]
     stretches = []
-    for start_s, end_s in zip(edges[::2], edges[1::2], strict=True):
+    for last_seen_s, end_s in zip(edges[::2], edges[1::2], strict=True):
+        start_s = times_s[bisect_right(times_s, last_seen_s) - 1]
         went_s = times_s[min(bisect_right(times_s, start_s) + 1, len(times_s) - 1)]
         came_s = times_s[max(bisect_left(times_s, end_s) - 2, 0)]
         if end_s - start_s > _LONGEST_CLOSE_LOOK_S and went_s < came_s:

@@ -3,9 +3,10 @@
 Costs are in sure readings: a change that costs 1.4 needs two to be believed.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from matchreel.match.scoreboard import Score
@@ -15,9 +16,9 @@ _STEP, _STEPS, _TAKEN_BACK, _RESTART, _ANY_OTHER = 1.4, 2.2, 3.0, 3.5, 6.0
 _USUAL_STEPS = range(1, 9)
 _FASTEST_STEP_S = 3
 # A score that soon gives way to the one before it was a misreading or a graphic.
-_BRIEFEST_TAKEN_BACK_S, _BRIEFEST_ODD_SCORE_S = 6, 60
+_BRIEFEST_TAKEN_BACK_S, _BRIEFEST_ODD_SCORE_S = 12, 60
 _BEAM = 12
-_EAGERNESS = 0.3
+_EAGERNESS = 0.2
 
 
 class Reading(NamedTuple):
@@ -70,7 +71,22 @@ def decode_scores(readings: Sequence[Reading], steps: Sequence[int], *, eager: b
     while last:
         spells.append(last.spell)
         last = last.before
-    return spells[::-1] if eager else _without_blips(spells[::-1], steps)
+    spells = _from_first_sight(spells[::-1], readings)
+    return spells if eager else _without_blips(spells, steps)
+
+
+def _from_first_sight(spells: list[Spell], readings: Sequence[Reading]) -> list[Spell]:
+    """A leap costs less the longer it took, so the cheapest story can pass over its first readings."""
+    times_s, dated = [reading.time_s for reading in readings], spells[:1]
+    for before, spell in pairwise(spells):
+        between = readings[bisect_right(times_s, before.last_s) : bisect_left(times_s, spell.first_s)]
+        seen_s = (
+            time_s
+            for time_s, (first, second) in between
+            if min(first.get(spell.score[0], 0), second.get(spell.score[1], 0)) > 0.5
+        )
+        dated.append(spell._replace(first_s=next(seen_s, spell.first_s)))
+    return dated
 
 
 def _is_step(before: Score, after: Score, steps: Sequence[int]) -> bool:

@@ -1,6 +1,7 @@
 """Finds score bugs with no template: text is sought where edges stay put while the picture moves."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice, pairwise
 
 import cv2
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 
 from matchreel.media.stills import Image, Still
 from matchreel.signals.picture.scoreboard.bug import Bug
+from matchreel.signals.picture.scoreboard.clock import clock_runs
 from matchreel.signals.picture.scoreboard.layout import layouts
 from matchreel.signals.picture.scoreboard.ocr import Box, find_lines
-from matchreel.signals.picture.scoreboard.words import Word, read_words
+from matchreel.signals.picture.scoreboard.words import Word, possible_clocks, read_words
 
 _BLOCK = 24
 _EDGE_HEIGHT = 360
@@ -158,5 +160,18 @@ def _best_bug(words: list[Word], image: Image, mask: Image, stills: list[Still])
         # A shot clock falls all the time. A score falls seldom, and then mostly by one.
         falls = sum(min(1, max(0, a - c, b - d) / 2) for (a, b), (c, d) in pairwise(scores))
         if len(scores) >= max(2, len(trial) / 2) and falls <= 1 + len(scores) // 8:
-            return bug
+            return bug if layout.clock else _with_a_clock(bug, image, mask, stills)
     return None
+
+
+def _with_a_clock(bug: Bug, image: Image, mask: Image, stills: list[Still]) -> Bug:
+    """One that is far from the score, or hard to read, has to be seen running."""
+    layout = bug.layout
+    clocks = possible_clocks([word for word in layout.words if word not in layout.scores])
+    for clock in sorted(clocks, key=lambda clock: clock.box.gap(layout.box))[:3]:
+        timed = Bug(replace(layout, clock=clock, merit=layout.merit + 0.3), image, mask)
+        _watch([timed], stills)
+        ticks = (sighting.tick for sighting in islice(timed.sightings.values(), _TRIAL_FRAMES))
+        if any(run.rate for run in clock_runs([tick for tick in ticks if tick], None)):
+            return timed
+    return bug

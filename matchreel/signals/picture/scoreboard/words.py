@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import Self
 
 from matchreel.media.stills import Image
@@ -55,6 +55,11 @@ class Word:
         return is_word and self.text.upper() not in _NOT_NAMES
 
     @property
+    def is_result(self) -> bool:
+        """Beside a score, it says that the score is not one in play."""
+        return self.text.upper() in ("HT", "FT", "FINAL")
+
+    @property
     def is_separator(self) -> bool:
         return self.text in "-:|"
 
@@ -71,6 +76,20 @@ def clock_in(text: str) -> int | None:
         return int(tenths[1])
     found = re.fullmatch(r"(1?[0-9]?[0-9])?\W{0,3}([0-5][0-9])", text)
     return 60 * int(found[1] or 0) + int(found[2]) if found and len(text) > 2 else None
+
+
+def possible_clocks(words: Sequence[Word]) -> list[Word]:
+    """With those whose colon was lost, which only their ticking can tell from other numbers."""
+    digits = [word for word in words if word.text.isdecimal()]
+    parted = [
+        Word(first.text + second.text, first.box.joined(second.box))
+        for first, second in permutations(digits, 2)
+        if first.box[1::2] == second.box[1::2] and first.box.x < second.box.x and len(second.text) == 2
+        if first.box.gap(second.box) < 0.8 * first.box.height
+    ]
+    return [
+        word for word in (*words, *parted) if word.text[0].isdecimal() and clock_in(word.text) is not None
+    ]
 
 
 def _plain(character: str) -> str:
