@@ -48,6 +48,10 @@ class LabelledRecording:
     typed: bool = False
     """Whether someone typed its labels, so that their times may be on another clock."""
     chat: Path | None = None
+    other_transcripts: tuple[tuple[str, Path], ...] = ()
+    """The same speech written down otherwise, by name. `original` is in the language spoken."""
+    replays: tuple[Label, ...] | None = None
+    """The intervals that show an event again, by that event's name."""
 
     @property
     def highlights(self) -> list[Label]:

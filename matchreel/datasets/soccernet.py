@@ -2,15 +2,18 @@
 
 import csv
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from matchreel.core.text import decode_text
-from matchreel.datasets.labelled import Label, LabelledRecording
+from matchreel.datasets.labelled import Dataset, Label, LabelledRecording
 from matchreel.errors import InvalidInput, describe_invalid
 from matchreel.models.commentary.curves import HIGHLIGHT_CLASSES
+from matchreel.transcripts.reading import read_transcript
 
 HALF_S = 2700
 
@@ -31,12 +34,29 @@ class _LabelFile(BaseModel):
     annotations: list[_Annotation]
 
 
+class _Link(BaseModel):
+    label: str
+
+
+class _Shot(_Annotation):
+    """Its position is its end."""
+
+    replay: str = ""
+    link: _Link | None = None
+    """The event that it replays."""
+
+
+class _CameraFile(BaseModel):
+    annotations: list[_Shot]
+
+
 class _Interval(BaseModel):
     start_s: _Time
     end_s: _Time
 
 
 _LABEL_FILE, _EDITOR_CUT = TypeAdapter(_LabelFile), TypeAdapter(list[_Interval])
+_CAMERA_FILE = TypeAdapter(_CameraFile)
 
 
 def read_soccernet(path: Path) -> list[LabelledRecording]:
@@ -56,6 +76,8 @@ def read_soccernet(path: Path) -> list[LabelledRecording]:
 
 def _halves(game: Path, languages: dict[tuple[str, str], str]) -> Iterator[LabelledRecording]:
     annotations = _parse(game / "Labels-v2.json", _LABEL_FILE).annotations
+    cameras = game / "Labels-cameras.json"
+    shots = _parse(cameras, _CAMERA_FILE).annotations if cameras.is_file() else []
     for half in "12":
         media, transcript = (_first_present(game, half, names) for names in (_VIDEOS, _TRANSCRIPTS))
         if not media and not transcript:
@@ -78,7 +100,35 @@ def _halves(game: Path, languages: dict[tuple[str, str], str]) -> Iterator[Label
             if cut.is_file()
             else None,
             least_duration_s=0 if media else HALF_S,
+            other_transcripts=tuple(
+                (file.stem.split("_", 2)[2], file) for file in sorted(game.glob(f"{half}_asr_*.json"))
+            ),
+            replays=_replays([it for it in shots if it.game_time[0] == half]),
         )
+
+
+def with_transcripts(dataset: Dataset, name: str) -> Dataset:
+    """The halves that have words in a file such as `1_asr_NAME.json`, with it in place of the usual one."""
+    halves = [
+        replace(one, transcript=path)
+        for one in dataset.recordings
+        if (path := dict(one.other_transcripts).get(name))
+    ]
+    if not (found := tuple(one for one in halves if one.transcript and read_transcript(one.transcript))):
+        raise InvalidInput(f"no half has words in a file named 1_asr_{name}.json or 2_asr_{name}.json")
+    empty = len(halves) - len(found)
+    note = f"Read the {len(found)} halves that have `{name}` transcripts, and left out empty ones: {empty}."
+    return replace(dataset, recordings=found, notes=(*dataset.notes, note))
+
+
+def _replays(shots: list[_Shot]) -> tuple[Label, ...] | None:
+    if not shots:
+        return None
+    return tuple(
+        Label(shot.link.label if shot.link else None, before.position / 1000, shot.position / 1000, False)
+        for before, shot in pairwise(sorted(shots, key=lambda shot: shot.position))
+        if shot.replay == "replay"
+    )
 
 
 def _first_present(game: Path, half: str, names: tuple[str, ...]) -> Path | None:

@@ -10,6 +10,7 @@ from matchreel.core.progress import OnTask
 from matchreel.datasets.gathering import gather
 from matchreel.datasets.labelled import Dataset, LabelledRecording
 from matchreel.datasets.layouts import load_dataset
+from matchreel.datasets.soccernet import with_transcripts
 from matchreel.detectors.deciding import check_model, signals_wanted, with_models_sport
 from matchreel.errors import InvalidInput, WeightsUnavailable, explaining_files
 from matchreel.evaluation.clip_scores import evaluate_clips
@@ -33,6 +34,7 @@ def evaluate(
     live: bool = False,
     seed: int = 0,
     highlights: Sequence[str] = (),
+    transcripts: str | None = None,
     on_task: OnTask = lambda task, fraction: None,
 ) -> Report:
     """Leaves out the matches that the model was trained on. If there are no others, the report says so.
@@ -40,11 +42,14 @@ def evaluate(
     With `live`, the recordings are also replayed as streams, in place of the slower baselines.
 
     `sample` and `zero_shot_sample` are numbers of matches. Zero-shot is slow, so as a baseline it reads
-    one match, unless the detector runs it anyway.
+    one match, unless the detector runs it anyway. `transcripts` scores only the halves that have a
+    `1_asr_NAME.json` or `2_asr_NAME.json`, from that file.
     """
     if (sample is not None and sample < 1) or min(zero_shot_sample or 0, seed) < 0:
         raise InvalidInput("the sample must be 1 or more, and the zero-shot sample and the seed 0 or more")
     dataset = data if isinstance(data, Dataset) else load_dataset(Path(data), highlights)
+    if transcripts:
+        dataset = with_transcripts(dataset, transcripts)
     model = Path(model) if model else None
     options, models = options or Options(), Models(model)
     if dataset.sport and "sport" not in options.model_fields_set:

@@ -48,7 +48,11 @@ class Job:
     @cached_property
     def request(self) -> Request:
         signals = signals_wanted(self.options, self.models)
-        languages = [set(SIGNALS[name].languages) for name in signals if SIGNALS[name].languages]
+        languages = [
+            {*it.languages, *it.learned_languages(self.models)}
+            for it in map(SIGNALS.__getitem__, signals)
+            if it.languages
+        ]
         return Request(
             options=self.options,
             sport=self.options.resolved_sport(),

@@ -173,6 +173,8 @@ class Signal[SettingsT, OutputT](Stage[SettingsT, OutputT]):
     weighting: Weighting | None = None
     languages: tuple[str, ...] = ()
     """Those that a text signal reads. Speech in any other is also translated into English for it."""
+    learned_languages: Callable[[Models], tuple[str, ...]] = lambda models: ()
+    """Those that it reads as well, where that depends on the job's model."""
 
 
 def no_settings(_: Request) -> None:

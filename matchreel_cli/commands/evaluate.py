@@ -35,6 +35,11 @@ if TYPE_CHECKING:
     metavar="NAME",
     help="Count this label or folder as a highlight, and not the usual ones. May be repeated.",
 )
+@click.option(
+    "--transcripts",
+    metavar="NAME",
+    help="In SoccerNet's layout, read 1_asr_NAME.json for 1_asr.json: `original` is the language spoken.",
+)
 @job_options
 def command(data: Path, out: Path, options: Options, **choices: Any) -> None:
     """Score the detector against labelled data, beside the baselines.

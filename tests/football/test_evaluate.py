@@ -53,6 +53,18 @@ def test_the_command_scores_the_clips_that_detect_gives(games, tmp_path):
     assert scores["by_language"]["de"]["recall"] == pytest.approx({"value": 2 / 3, "low": None, "high": None})
 
 
+def test_other_transcripts_are_scored_where_there_are_any(tmp_path):
+    for name in "abc":
+        write_game(tmp_path / name, EVENTS, CUES)
+    write_transcript(tmp_path / "a" / "1_asr_original.json", commentary(900, {200: GOAL}))
+    write_transcript(tmp_path / "b" / "1_asr_original.json", [])
+    report = evaluate(tmp_path, transcripts="original", zero_shot_sample=0)
+    assert (report.matches, report.detector.figures["recall"].value) == (["a"], 0.5)
+    assert "left out empty ones: 1" in report.notes[0]
+    with pytest.raises(InvalidInput, match=r"1_asr_v3\.json"):
+        evaluate(tmp_path, transcripts="v3")
+
+
 def test_a_sample_follows_the_seed(games):
     drawn = [evaluate(games, sample=1, seed=seed, zero_shot_sample=0).matches for seed in (0, 0, 1, 2, 3)]
     assert drawn[0] == drawn[1]

@@ -50,6 +50,13 @@ def test_it_names_rare_events(model, passage, event):
     assert clip.event == event
 
 
+@pytest.mark.parametrize(
+    "verdict", ["I don't think he's going to book him.", "There will be no yellow card."]
+)
+def test_a_card_that_is_denied_is_no_highlight(model, verdict):
+    assert clips_of(model, commentary(400, {200: [CARD[0], (0, verdict)]})) == []
+
+
 def test_routine_talk_has_no_highlight(model):
     assert clips_of(model, commentary(600, {})) == []
 
@@ -134,7 +141,7 @@ def without(content, key):
         ("commentary.json", lambda content: b"{}", "damaged"),
         (
             "commentary.json",
-            lambda content: json.dumps(json.loads(content) | {"format": 2}).encode(),
+            lambda content: json.dumps(json.loads(content) | {"format": 3}).encode(),
             "later",
         ),
     ],

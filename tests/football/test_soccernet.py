@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from matchreel.datasets.soccernet import read_soccernet
@@ -23,6 +25,18 @@ def test_a_half_takes_its_labels_video_language_and_cut(tmp_path):
     assert (first.least_duration_s, second.least_duration_s) == (2700, 0)
     assert (second.match, second.input.name, second.labels) == (first.match, "2_224p.mkv", ())
     assert read_soccernet(game) == [first, second]
+
+
+def test_a_replay_runs_from_the_end_of_the_shot_before_it(tmp_path):
+    game = write_game(tmp_path / "game", [(70, "Goal")], commentary(60, {}))
+    shot = {"gameTime": "1 - 01:20", "label": "Main camera center"}
+    shots = [
+        shot | {"position": "95000", "replay": "replay", "link": {"label": "Goal"}},
+        shot | {"position": "80000", "replay": "real-time"},
+    ]
+    (game / "Labels-cameras.json").write_text(json.dumps({"annotations": shots}))
+    ((replay,),) = (half.replays for half in read_soccernet(game))
+    assert (replay.name, replay.start_s, replay.end_s) == ("Goal", 80, 95)
 
 
 def test_faults_name_their_cause(tmp_path):

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
 
-from matchreel.errors import InvalidInput, describe_invalid
 from matchreel.evidence import Proposals
 from matchreel.models.commentary.curves import AT, CLASSES, EDITOR
 from matchreel.models.commentary.ensemble import Ensemble
+from matchreel.models.commentary.manifest import MANIFEST, Manifest
+from matchreel.models.commentary.network import WORD_WIDTH, Shape
 from matchreel.models.commentary.rare_events import name_rare_events
 from matchreel.models.commentary.stacker import Prediction, Stacker, score_by_second
 from matchreel.models.commentary.words import Words
@@ -18,53 +18,52 @@ from matchreel.models.files import Models
 from matchreel.models.trees import Trees
 from matchreel.transcripts.cues import Cue
 
-FORMAT = 1
-_MANIFEST, _NETWORKS = "commentary.json", "commentary_networks.safetensors"
+_NETWORKS = "commentary_networks.safetensors"
 _HIGHLIGHT_TREES, _GOAL_TREES = "commentary_highlight.safetensors", "commentary_goal.safetensors"
-
-
-class _Manifest(BaseModel):
-    format: int = FORMAT
-    threshold: float = Field(gt=0, lt=1)
-    vocabulary: list[str] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
 class CommentaryModel:
     vocabulary: dict[str, int]
+    languages: tuple[str, ...]
     ensemble: Ensemble
     stacker: Stacker
     threshold: float
 
     @classmethod
     def load(cls, models: Models) -> Self:
-        try:
-            manifest = _Manifest.model_validate_json(models.read(_MANIFEST))
-        except ValidationError as error:
-            raise InvalidInput(f"the model has a damaged part: {describe_invalid(error)[:300]}") from error
-        if manifest.format > FORMAT:
-            raise InvalidInput("the commentary model is from a later release: upgrade matchreel")
+        manifest = Manifest.read(models)
+        shape = Shape(WORD_WIDTH, manifest.width, manifest.curves, manifest.clauses)
         return cls(
             {word: place for place, word in enumerate(manifest.vocabulary)},
-            Ensemble.from_bytes(models.read(_NETWORKS), len(manifest.vocabulary)),
+            manifest.languages,
+            Ensemble.from_bytes(models.read(_NETWORKS), len(manifest.vocabulary), shape),
             Stacker(*(Trees.from_bytes(models.read(part)) for part in (_HIGHLIGHT_TREES, _GOAL_TREES))),
             manifest.threshold,
         )
 
     def parts(self) -> dict[str, bytes]:
-        manifest = _Manifest(threshold=self.threshold, vocabulary=list(self.vocabulary))
+        shape = self.ensemble.networks[0].shape
+        manifest = Manifest(
+            threshold=self.threshold,
+            languages=self.languages,
+            width=shape.width,
+            curves=shape.curves,
+            clauses=shape.clauses,
+            vocabulary=list(self.vocabulary),
+        )
         return {
-            _MANIFEST: f"{manifest.model_dump_json()}\n".encode(),
+            MANIFEST: f"{manifest.model_dump_json()}\n".encode(),
             _NETWORKS: self.ensemble.to_bytes(),
             _HIGHLIGHT_TREES: self.stacker.highlight.to_bytes(),
             _GOAL_TREES: self.stacker.goal.to_bytes(),
         }
 
-    def propose(self, cues: Sequence[Cue], duration_s: float) -> Proposals:
-        words = Words.from_cues(cues, self.vocabulary)
+    def propose(self, cues: Sequence[Cue], duration_s: float, language: str = "en") -> Proposals:
+        words = Words.from_cues(cues, self.vocabulary, language)
         curves = self.ensemble.curves(words, duration_s).astype(float)
         prediction = Prediction.of(curves, words)
-        moments = name_rare_events(self.stacker.moments(prediction), cues)
+        moments = name_rare_events(self.stacker.moments(prediction), cues, language)
         return Proposals(
             score=np.round(score_by_second(prediction, moments), 4).tolist(),
             moments=[

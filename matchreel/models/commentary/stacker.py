@@ -23,6 +23,10 @@ GOAL_FLOOR = 0.9
 """Goals score this or more, and nothing else does."""
 _SQUEEZED_FROM = 0.8
 _SURE_OF_GOAL = 0.4
+# Three penalties in four are scored, and commentators seldom shout of one, so less will do there.
+_SURE_OF_PENALTY_GOAL, _LIKELY_PENALTY = 0.1, 0.025
+# To miss a goal is worse than to show nothing much, so a fair chance of one counts for more, up to a point.
+_GOAL_WORTH, _MOST_FOR_DOUBTFUL_GOAL = 3, 0.4
 # The game takes longer than this to restart and reach the other end.
 _GOALS_APART_S = 50
 _CLEAR_OF_EDGES_S = 4
@@ -61,14 +65,18 @@ class Stacker:
         expected = prediction.features[:, [HIGHLIGHT_MASS, GOAL_MASS]] @ (1, GOAL_EXTRA) / EVENT_AREA_S
         chances = (self.highlight.probability(prediction.features) + 1 - np.exp(-expected)) / 2
         goal_chances = self.goal.probability(prediction.features)
-        goals = _goals(prediction.candidates, goal_chances)
+        doubtful_goals = np.minimum(_GOAL_WORTH * goal_chances, _MOST_FOR_DOUBTFUL_GOAL)
+        chances = np.max([chances, goal_chances, doubtful_goals], axis=0)
+        at_penalty = prediction.features[:, AT["Penalty"]] / EVENT_AREA_S >= _LIKELY_PENALTY
+        bars = np.where(at_penalty, _SURE_OF_PENALTY_GOAL, _SURE_OF_GOAL)
+        goals = _goals(prediction.candidates, np.where(goal_chances >= bars, goal_chances, 0))
         moments = []
         for place, candidate in enumerate(prediction.candidates):
             inside = prediction.curves[candidate.start : candidate.end]
             if place in goals:
                 event, score = "goal", GOAL_FLOOR + (1 - GOAL_FLOOR) * goal_chances[place]
             else:
-                event, score = _name(inside), _below_goals(max(chances[place], goal_chances[place]))
+                event, score = _name(inside), _below_goals(chances[place])
             peak_s = candidate.start + _instant_s(inside[:, _COLUMNS[event]].sum(axis=1))
             moments.append(Moment(peak_s, float(candidate.start), float(candidate.end), float(score), event))
         return moments
@@ -87,7 +95,7 @@ def _goals(candidates: Sequence[Candidate], chances: Floats) -> set[int]:
     peaks = np.array([candidate.peak for candidate in candidates])
     free = np.ones(len(peaks), bool)
     goals = set()
-    for place in np.argsort(-chances, kind="stable")[: (chances >= _SURE_OF_GOAL).sum()]:
+    for place in np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)]:
         if free[place]:
             goals.add(int(place))
             free &= np.abs(peaks - peaks[place]) > _GOALS_APART_S

@@ -1,17 +1,18 @@
 """The football model's reading of the commentary."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from matchreel.evidence import Proposals
+from matchreel.models.commentary.manifest import Manifest
 from matchreel.models.devices import torch_device
 from matchreel.models.files import Models
 from matchreel.signals.speech.transcript import TRANSCRIPT
 from matchreel.signals.stage import Context, Input, Signal, no_settings
-from matchreel.transcripts.cues import Cue
 
-_LANGUAGES = ("en",)
+if TYPE_CHECKING:
+    from matchreel.models.commentary.model import CommentaryModel
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,18 @@ class _Parts:
 
 # Only the last one is kept, since a worker may serve many tenants' models.
 @lru_cache(maxsize=1)
-def _load(parts: _Parts) -> Callable[[list[Cue], float], Proposals]:
+def _load(parts: _Parts) -> CommentaryModel:
     from matchreel.models.commentary.model import CommentaryModel
 
     # This shares out torch's threads. The model stays on the CPU, where every worker gives the same scores.
     torch_device()
-    return CommentaryModel.load(parts.models).propose
+    return CommentaryModel.load(parts.models)
 
 
 def _run(context: Context[None]) -> Proposals:
-    propose = _load(_Parts(context.models.digest("commentary"), context.models))
-    return propose(context.output(TRANSCRIPT).readable_in(_LANGUAGES).cues, context.duration_s)
+    model = _load(_Parts(context.models.digest("commentary"), context.models))
+    words = context.output(TRANSCRIPT).readable_in(model.languages)
+    return model.propose(words.cues, context.duration_s, words.language)
 
 
 COMMENTARY = Signal(
@@ -46,8 +48,9 @@ COMMENTARY = Signal(
     model_parts="commentary",
     queue="gpu",
     framework=torch_device,
-    languages=_LANGUAGES,
+    languages=("en",),
+    learned_languages=lambda models: Manifest.read(models).languages,
     look_ahead_s=120,
     cost=1,
-    version=3,
+    version=4,
 )

@@ -2,98 +2,122 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from matchreel.core.series import Floats
 from matchreel.datasets.labelled import LabelledRecording
 from matchreel.errors import InvalidInput
-from matchreel.models.commentary.curves import (
-    ANY_HIGHLIGHT,
-    AT,
-    BLUR_S,
-    CLASSES,
-    CURVES,
-    EDITOR,
-    HIGHLIGHT_CLASSES,
-    KINDS,
-    NEAR,
-    NEAR_S,
-)
 from matchreel.models.commentary.network import BIN_S, WORD_WIDTH
-from matchreel.models.commentary.words import Words
+from matchreel.models.commentary.words import Words, tokenize
+from matchreel.training.commentary.alignment import translation_shares
 from matchreel.training.commentary.asr_noise import AsrNoise
 from matchreel.training.commentary.network import EncodedTranscript
-from matchreel.training.commentary.vocabulary import asr_noise, choose_words, find_names, word_vectors
+from matchreel.training.commentary.targets import loss_weights, targets
+from matchreel.training.commentary.vocabulary import (
+    asr_noise,
+    choose_entries,
+    choose_words,
+    find_names,
+    word_vectors,
+)
+from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import read_transcript
+
+# With fewer, too few of a language's words recur, and it is better translated.
+LEAST_MATCHES_FOR_LANGUAGE = 10
+
+
+class Telling(NamedTuple):
+    """A recording's commentary in one language."""
+
+    recording: LabelledRecording
+    language: str
+    cues: list[Cue]
+
+    @property
+    def duration_s(self) -> float:
+        return max(cue.end_s for cue in self.cues)
 
 
 @dataclass(frozen=True)
 class Corpus:
-    recordings: list[LabelledRecording]
-    durations_s: list[float]
+    tellings: list[Telling]
     transcripts: list[EncodedTranscript]
-    """These three run side by side."""
+    """These two run side by side."""
     vocabulary: list[str]
     vectors: Floats
     add_noise: AsrNoise
 
+    @property
+    def languages(self) -> list[str]:
+        return list(dict.fromkeys(it.language for it in self.tellings))
+
     @classmethod
     def read(cls, recordings: Sequence[LabelledRecording]) -> Self:
         """Recordings with no commentary are left out."""
-        heard = [
-            (one, cues) for one in recordings if one.transcript and (cues := read_transcript(one.transcript))
+        english = [
+            Telling(one, "en", cues)
+            for one in recordings
+            if one.transcript and (cues := read_transcript(one.transcript))
         ]
-        said: dict[str, str] = defaultdict(str)
-        for one, cues in heard:
-            said[one.match] += "".join(f"{cue.text} " for cue in cues)
-        vocabulary = choose_words(said)
-        if len(vocabulary) < WORD_WIDTH:
-            raise InvalidInput(f"too little commentary to learn from: only {len(vocabulary) - 1} words recur")
-        ids = {word: place for place, word in enumerate(vocabulary)}
-        durations_s = [max(cue.end_s for cue in cues) for _, cues in heard]
-        transcripts = [
-            EncodedTranscript(
-                Words.from_cues(cues, ids),
-                _targets(one, (np.arange(math.floor(duration_s / BIN_S) + 1) + 0.5) * BIN_S),
-                _loss_weights(one),
-            )
-            for (one, cues), duration_s in zip(heard, durations_s, strict=True)
-        ]
-        spoken, is_name = (
-            np.concatenate([transcript.words.ids for transcript in transcripts]),
-            find_names(vocabulary, said),
+        said = _said_by_match(english)
+        known = choose_words(said)
+        if len(known) < WORD_WIDTH:
+            raise InvalidInput(f"too little commentary to learn from: only {len(known) - 1} words recur")
+        originals = dict(_originals([it.recording for it in english]))
+        vocabulary = list(
+            dict.fromkeys([*known, *(it for own in originals.values() for it in _entries(own))])
         )
-        vectors = word_vectors(vocabulary, spoken, is_name, WORD_WIDTH)
-        add_noise = asr_noise(vocabulary, spoken, is_name, vectors)
-        return cls([one for one, _ in heard], durations_s, transcripts, vocabulary, vectors, add_noise)
+        ids = {word: place for place, word in enumerate(vocabulary)}
+        tellings = [*english, *(it for own in originals.values() for it in own)]
+        words = {
+            (it.recording.name, it.language): Words.from_cues(it.cues, ids, it.language) for it in tellings
+        }
+        spoken = np.concatenate([words[it.recording.name, "en"].ids for it in english])
+        vectors, is_name = np.zeros((len(ids), WORD_WIDTH), np.float32), np.zeros(len(ids), bool)
+        is_name[: len(known)] = find_names(known, said)
+        vectors[: len(known)] = word_vectors(known, spoken, is_name[: len(known)], WORD_WIDTH)
+        for language, own in originals.items():
+            pairs = [(words[it.recording.name, language], words[it.recording.name, "en"]) for it in own]
+            shares = translation_shares(pairs, len(ids))[len(known) :]
+            vectors[len(known) :] += shares @ vectors
+            is_name[len(known) :] |= shares @ is_name > 0.5
+        vectors = vectors.astype(np.float16).astype(np.float32)  # As they will be stored.
+        add_noise = asr_noise(vocabulary, np.concatenate([it.ids for it in words.values()]), is_name, vectors)
+        transcripts = [_encoded(it, words[it.recording.name, it.language]) for it in tellings]
+        return cls(tellings, transcripts, vocabulary, vectors, add_noise)
 
 
-def _targets(recording: LabelledRecording, times_s: Floats) -> Floats:
-    """[time, curve]"""
-    wanted = np.zeros((len(times_s), CURVES), np.float32)
-    for label in recording.labels:
-        away_s = np.abs(times_s - label.time_s)
-        for kind in _kinds(label.name):
-            wanted[:, AT[kind]] = np.maximum(wanted[:, AT[kind]], np.exp(-0.5 * (away_s / BLUR_S) ** 2))
-            wanted[away_s <= NEAR_S, NEAR[kind]] = 1
-    for start_s, end_s in recording.editor_cut or ():
-        wanted[(start_s <= times_s) & (times_s < end_s), EDITOR] = 1
-    return wanted
+def _originals(recordings: Sequence[LabelledRecording]) -> Iterator[tuple[str, list[Telling]]]:
+    by_language = defaultdict(list)
+    for one in recordings:
+        path = dict(one.other_transcripts).get("original")
+        if path and one.language and one.language != "en" and (cues := read_transcript(path)):
+            by_language[one.language].append(Telling(one, one.language, cues))
+    for language, own in sorted(by_language.items()):
+        if len({it.recording.match for it in own}) >= LEAST_MATCHES_FOR_LANGUAGE:
+            yield language, own
 
 
-def _loss_weights(recording: LabelledRecording) -> Floats:
-    """[curve]. Throw-ins and the like are there to teach the language of the game."""
-    kinds = dict.fromkeys(KINDS, 0.7) | dict.fromkeys(HIGHLIGHT_CLASSES, 1.2)
-    kinds |= {"Shots off target": 1, "Goal": 2, ANY_HIGHLIGHT: 1.7}
-    at = np.array(list(kinds.values()))
-    return np.r_[at, 0.3 * at, 0.5 * (recording.editor_cut is not None)].astype(np.float32)
+def _said_by_match(tellings: Sequence[Telling]) -> dict[str, str]:
+    said: dict[str, str] = defaultdict(str)
+    for it in tellings:
+        said[it.recording.match] += "".join(f"{cue.text} " for cue in it.cues)
+    return said
 
 
-def _kinds(name: str | None) -> Sequence[str]:
-    if name in HIGHLIGHT_CLASSES:
-        return name, ANY_HIGHLIGHT
-    return [name] if name in CLASSES else []
+def _entries(tellings: Sequence[Telling]) -> list[str]:
+    language = tellings[0].language
+    said = [set(filter(str.isalpha, tokenize(it, language))) for it in _said_by_match(tellings).values()]
+    return choose_entries(said, language, stems=True)
+
+
+def _encoded(telling: Telling, words: Words) -> EncodedTranscript:
+    times_s = (np.arange(math.floor(telling.duration_s / BIN_S) + 1) + 0.5) * BIN_S
+    one = telling.recording
+    goals_s = tuple(it.time_s for it in one.labels if it.name == "Goal")
+    return EncodedTranscript(words, targets(one, times_s), loss_weights(one), goals_s)

@@ -1,12 +1,10 @@
 """Trains the commentary model on transcripts with SoccerNet's labels.
 
-Each network leaves out a different fifth of the matches. What it makes of those, as transcribed and
-with errors added, whole and in excerpts, is all that the stacker, the threshold and the reel's spans are
-fitted to.
+Each network leaves out a different fifth of the matches. What it makes of those is all that the stacker,
+the threshold and the reel's spans are fitted to.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -22,141 +20,117 @@ from matchreel.evidence import Moment
 from matchreel.models.commentary.ensemble import Ensemble, Weights
 from matchreel.models.commentary.model import CommentaryModel
 from matchreel.models.commentary.rare_events import name_rare_events
-from matchreel.models.commentary.stacker import Prediction
-from matchreel.models.commentary.words import Words
+from matchreel.models.commentary.stacker import Prediction, Stacker
 from matchreel.render.spans import SPANS_PART, LearnedSpans
 from matchreel.settings import get_settings
 from matchreel.training.commentary.corpus import Corpus
-from matchreel.training.commentary.network import train_network
+from matchreel.training.commentary.network import Regime, train_network
 from matchreel.training.commentary.reel_spans import learn_spans
-from matchreel.training.commentary.stacker import Example, fit_stacker
-from matchreel.transcripts.reading import read_transcript
+from matchreel.training.commentary.stacker import fit_stacker
+from matchreel.training.commentary.unseen import ERROR_RATE, Unseen, read_unseen
 
-FOLDS, NETWORKS = 5, 4
-ERROR_RATE = 0.3
-_EXCERPTS_EACH, _EXCERPT_S = 4, (30, 300)
+FOLDS = 5
+PASSES = 24
+REGIME = Regime(
+    batch_s=12_288,
+    excerpts_s=(384, 384, 192, 384, 384, 96, 384, 48),
+    most_errors=0.6,
+    decay=0.2,
+    cut_short=0.015,
+    stretch=0.2,
+    teaching=0.3,
+)
 _THRESHOLDS = np.arange(0.15, 0.6, 0.01)
 # F1 is flat around its best, and an editor drops a clip more easily than finds one.
-_F1_TO_SPARE = 0.005
+_F1_TO_SPARE = 0.003
 
 Fit = tuple[dict[str, bytes], dict[str, Any]]
 """The model's parts, and its figures in cross-validation."""
-
-
-@dataclass(frozen=True)
-class _OutOfFold:
-    """A recording, as read by the network that left it out."""
-
-    recording: LabelledRecording
-    fold: int
-    duration_s: float
-    clean: Prediction
-    noisy: Prediction
-    excerpts: list[Example]
-
-    @property
-    def examples(self) -> list[Example]:
-        return [(self.clean, self.recording.labels), (self.noisy, self.recording.labels), *self.excerpts]
+_Read = Sequence[tuple[Unseen, list[Moment]]]
 
 
 def fit_commentary(
     recordings: Sequence[LabelledRecording],
     *,
     seed: int = 0,
-    passes: float = 10,
+    passes: float = PASSES,
     on_progress: OnProgress = ignore_progress,
 ) -> Fit:
     torch.set_num_threads(get_settings().threads)
     corpus = Corpus.read(recordings)
-    # In the data's own order, so that each fold has every league.
-    fold_of = deal_folds((one.match for one in corpus.recordings), FOLDS)
-    folds = [fold_of[one.match] for one in corpus.recordings]
 
     def report(fold: int, fraction: float) -> None:
-        on_progress(0.95 * (fold + fraction) / NETWORKS)
+        on_progress(0.95 * (fold + fraction) / FOLDS)
 
-    networks = [
-        train_network(
-            [
-                transcript
-                for transcript, its_fold in zip(corpus.transcripts, folds, strict=True)
-                if its_fold != fold
-            ],
-            corpus.vectors,
-            corpus.add_noise,
-            passes=passes,
-            seed=seed * FOLDS + fold,
-            on_progress=partial(report, fold),
-        )
-        for fold in range(NETWORKS)
+    learnt = [learn_fold(corpus, fold, seed, passes, partial(report, fold)) for fold in range(FOLDS)]
+    return stack(corpus, [weights for weights, _ in learnt], [it for _, own in learnt for it in own], seed)
+
+
+def learn_fold(
+    corpus: Corpus, fold: int, seed: int, passes: float, on_progress: OnProgress
+) -> tuple[Weights, list[Unseen]]:
+    # In the data's own order, so that each fold has every league.
+    fold_of = deal_folds((it.recording.match for it in corpus.tellings), FOLDS)
+    rows = list(zip(corpus.tellings, corpus.transcripts, strict=True))
+    weights = train_network(
+        [transcript for telling, transcript in rows if fold_of[telling.recording.match] != fold],
+        corpus.vectors,
+        corpus.add_noise,
+        passes=passes,
+        seed=seed * FOLDS + fold,
+        on_progress=on_progress,
+        regime=REGIME,
+    )
+    network, random = Ensemble.of(corpus.vectors, [weights]), np.random.default_rng([seed, fold])
+    return weights, [
+        read_unseen(network, fold, telling, transcript.words, corpus.add_noise, random)
+        for telling, transcript in rows
+        if fold_of[telling.recording.match] == fold
     ]
-    return _stack(corpus, networks, list(_read_unseen(corpus, folds, networks, seed)), seed)
 
 
-def _stack(corpus: Corpus, networks: Sequence[Weights], unseen: Sequence[_OutOfFold], seed: int) -> Fit:
-    stackers = {
-        fold: fit_stacker([it for one in unseen if one.fold != fold for it in one.examples], seed)
-        for fold in {one.fold for one in unseen}
-    }
-    clean = [stackers[one.fold].moments(one.clean) for one in unseen]
-    noisy = [stackers[one.fold].moments(one.noisy) for one in unseen]
-    f1s = np.array([_figures(unseen, clean, threshold)["f1"] or 0 for threshold in _THRESHOLDS])
+def stack(corpus: Corpus, networks: Sequence[Weights], unseen: Sequence[Unseen], seed: int) -> Fit:
+    def fitted(without_fold: int | None) -> Stacker:
+        return fit_stacker([it for one in unseen if one.fold != without_fold for it in one.examples], seed)
+
+    def moments(one: Unseen, prediction: Prediction) -> list[Moment]:
+        return name_rare_events(
+            stackers[one.fold].moments(prediction), one.telling.cues, one.telling.language
+        )
+
+    stackers = {fold: fitted(fold) for fold in {one.fold for one in unseen}}
+    clean = [(one, moments(one, one.clean)) for one in unseen]
+    f1s = np.array([_figures(clean, threshold)["f1"] or 0 for threshold in _THRESHOLDS])
     threshold = round(float(_THRESHOLDS[f1s >= f1s.max() - _F1_TO_SPARE][0]), 2)
     parts = CommentaryModel(
         {word: place for place, word in enumerate(corpus.vocabulary)},
+        tuple(corpus.languages),
         Ensemble.of(corpus.vectors, networks),
-        fit_stacker([it for one in unseen for it in one.examples], seed),
+        fitted(None),
         threshold,
     ).parts()
     if spans := learn_spans(
-        (name_rare_events(choose_clips(moments, one.duration_s, threshold), read_transcript(path)), cut)
-        for one, moments in zip(unseen, clean, strict=True)
-        if (cut := one.recording.editor_cut) and (path := one.recording.transcript)
+        (choose_clips(its, one.telling.duration_s, threshold), cut)
+        for one, its in clean
+        if (cut := one.telling.recording.editor_cut)
     ):
         parts[SPANS_PART] = f"{LearnedSpans(sport='football', events=spans).model_dump_json()}\n".encode()
-    return parts, {
-        "as transcribed": _figures(unseen, clean, threshold),
-        f"with {ERROR_RATE:.0%} simulated errors": _figures(unseen, noisy, threshold),
+    reads = {
+        "as transcribed": [it for it in clean if it[0].telling.language == "en"],
+        "untranslated": [it for it in clean if it[0].telling.language != "en"],
+        f"with {ERROR_RATE:.0%} simulated errors": [(one, moments(one, one.noisy)) for one in unseen],
     }
+    return parts, {name: _figures(read, threshold) for name, read in reads.items() if read}
 
 
-def _read_unseen(
-    corpus: Corpus, folds: Sequence[int], networks: Sequence[Weights], seed: int
-) -> Iterator[_OutOfFold]:
-    alone = [Ensemble.of(corpus.vectors, [weights]) for weights in networks]
-    rows = zip(corpus.recordings, folds, corpus.durations_s, corpus.transcripts, strict=True)
-    for place, (recording, fold, duration_s, transcript) in enumerate(rows):
-        if fold >= len(networks):
-            continue
-        random = np.random.default_rng([seed, place])
-        read = partial(_read, alone[fold])
-        noisy = corpus.add_noise(transcript.words, ERROR_RATE, random)
-        excerpts: list[Example] = []
-        for length_s in np.geomspace(*_EXCERPT_S, _EXCERPTS_EACH):
-            start_s = random.uniform(0, max(duration_s - length_s, 0))
-            words = transcript.words.excerpt(start_s, start_s + length_s).without_past()
-            labels = [
-                replace(it, start_s=it.start_s - start_s, end_s=it.end_s - start_s)
-                for it in recording.highlights
-            ]
-            excerpts.append((read(words, length_s), labels))
-        yield _OutOfFold(
-            recording, fold, duration_s, read(transcript.words, duration_s), read(noisy, duration_s), excerpts
-        )
-
-
-def _read(ensemble: Ensemble, words: Words, duration_s: float) -> Prediction:
-    return Prediction.of(ensemble.curves(words, duration_s), words)
-
-
-def _figures(unseen: Sequence[_OutOfFold], moments: Sequence[Sequence[Moment]], threshold: float) -> Figures:
+def _figures(read: _Read, threshold: float) -> Figures:
     return figures(
         [
             count_hits(
-                choose_clips(its_moments, one.duration_s, threshold),
-                one.recording.labels,
-                max(one.duration_s, one.recording.least_duration_s),
+                choose_clips(moments, one.telling.duration_s, threshold),
+                one.telling.recording.labels,
+                max(one.telling.duration_s, one.telling.recording.least_duration_s),
             )
-            for one, its_moments in zip(unseen, moments, strict=True)
+            for one, moments in read
         ]
     )

@@ -13,7 +13,7 @@ from sklearn.utils.extmath import randomized_svd
 from tokenizers import Tokenizer
 
 from matchreel.core.series import Floats
-from matchreel.models.commentary.words import PUNCTUATION, Ints, entry, tokenize
+from matchreel.models.commentary.words import PUNCTUATION, Ints, entries, tokenize
 from matchreel.models.hub import hub_folder
 from matchreel.training.commentary.asr_noise import AsrNoise
 
@@ -25,10 +25,24 @@ _MID_SENTENCE = re.compile(r"(?<=[a-z,] )\w\w+")
 
 
 def choose_words(said: Mapping[str, str]) -> list[str]:
-    """From each match's text. The first word stands for all the others."""
-    matches = Counter(word for text in said.values() for word in sorted(set(map(entry, tokenize(text)))))
-    common = [word for word, count in matches.most_common(_MOST_WORDS) if count >= _LEAST_MATCHES]
-    return ["[UNK]", *sorted(common)]
+    """From each match's English text. The first word stands for all the others."""
+    return ["[UNK]", *choose_entries([set(tokenize(text)) for text in said.values()], "en", stems=False)]
+
+
+def choose_entries(said: Sequence[set[str]], language: str, *, stems: bool) -> list[str]:
+    """From each match's tokens: the words that recur, and then the stems that recur among the rest."""
+    choices = {token: entries(token, language) for token in set().union(*said)}
+    words = _recurring([{choices[token][0] for token in tokens} for tokens in said], _LEAST_MATCHES)
+    stem_of = {
+        token: its[1] for token, its in choices.items() if stems and len(its) > 2 and its[0] not in words
+    }
+    rest = [{stem_of[token] for token in tokens & stem_of.keys()} for tokens in said]
+    return sorted(words | _recurring(rest, _LEAST_MATCHES - 1))
+
+
+def _recurring(matches: Sequence[set[str]], least: int) -> set[str]:
+    counts = Counter(word for words in matches for word in sorted(words))
+    return {word for word, count in counts.most_common(_MOST_WORDS) if count >= least}
 
 
 def find_names(words: Sequence[str], said: Mapping[str, str]) -> NDArray[np.bool_]:

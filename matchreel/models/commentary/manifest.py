@@ -1,0 +1,34 @@
+"""What a stored commentary model says of itself. Reading it needs no torch."""
+
+from typing import Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from matchreel.errors import InvalidInput, describe_invalid
+from matchreel.models.commentary.curves import ALL_CURVES, CURVES
+from matchreel.models.files import Models
+
+FORMAT = 2
+MANIFEST = "commentary.json"
+
+
+class Manifest(BaseModel):
+    """The defaults are what format 1 left unsaid."""
+
+    format: int = FORMAT
+    threshold: float = Field(gt=0, lt=1)
+    languages: tuple[str, ...] = Field(("en",), min_length=1)
+    width: int = Field(96, ge=1, le=1024)
+    curves: int = Field(CURVES, ge=CURVES, le=ALL_CURVES)
+    clauses: bool = False
+    vocabulary: list[str] = Field(min_length=1)
+
+    @classmethod
+    def read(cls, models: Models) -> Self:
+        try:
+            manifest = cls.model_validate_json(models.read(MANIFEST))
+        except ValidationError as error:
+            raise InvalidInput(f"the model has a damaged part: {describe_invalid(error)[:300]}") from error
+        if manifest.format > FORMAT:
+            raise InvalidInput("the commentary model is from a later release: upgrade matchreel")
+        return manifest
