@@ -28,6 +28,8 @@ class Moment:
     team: str | None = None
     minute: str | None = None
     """As a feed gives it, such as "45+2"."""
+    clock_s: float | None = None
+    """The match clock, as a feed gives it."""
     scoreline: tuple[int, int] | None = None
     """After the event, where the event itself changed it."""
 

@@ -93,8 +93,12 @@ _FITTED: dict[str, tuple[float, tuple[_Term, ...]]] = {
     "kick_off": (-0.3, (_Term("words", -5, 20, 3.2),)),
 }
 _LEAST_CURVE = 0.001
+_FAIR_SAMPLE_S = 2700
+_LEAST_WORDS_A_SECOND = 0.2
 # An event may pass with no sign at all.
 _UNNOTICED = 0.04
+# Words, a name and a roar come together, so their product overstates them.
+_MOST_UNFITTED = 200
 _NEAR_S, _SILENCE_S = 10, 90
 _AT_A_START = 50.0
 # The bug changes late, by up to this much.
@@ -109,7 +113,10 @@ class Likelihoods:
         self._commentary, self._length = commentary, math.ceil(evidence.duration_s)
         self._in_play = evidence.in_play
         proposals = evidence.events.get("commentary")
-        self._curves = {name: np.array(it) for name, it in proposals.curves.items()} if proposals else {}
+        # With hardly a word to read, the curves' silence says nothing against an event.
+        is_told = len(commentary.words) >= _LEAST_WORDS_A_SECOND * self._in_play.sum()
+        curves = proposals.curves if proposals and is_told else {}
+        self._curves = {name: np.array(it) for name, it in curves.items()}
         self._excitement = _high_ranks(detection.score, sharpness=15, share=0.7)
         sounds = [part for signal, part in weighted_log_odds(evidence).items() if is_sound(signal)]
         roar = _mean_around(np.sum(sounds, axis=0), 0, 6) if sounds else np.zeros(self._length)
@@ -128,14 +135,23 @@ class Likelihoods:
             bias, terms = _FITTED[kind]
             ratio = np.exp(bias + np.array([term.weight for term in terms]) @ self._features(event, terms))
             ratio = ratio * self._roar if event.event == "goal" else ratio
+            ratio = ratio / self._usual(ratio)
         else:
-            ratio = self._unfitted(event)
+            ratio = self._unfitted(event).clip(max=_MOST_UNFITTED)
         if event.event == "kick_off":
             ratio = ratio + _AT_A_START * self._starts
         ratio = _UNNOTICED + (1 - _UNNOTICED) * ratio
         if event.event == "goal":
             ratio = np.where(self._scored, _SCORE_CHANGED * (1 + ratio), ratio * self._no_goal)
         return ratio * self._in_play
+
+    def _usual(self, ratio: Floats) -> float:
+        """A true ratio averages 1. Making it so allows for a feed with no names, and for another model.
+
+        A short recording was cut for its events, so its average says less.
+        """
+        seconds = ratio[self._in_play]
+        return float(seconds.mean() ** min(len(seconds) / _FAIR_SAMPLE_S, 1)) if len(seconds) else 1
 
     def _features(self, event: FeedEvent, terms: Sequence[_Term]) -> Floats:
         """[term, second]"""
@@ -182,13 +198,16 @@ def _mean_around(values: Floats, from_s: int, until_s: int) -> Floats:
 
 def _in_proportion(density: Floats, share: float) -> Floats:
     """The ratio if that share of events falls in proportion to the density, and the rest anywhere."""
-    return 1 - share + share * density / density.mean() if density.any() else np.ones(len(density))
+    # One doubtful word in a whole match is not worth the share.
+    weight = share / (density.sum() + 1)
+    return 1 - weight * density.sum() + weight * density * len(density)
 
 
 def _high_ranks(values: Floats, sharpness: int, share: float) -> Floats:
     """By rank alone, since scores are on no common scale."""
     rank = np.sort(values).searchsorted(values.astype(float) - 1e-6) / len(values)
-    return _in_proportion(rank**sharpness, share)
+    # Where most seconds tie, as in dead air, the few others would get all of the share.
+    return _in_proportion(rank**sharpness, share).clip(max=sharpness + 1)
 
 
 def _while_the_score_stands(evidence: Evidence) -> Floats:

@@ -3,6 +3,7 @@
 import bisect
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,21 +24,31 @@ _PRICE_OF_A_SECOND = {"goal": 0.0005}
 _USUAL_PRICE = 0.002
 # Any nearer to a neighbour's clip, and `choose_clips` would join the two.
 _MARGIN_S = 4.5
+_ROOM_S = 2 * _MARGIN_S
+_SHIFTS_S = sorted(range(-18, 19), key=lambda shift_s: (abs(shift_s), -shift_s))
 _SAME_INSTANT_S = 10
 _CELEBRATION_S, _REPLAYS_S = 45, 120
 
 
-def merge(
-    placed: Sequence[Placement], detection: Detection, sport: Sport
-) -> tuple[list[Moment], list[Moment]]:
-    """The facts, which are the feed's events and the changes of score, and the moments that are left."""
+class Merged(NamedTuple):
+    facts: list[Moment]
+    """The feed's events and the changes of score."""
+    guesses: list[Moment]
+    crowded_out: list[Placement]
+    """Those so close to several others that no clip of their own is left."""
+
+
+def merge(placed: Sequence[Placement], detection: Detection, sport: Sport) -> Merged:
+    placed = sorted(placed, key=lambda it: it.entry.event.event != "goal")
     reported, others = [], sorted(detection.moments, key=lambda moment: moment.peak_s)
-    for placement in sorted(placed, key=lambda it: it.entry.event.event != "goal"):
+    for placement in placed:
         detected = _detected_there(placement.entry.event, placement.instant_s, others)
         reported.append(_moment(placement, detected, sport, detection.threshold))
         others = [it for it in others if it is not detected]
-    facts = _side_by_side([*reported, *(it for it in others if it.scoreline)])
-    return facts, _clear_of(facts, [it for it in others if not it.scoreline])
+    spaced = _spaced([*reported, *(it for it in others if it.scoreline)], len(detection.score) - 1)
+    facts = _side_by_side(list(spaced.values()))
+    guesses = _clear_of(facts, [it for it in others if not it.scoreline])
+    return Merged(facts, guesses, [it for place, it in enumerate(placed) if place not in spaced])
 
 
 def _moment(placement: Placement, detected: Moment | None, sport: Sport, threshold: float) -> Moment:
@@ -64,6 +75,7 @@ def _moment(placement: Placement, detected: Moment | None, sport: Sport, thresho
         players=(event.player,) if event.player else (),
         team=event.team or (detected.team if detected else None),
         minute=event.minute_text,
+        clock_s=event.clock_s,
         scoreline=detected.scoreline if detected else None,
     )
 
@@ -98,17 +110,27 @@ def _widened(start_s: float, end_s: float, placement: Placement) -> tuple[float,
     return start_s - earlier_s, end_s + later_s
 
 
+def _spaced(moments: list[Moment], last_s: float) -> dict[int, Moment]:
+    """By their places in the list. Of two at one instant, the lesser moves aside."""
+    spaced, taken_s = {}, [-np.inf, np.inf]
+    for place, moment in sorted(enumerate(moments), key=lambda pair: -pair[1].score):
+        for peak_s in (min(moment.peak_s, last_s) + shift_s for shift_s in _SHIFTS_S):
+            after = bisect.bisect(taken_s, peak_s)
+            if max(taken_s[after - 1] + _ROOM_S, 0) <= peak_s <= min(taken_s[after] - _ROOM_S, last_s):
+                taken_s.insert(after, peak_s)
+                start_s = max(min(moment.start_s, peak_s - _MARGIN_S), peak_s + _MARGIN_S - MAX_CLIP_S)
+                end_s = min(max(moment.end_s, peak_s + _MARGIN_S), start_s + MAX_CLIP_S)
+                spaced[place] = replace(moment, peak_s=peak_s, start_s=start_s, end_s=end_s)
+                break
+    return spaced
+
+
 def _side_by_side(moments: list[Moment]) -> list[Moment]:
-    """Events close together each keep a clip. Of two at one instant, the lesser gives way."""
+    """Events close together each keep a clip."""
     ordered = sorted(moments, key=lambda moment: moment.peak_s)
     for place in range(1, len(ordered)):
         first, second = ordered[place - 1 : place + 1]
-        if second.peak_s - first.peak_s < 2 * _MARGIN_S:
-            if second.score > first.score and (place == 1 or ordered[place - 2].end_s <= first.start_s):
-                first, second = second, first
-            peak_s = first.peak_s + 2 * _MARGIN_S
-            second = replace(second, peak_s=peak_s, end_s=max(second.end_s, peak_s + 2 * _MARGIN_S))
-        if max(first.end_s, first.peak_s + _MARGIN_S) > min(second.start_s, second.peak_s - _MARGIN_S):
+        if first.end_s > second.start_s:
             # A goal keeps as much of its clip as it can.
             wishes_s = [first.end_s] * (first.is_goal >= second.is_goal)
             wishes_s += [second.start_s] * (second.is_goal >= first.is_goal)

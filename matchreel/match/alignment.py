@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from matchreel.core.series import Floats
-from matchreel.match.event_order import by_order
+from matchreel.match.event_order import as_clips, by_order
 from matchreel.match.feed import FeedEvent
 from matchreel.match.match_clock import Entry, clock_by_second, counts_down, in_order, with_kick_offs
 from matchreel.match.placement import (
@@ -29,6 +29,7 @@ from matchreel.match.scoreboard import Scoreboard
 _LAGS_S = np.arange(-60, 61, STEP_S)
 _LAG = 0.4 / len(_LAGS_S) + 0.6 * (_LAGS_S == 0)
 _IN_ANOTHER_PERIOD = 0.01
+_LONGEST_CLIPS_S = 2400
 # A clock that was read, or a time that was typed, is given up only for far better evidence.
 _UNANCHORED = -12.0
 
@@ -73,8 +74,7 @@ def _best(hypotheses: list[Hypothesis]) -> Hypothesis:
 
 
 def _by_time(events: Sequence[FeedEvent], likelihood: Likelihood, length: int) -> Hypothesis:
-    exact = (event.model_copy(update={"clock_s": event.time_s}) for event in events)
-    entries = sorted((Entry(it, 0, it.time_s or 0) for it in exact), key=lambda it: it.clock_s)
+    entries = sorted((Entry(it, 0, it.time_s or 0) for it in events), key=lambda it: it.clock_s)
     return _by_clock(entries, likelihood, np.arange(length) + 0.5, np.zeros(length))
 
 
@@ -96,6 +96,8 @@ def _by_match_time(
         for earlier in range(entries[-1].period if is_unknown else 1):
             yield _by_clock(entries, likelihood, clocks_s, periods + earlier)
     yield from by_order(entries if down else with_kick_offs(entries), likelihood, length, down=down)
+    if length < _LONGEST_CLIPS_S:
+        yield as_clips(entries, likelihood, length)
 
 
 def _by_clock(
@@ -124,4 +126,4 @@ def _by_clock(
             lags = np.exp(total - own - np.logaddexp.reduce(total - own))
             yield np.bincount(seconds, lags @ chances, len(clocks_s)).astype(float)
 
-    return Hypothesis(float(np.logaddexp.reduce(total)), entries, priors(), is_anchored=True)
+    return Hypothesis(float(np.logaddexp.reduce(total)), entries, priors, is_anchored=True)

@@ -12,20 +12,23 @@ from matchreel.match.match_clock import Entry
 from matchreel.match.placement import NOT_SHOWN, REACH_S, STEP_S, Hypothesis, Likelihood, convolved, spread_of
 
 _LONGEST_MATCH_S = 4 * 3600
+_SHOWN = 1 - NOT_SHOWN
+# For a recording that is clips of its match: how likely that is, and that it shows each kind of event.
+_CLIPS_LOG_PRIOR = -1.5
+_GOAL_IN_CLIPS, _HIGHLIGHT_IN_CLIPS, _ROUTINE_IN_CLIPS = 0.8, 0.25, 0.03
+_SHORTEST_CLIP_S = 25
 
 
 class _Pace(NamedTuple):
     """How far apart two events lie in the recording, given how far apart they are on the clock."""
 
     log_prior: float
-    shown: float
     gaps: Callable[[float], tuple[tuple[float, float, float], ...]]
     """A mixture of even spreads, each as its share, its least gap and its greatest."""
 
 
-_UNBROKEN = _Pace(0, 1 - NOT_SHOWN, lambda s: ((0.99, s, s), (0.005, 0, s), (0.005, s, s + 1200)))
-_STOPPING_CLOCK = _Pace(-3, 1 - NOT_SHOWN, lambda s: ((0.7, s, 2 * s + 20), (0.3, s, 4 * s + 240)))
-_JOINED_CLIPS = _Pace(-4, 0.5, lambda s: ((0.2, s, s), (0.5, 0, s + 30), (0.3, 0, s / 8 + 30)))
+_UNBROKEN = _Pace(0, lambda s: ((0.99, s, s), (0.005, 0, s), (0.005, s, s + 1200)))
+_STOPPING_CLOCK = _Pace(-3, lambda s: ((0.7, s, 2 * s + 20), (0.3, s, 4 * s + 240)))
 
 
 def by_order(
@@ -45,7 +48,7 @@ def by_order(
             """Each entry's state given those before it, and how well it then fits."""
             state = first
             for place, gain in enumerate(gains):
-                fitted = state * (1 + pace.shown * gain)
+                fitted = state * (1 + _SHOWN * gain)
                 yield state, math.log(fitted.sum())
                 if place < len(steps):
                     moved = convolved(fitted / fitted.sum(), _gaps(pace, *steps[place], len(grid_s)))
@@ -55,7 +58,7 @@ def by_order(
             states = [state for state, _ in forward()]
             later: Floats = np.ones(len(grid_s))
             for place in reversed(range(len(steps))):
-                later = later * (1 + pace.shown * gains[place + 1])
+                later = later * (1 + _SHOWN * gains[place + 1])
                 gaps = _gaps(pace, *steps[place], len(grid_s))
                 padded = np.pad(later / later.max(), (0, len(gaps) - 1), "edge")
                 later = convolved(padded, gaps[::-1])[len(gaps) - 1 :][: len(grid_s)]
@@ -63,11 +66,52 @@ def by_order(
             for entry, state in zip(entries, states, strict=True):
                 fine = np.repeat(state / max(float(state.sum()), 1e-38) / STEP_S, STEP_S)
                 skipped = margin * STEP_S + REACH_S + STEP_S // 2
-                yield pace.shown * convolved(fine, spread_of(entry))[skipped:][:length]
+                yield _SHOWN * convolved(fine, spread_of(entry))[skipped:][:length]
 
-        return Hypothesis(pace.log_prior + sum(fit for _, fit in forward()), entries, priors(), False)
+        return Hypothesis(pace.log_prior + sum(fit for _, fit in forward()), entries, priors, False)
 
-    return map(hypothesis, (_STOPPING_CLOCK, _JOINED_CLIPS, *(() if down else (_UNBROKEN,))))
+    return map(hypothesis, [_STOPPING_CLOCK] if down else [_UNBROKEN, _STOPPING_CLOCK])
+
+
+def as_clips(entries: Sequence[Entry], likelihood: Likelihood, length: int) -> Hypothesis:
+    """Joined clips keep only the order. The state is where the last event that they show falls."""
+    shown = [
+        _GOAL_IN_CLIPS
+        if it.event == "goal"
+        else _HIGHLIGHT_IN_CLIPS
+        if it.is_highlight
+        else _ROUTINE_IN_CLIPS
+        for it in (entry.event for entry in entries)
+    ]
+    least, steps = _SHORTEST_CLIP_S // STEP_S, -(-length // STEP_S)
+    size = least + steps
+    gaps = np.r_[np.zeros(least), np.exp(-np.arange(steps) * (sum(shown) + 1) / steps)]
+    gaps /= gaps.sum()
+    has_room = gaps.cumsum()[::-1]
+
+    def fit(entry: Entry) -> Floats:
+        padded = np.pad(likelihood(entry.event), (least * STEP_S, steps * STEP_S - length))
+        return padded.reshape(-1, STEP_S).mean(axis=1)
+
+    states, log_evidence = [np.eye(1, size)[0]], _CLIPS_LOG_PRIOR
+    for entry, chance in zip(entries, shown, strict=True):
+        state = states[-1] * (1 - chance * has_room) + chance * convolved(states[-1], gaps)[:size] * fit(
+            entry
+        )
+        log_evidence += math.log(state.sum())
+        states.append(state / state.sum())
+
+    def priors() -> Iterator[Floats]:
+        later: Floats = np.ones(size)
+        for place in reversed(range(len(entries))):
+            passed = later * (1 - shown[place] * has_room)
+            arrivals = shown[place] * convolved(states[place], gaps)[:size] * later
+            states[place] = arrivals / (arrivals.sum() + states[place] @ passed)
+            later = passed + shown[place] * convolved((later * fit(entries[place]))[::-1], gaps)[:size][::-1]
+            later /= later.max()
+        return (np.repeat(state[least:] / STEP_S, STEP_S)[:length] for state in states[:-1])
+
+    return Hypothesis(log_evidence, entries, priors, is_anchored=False)
 
 
 def _step(before: Entry, after: Entry, down: bool) -> tuple[float, bool]:

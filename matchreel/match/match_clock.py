@@ -26,12 +26,13 @@ class Entry:
 
     event: FeedEvent
     period: int
+    """Or 0, where the clock is the recording's own."""
     clock_s: float
     """For a whole minute, its middle."""
 
     @property
     def is_exact(self) -> bool:
-        return self.event.clock_s is not None or self.event.minute is None
+        return not self.period or self.event.clock_s is not None
 
     @property
     def left_s(self) -> float:

@@ -22,18 +22,19 @@ NOT_SHOWN = 0.005
 _KEPT_S = 120
 # An event is placed if one minute of the recording is this likely to hold it.
 _LIKELY = 0.4
+COULD_BE = 0.02
 _GOALS_APART_S = 30
 _OUT_OF_ORDER = 0.002
 
 
-def _bell(centre_s: float, spread_s: float) -> Floats:
-    bell = np.exp(-0.5 * ((OFFSETS_S - centre_s) / spread_s) ** 2)
-    return bell / bell.sum()
+def bell(centre_s: float, spread_s: float) -> Floats:
+    curve = np.exp(-0.5 * ((OFFSETS_S - centre_s) / spread_s) ** 2)
+    return curve / curve.sum()
 
 
 # When an event happens, from the time that its feed gives. The minute's fits SoccerNet's training games.
-_EXACT = 0.8 * _bell(0, 3) + 0.2 * _bell(0, 25)
-_MINUTE = np.convolve(0.88 * _bell(-4, 9) + 0.12 * _bell(-10, 45), np.full(61, 1 / 61), "same")
+_EXACT = 0.8 * bell(0, 3) + 0.2 * bell(0, 25)
+_MINUTE = np.convolve(0.88 * bell(-4, 9) + 0.12 * bell(-10, 45), np.full(61, 1 / 61), "same")
 
 
 class Hypothesis(NamedTuple):
@@ -41,7 +42,7 @@ class Hypothesis(NamedTuple):
 
     log_evidence: float
     entries: Sequence[Entry]
-    priors: Iterator[Floats]
+    priors: Callable[[], Iterator[Floats]]
     """For each entry and second, given all the other entries. What it lacks of 1 is not in the recording."""
     is_anchored: bool
 
@@ -74,14 +75,14 @@ class Placement:
 
 
 def placements_under(hypothesis: Hypothesis, likelihood: Likelihood) -> list[Placement]:
-    pairs = zip(hypothesis.entries, hypothesis.priors, strict=True)
+    pairs = zip(hypothesis.entries, hypothesis.priors(), strict=True)
     return _in_sequence([_placed(entry, prior, likelihood) for entry, prior in pairs])
 
 
 def spread_of(entry: Entry) -> Floats:
     if entry.event.event == "kick_off":
         # It is on time even where the feed is not.
-        return 0.5 * _bell(0, 8) + 0.5 * _bell(0, 40)
+        return 0.5 * bell(0, 8) + 0.5 * bell(0, 40)
     return _EXACT if entry.is_exact else _MINUTE
 
 
@@ -95,7 +96,7 @@ def convolved(values: Floats, kernel: Floats) -> Floats:
 def _placed(entry: Entry, prior: Floats, likelihood: Likelihood) -> Placement:
     chances = prior * likelihood(entry.event)
     chances /= chances.sum() + max(1 - float(prior.sum()), NOT_SHOWN)
-    likeliest = int(convolved(chances, _bell(0, 20))[REACH_S:][: len(chances)].argmax())
+    likeliest = int(convolved(chances, bell(0, 20))[REACH_S:][: len(chances)].argmax())
     first_s = max(likeliest - _KEPT_S, 0)
     return Placement(entry, first_s, chances[first_s : likeliest + _KEPT_S].copy(), bool(prior.sum() < 0.3))
 

@@ -6,7 +6,7 @@ from matchreel.evidence import Evidence, Moment
 from matchreel.match.credit import Credits
 from matchreel.match.mentions import Commentary
 from matchreel.match.scoreboard import clock_text
-from matchreel.match.teams import full_names
+from matchreel.match.teams import full_names, team_shown_as
 from matchreel.pipeline.titles import title
 from matchreel.results import Highlight
 from matchreel.signals.registry import SIGNALS
@@ -21,24 +21,34 @@ _MOST_REASONS = 3
 def describe_clips(clips: list[Moment], evidence: Evidence, rules: ScoringRules) -> list[Highlight]:
     board, players = evidence.scoreboard, evidence.players
     credits = Credits(Commentary(evidence.cues, players, evidence.language)) if players else None
-    teams = (
-        full_names(board.teams, filter(None, (it.team for it in players))) if board and board.teams else {}
-    )
-    return [_highlight(_credited(clip, credits, teams), evidence, rules) for clip in clips]
+    teams = list(dict.fromkeys(it.team for it in players if it.team))
+    shown = full_names(board.teams, teams) if board and board.teams else {}
+    clips = [replace(clip, team=_team(clip, shown, teams)) for clip in clips]
+    return [_highlight(_credited(it, credits, teams) if credits else it, evidence, rules) for it in clips]
 
 
-def _credited(clip: Moment, credits: Credits | None, teams: dict[str, str]) -> Moment:
-    """With the players that the commentary names, unless the scoreboard says that the other side scored."""
-    team = teams.get(clip.team or "", clip.team)
-    named = credits.players(clip.event, clip.peak_s) if credits and not clip.players else ()
-    if not named or (team in teams.values() and named[0].team not in (None, team)):
-        return replace(clip, team=team)
-    return replace(clip, players=tuple(it.name for it in named), team=team or named[0].team)
+def _team(clip: Moment, shown: dict[str, str], teams: list[str]) -> str | None:
+    """As the line-up spells it, where that can be told."""
+    by_feed = team_shown_as(clip.team, teams) if clip.team and "feed" in clip.evidence else None
+    return shown.get(clip.team or "") or by_feed or clip.team
+
+
+def _credited(clip: Moment, credits: Credits, teams: list[str]) -> Moment:
+    """With the players that the commentary names, unless it is known to be the other side's moment."""
+    # Where a penalty is given, the words name both the fouler and the fouled.
+    is_award = clip.event == "penalty" and not clip.detail and "feed" in clip.evidence
+    if clip.players or clip.detail == "own goal" or is_award:
+        return clip
+    named = credits.players(clip.event, clip.peak_s)
+    if not named or (clip.team in teams and named[0].team not in (None, clip.team)):
+        return clip
+    return replace(clip, players=tuple(it.name for it in named), team=named[0].team or clip.team)
 
 
 def _highlight(clip: Moment, evidence: Evidence, rules: ScoringRules) -> Highlight:
     board = evidence.scoreboard
-    clock_s = board.clock_at(clip.peak_s) if board else None
+    shown_s = board.clock_at(clip.peak_s) if board else None
+    clock_s = clip.clock_s if shown_s is None else shown_s
     # The bug changes late, so what it shows at a goal that it did not confirm is the score before.
     standing = board.score_at(clip.peak_s) if board and not clip.is_goal else None
     return Highlight(

@@ -8,7 +8,7 @@ from matchreel.core.text import clock
 from matchreel.detectors.scoring_events import clock_direction
 from matchreel.evidence import Moment
 from matchreel.match.names import surname
-from matchreel.match.scoreboard import Scoreboard
+from matchreel.match.scoreboard import Scoreboard, clock_text
 from matchreel.sports import ScoringRules
 
 
@@ -34,13 +34,16 @@ def _subject(clip: Moment, language: str) -> str:
 
 
 def _when(clip: Moment, board: Scoreboard | None, rules: ScoringRules, language: str) -> str:
-    """By the clock on the screen, or else by a feed's minute, or else by the recording's time."""
-    if board and (clock_s := board.clock_at(clip.peak_s)) is not None:
-        if (direction := clock_direction(board, rules)) == "up":
-            return f"{_minute(clock_s, board.period_at(clip.peak_s) or 0, rules)}'"
-        if direction == "down":
-            return _word("left", language).format(clock(clock_s))
-    return f"{clip.minute}'" if clip.minute else _word("at", language).format(clock(clip.peak_s))
+    """By the clock on the screen, or else by a feed's, or else by the recording's time."""
+    shown_s = board.clock_at(clip.peak_s) if board else None
+    # Few bugs tell added time from the next half.
+    if clip.minute and (shown_s is None or "+" in clip.minute):
+        return f"{clip.minute}'"
+    if (clock_s := clip.clock_s if shown_s is None else shown_s) is not None:
+        if (direction := clock_direction(board, rules) if board else rules.clock) == "up":
+            return f"{_minute(clock_s, (board and board.period_at(clip.peak_s)) or 0, rules)}'"
+        return _word("left", language).format(clock(clock_s)) if direction else clock_text(clock_s)
+    return _word("at", language).format(clock(clip.peak_s))
 
 
 def _minute(clock_s: float, period: int, rules: ScoringRules) -> str:
