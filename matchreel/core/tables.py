@@ -54,8 +54,10 @@ def each_record(text: str, name: str, headings: Headings, needed: Collection[str
     """As `read_records`, for a CSV whose rows are too many to hold."""
     if not text or text.isspace():
         raise InvalidInput(f"{name} is empty")
-    if re.match(r'\s*(?:\{|\[\s*[\[\]{"])', text):
-        yield from _json_records(_json_values(text, name), headings, needed)
+    # A code fence or a comment may come before it.
+    if opening := re.match(r'\s*(?:(?:```|//).*\n\s*)?(?=\{|\[\s*[\[\]{"])', text):
+        values = _json_values(text[opening.end() :].rstrip().removesuffix("```"), name)
+        yield from _json_records(values, headings, needed)
         return
     try:
         yield from _csv_records(text, name, headings, needed)

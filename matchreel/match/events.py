@@ -14,8 +14,10 @@ class Kind(NamedTuple):
 
 
 _GOAL = r"(?:goals?|go+a*l+|tor|but)"
-_PENALTY = r"(?:penalty|penalties|pen|pk|spot kick)"
-_CANCELLED = r"(?:disallowed|cancell?ed|annulled|overturned|ruled out|denied|revoked|rescinded|no)"
+_PENALTY = r"(?:penalty|penalties|pen|pk|spot kick|penalt?i|penal|penal ti|elfmeter)"
+_CANCELLED = (
+    r"(?:disallowed|cancell?ed|annulled|overturned|ruled out|denied|revoked|rescinded|no|anulado|refuse)"
+)
 # The first rule whose patterns are all among an event's words names it.
 _RULES: tuple[tuple[tuple[str, ...], Kind], ...] = (
     ((r"shoot ?out",), Kind("shootout_penalty")),
@@ -25,16 +27,22 @@ _RULES: tuple[tuple[tuple[str, ...], Kind], ...] = (
     ((r"goal ?kick",), Kind("goal_kick")),
     ((_GOAL, rf"{_CANCELLED}|offside"), Kind("disallowed_goal")),
     ((rf"{_PENALTY}|card", _CANCELLED), Kind("review")),
-    ((r"own ?goal|o ?g|autogol|eigentor",), Kind("goal", "own goal")),
+    ((r"own ?goal|o ?g|a[uv]togol|eigentor|propia|contre son camp|csc",), Kind("goal", "own goal")),
     ((_PENALTY, r"saved?"), Kind("penalty", "saved")),
-    ((_PENALTY, r"miss|missed|misses|failed|not scored|wide|post"), Kind("penalty", "missed")),
+    (
+        (_PENALTY, r"miss|missed|misses|failed|not scored|wide|post|fallado|verschossen\w*|manque"),
+        Kind("penalty", "missed"),
+    ),
     ((rf"{_PENALTY}|p", rf"{_GOAL}|scored?|scores|converted"), Kind("goal", "penalty")),
     (
-        (r"(?:second|2nd|two|double) (?:yellows?|booking)|yellow (?:to )?red|2 ?yc?",),
+        (r"(?:second|2nd|two|double) (?:yellows?|booking)|yellow (?:to )?red|2 ?yc?|gelb rot\w*",),
         Kind("red_card", "second yellow"),
     ),
     ((r"red ?cards?|^red$|straight red|rc|sent off|sending off|send off|dismissal",), Kind("red_card")),
     ((r"yellow ?cards?|yellow$|yc|booking|booked|caution|cautioned",), Kind("yellow_card")),
+    ((r"roja|rote?|rouge|krasnaya",), Kind("red_card")),
+    ((r"amarilla|gelbe?|jaune|zheltaya",), Kind("yellow_card")),
+    ((r"cambio|sustitucion|\w*wechs(?:el|lung)|remplacement|changement|zamena",), Kind("substitution")),
     ((r"^(?:var|review|video review)",), Kind("review")),
     ((r"off target|(?:shot|attempt) (?:missed|blocked|wide)|^miss$|missed (?:shot|attempt)",), Kind("miss")),
     ((r"on (?:target|goal)|(?:shot|attempt) saved|^(?:shot|attempt|chance)$|goal attempt",), Kind("shot")),

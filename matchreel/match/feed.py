@@ -11,7 +11,7 @@ from matchreel.core.text import clock
 from matchreel.core.times import parse_time
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
 from matchreel.match.events import ROUTINE, Detail, Kind, event_kind
-from matchreel.match.players import TEAM_HEADINGS, Name, plain_name
+from matchreel.match.players import TEAM_HEADINGS, Name, plain_name, spell_teams_alike
 
 MAX_FEED_EVENTS = 5_000
 MAX_FEED_CHARACTERS = 5_000_000
@@ -89,6 +89,7 @@ def parse_feed(text: str, name: str) -> tuple[FeedEvent, ...]:
     if len(records) > MAX_FEED_EVENTS:
         raise LimitExceeded(f"{name} has over {MAX_FEED_EVENTS:,} events, the limit for a feed")
     _mend_columns(records)
+    spell_teams_alike(records)
     events = []
     for place, fields in records:
         try:
@@ -113,6 +114,10 @@ def _mend_columns(records: list[Record]) -> None:
             for row in rows:
                 row[field] = row[field].removesuffix(":00")
     timed = [fields for _, fields in records if "time" in fields]
+    if any(re.fullmatch(r"[\d.]+,\d\d?", row["time"]) for row in timed):
+        # Beside a decimal comma, a point parts the thousands.
+        for row in timed:
+            row["time"] = re.sub(r"\.(?=\d{3}\b)", "", row["time"])
     if any(re.search(r"\d ?(?:\+|['\u2019\u2032]$)", row["time"]) for row in timed):
         for row in timed:
             row.setdefault("minute", row.pop("time"))

@@ -1,11 +1,13 @@
 """Line-ups."""
 
 import re
+import unicodedata
+from collections import Counter
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from matchreel.core.tables import read_records
+from matchreel.core.tables import Record, read_records
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
 
 MAX_PLAYERS = 500
@@ -37,7 +39,9 @@ def parse_players(text: str, name: str) -> tuple[Player, ...]:
     if len(text) > MAX_PLAYERS_CHARACTERS:
         raise LimitExceeded(f"{name} is over {MAX_PLAYERS_CHARACTERS // 10**6} MB, the limit for a line-up")
     players: dict[tuple[str, str | None], Player] = {}
-    for place, fields in read_records(text, name, _HEADINGS, needed=("name", "surname")):
+    records = read_records(text, name, _HEADINGS, needed=("name", "surname"))
+    spell_teams_alike(records)
+    for place, fields in records:
         if not (full_name := _full_name(fields)):
             continue
         number = re.fullmatch(r"#?\s?(\d{1,5})(?:[.,]0*)?", fields.get("number", ""))
@@ -53,6 +57,16 @@ def parse_players(text: str, name: str) -> tuple[Player, ...]:
     if not players:
         raise InvalidInput(f"{name} lists no player: each row or object needs a `name`")
     return tuple(players.values())
+
+
+def spell_teams_alike(records: list[Record]) -> None:
+    """`ARSENAL` and `Arsenal.` are one team, which takes its commonest spelling."""
+    rows = [fields for _, fields in records if "team" in fields]
+    keys = [re.sub(r"\W", "", unicodedata.normalize("NFKC", row["team"][:200]).casefold()) for row in rows]
+    counts = Counter(zip(keys, (row["team"] for row in rows), strict=True))
+    spellings = dict(sorted(counts, key=lambda pair: (counts[pair], -len(pair[1]), not pair[1].isupper())))
+    for key, row in zip(keys, rows, strict=True):
+        row["team"] = spellings[key]
 
 
 def plain_name(typed: str) -> str:

@@ -17,7 +17,7 @@ GOAL = FeedEvent(event="goal", minute=45, added=2, player="Alexis Sánchez", tea
     "text",
     [
         "minute,event,player,team\n45+2,goal,Alexis Sánchez,Arsenal\n",
-        "Arsenal v Anderlecht;;;\r\n\r\nTeam;Min;Type;Scorer\r\nArsenal;45'+2';GOAL!;Alexis Sánchez\r\n;;;\r\n",
+        "The match;;;\r\n\r\nTeam;Min;Type;Scorer\r\nArsenal;45'+2';GOAL!;Alexis Sánchez\r\n;;;\r\n",
         'time,event,player,team\nHT,Half time,,\n45 + 2,Goal,"Sánchez, Alexis",Arsenal\n',
         "elapsed\textra\tevent\tplayer\tteam\n45.0\t2\tgoal\tAlexis Sánchez\tArsenal\n",
         json.dumps(
@@ -59,6 +59,10 @@ def test_times_are_read_as_people_write_them(column, typed, when):
         ("Goal disallowed (VAR),", "disallowed_goal", None),
         ("Goal kick,", "goal_kick", None),
         ("3PT made,", "three_pointer", None),
+        ("Tarjeta amarilla,", "yellow_card", None),
+        ("Auswechslung,", "substitution", None),
+        ("Красная карточка,", "red_card", None),
+        ("Пенальти,", "penalty", None),
         ("Home run,", "home_run", None),
     ],
 )
@@ -90,11 +94,16 @@ def test_a_bad_feed_is_refused_with_its_cause(text, cause):
         "team,name,number\nArsenal,Mesut Özil,11\n",
         "Line-ups\n\nNo.;Surname;First name;Club\n11.0;Özil;Mesut;Arsenal\n11;Özil;Mesut;Arsenal\n",
         'Team,Player,Shirt\nArsenal,"Özil, Mesut (c)",#11\n',
-        '[{"team": "Arsenal", "players": [{"name": "Mesut Özil", "number": 11}]}]',
+        '```json\n[{"team": "Arsenal", "players": [{"name": "Mesut Özil", "number": 11}]}]\n```\n',
     ],
 )
 def test_a_line_up_reads_the_same_however_it_was_saved(text):
     assert parse_players(text, "players") == (Player(name="Mesut Özil", team="Arsenal", number=11),)
+
+
+def test_a_column_settles_what_one_cell_leaves_open():
+    feed = parse_feed("time;event;team\n62,5;goal;ARSENAL\n3.700;goal;Arsenal\n3.800;goal;Arsenal.", "feed")
+    assert [(it.time_s, it.team) for it in feed] == [(at_s, "Arsenal") for at_s in (62.5, 3700, 3800)]
 
 
 def test_too_much_is_refused():

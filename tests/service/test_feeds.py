@@ -18,7 +18,7 @@ def test_a_feed_titles_a_jobs_highlights_and_those_of_its_rerun(tenant, tmp_path
     assert told(first) == [("goal", ["Thomas Müller"], "Bayern"), ("yellow_card", ["Jonas Hector"], "Köln")]
     assert "45:00 goal (Jonas Hector)" in tenant.result(first)["warnings"][-1]
     assert told(tenant.ok("POST", f"/jobs/{first}/rerun", feed=None)["id"]) == []
-    again = tenant.ok("POST", f"/jobs/{first}/rerun")["id"]
+    again = tenant.ok("POST", f"/jobs/{first}/rerun", model_id="default")["id"]
     assert told(again) == told(first)
 
     goal, card = (it["title"] for it in tenant.result(again)["highlights"][:2])
