@@ -114,6 +114,13 @@ services:
       <<: *patience
       test: [CMD, matchreel, worker, --queue=gpu, --check]
 
+  live-worker:
+    <<: *worker
+    command: [worker, --queue=live]
+    healthcheck:
+      <<: *patience
+      test: [CMD, matchreel, worker, --queue=live, --check]
+
   flower:
     <<: *light
     command: [flower, --host=0.0.0.0, --port=5555]

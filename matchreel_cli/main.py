@@ -40,7 +40,7 @@ _COMMANDS = {
     "keys": (keys.command, "Create, list and revoke API keys."),
     "tenants": (tenants.command, "Grant and list what a tenant may read."),
     "api": (api.command, "Run the HTTP API."),
-    "worker": (worker.command, "Run a worker for the cpu or gpu queue."),
+    "worker": (worker.command, "Run a worker for the cpu, gpu or live queue."),
     "flower": (flower.command, "Run Flower, the dashboard of tasks."),
     "migrate": (migrate.command, "Bring the database up to date."),
     "doctor": (doctor.command, "Check this machine and the service's connections."),

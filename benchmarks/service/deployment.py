@@ -141,13 +141,19 @@ class Deployment:
 
 @contextmanager
 def deployed(
-    servers: Servers, *, cpu: int = 0, gpu: int = 0, disk: SmallDisk | None = None, **settings: object
+    servers: Servers,
+    *,
+    cpu: int = 0,
+    gpu: int = 0,
+    live: int = 0,
+    disk: SmallDisk | None = None,
+    **settings: object,
 ) -> Iterator[Deployment]:
     """The API, and a worker with so many processes for each queue that is given any."""
     deployment = Deployment(servers, disk, **settings)
     try:
         deployment.start_api()
-        for queue, concurrency in (("cpu", cpu), ("gpu", gpu)):
+        for queue, concurrency in (("cpu", cpu), ("gpu", gpu), ("live", live)):
             if concurrency:
                 deployment.start_worker(queue, concurrency)
         for process in deployment.processes:

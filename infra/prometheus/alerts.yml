@@ -9,7 +9,7 @@ groups:
           summary: The API or Postgres does not answer. See /readyz.
 
       - alert: MatchreelQueueHasNoWorker
-        expr: matchreel_workers == 0
+        expr: matchreel_workers{queue!="live"} == 0
         for: 2m
         labels: {severity: page}
         annotations:
@@ -28,6 +28,13 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: A step has waited over half an hour on the {{ $labels.queue }} queue. Add workers.
+
+      - alert: MatchreelStreamsDelayed
+        expr: matchreel_stream_delay_seconds > 20 or matchreel_queue_age_seconds{queue="live"} > 20
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: A stream is analysed late, or waits for a worker. Add workers to the live queue.
 
       - alert: MatchreelStepsFailing
         expr: >-

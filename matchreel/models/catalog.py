@@ -108,7 +108,8 @@ def missing_weights(queue: str) -> list[str]:
         [
             name
             for name in weights_for(Options(), device)
-            if (name == YAMNET_FILE) == (queue == "cpu") and not _is_there(settings.model_dir / name)
+            if queue in ("live", "cpu" if name == YAMNET_FILE else "gpu")
+            and not _is_there(settings.model_dir / name)
         ]
         for device in devices
     ]

@@ -1,5 +1,6 @@
 """Follows an HLS playlist, and fetches each segment once."""
 
+import math
 import time
 from collections.abc import Callable
 from itertools import chain
@@ -14,7 +15,8 @@ JOINS_WITHIN_S = 120
 """Of the newest segment, where a live playlist reaches further back."""
 TIMEOUT_S = 5
 """For each request. A server that hangs is asked again while its segments are still there."""
-_POLL_S = 0.25
+_POLL_S, _STARTS_WITHIN_S = 0.25, 10
+_MOST_STALE = 10
 # A cache may list a segment a moment before it has it.
 _TRIES = 3
 _PASSING = (SourceRefused, StageFailed, UnreadableMedia)
@@ -23,18 +25,21 @@ _PASSING = (SourceRefused, StageFailed, UnreadableMedia)
 class _Track:
     """A media playlist, and how far it has been read."""
 
-    def __init__(self, reader: PlaylistReader, playlist: Playlist, after: int | None) -> None:
+    def __init__(self, reader: PlaylistReader, playlist: Playlist, first: int) -> None:
         self._reader, self.playlist = reader, playlist
-        self.next = _first_number(playlist) if after is None else after + 1
+        self.next = first
         self._header: tuple[object, bytes] = (None, b"")
         self.missing_s, self.starts_over = 0.0, False
 
     def reload(self) -> None:
-        before, self.playlist = self.playlist.segments, self._reader.playlist(self.playlist.address)
-        # A stale copy is a little behind. One that is wholly behind is an encoder that has started again.
-        now = self.playlist.segments
-        if before and now and now[-1].number < max(before[0].number, self.next - 1 - 2 * len(now)):
-            self.next, self.starts_over = now[0].number, True
+        self.playlist = self._reader.playlist(self.playlist.address)
+        self.notice_restart()
+
+    def notice_restart(self) -> None:
+        """A stale copy is a little behind. One that is far behind is an encoder that has started again."""
+        segments = self.playlist.segments
+        if segments and segments[-1].number < self.next - _MOST_STALE:
+            self.next, self.starts_over = segments[0].number, True
 
     def waiting(self) -> list[Segment]:
         return [segment for segment in self.playlist.segments if segment.number >= self.next]
@@ -71,12 +76,35 @@ def _may_pass(error: MatchreelError) -> bool:
     return isinstance(error, _PASSING) or type(error) is InvalidInput
 
 
-def _first_number(playlist: Playlist) -> int:
-    back_s = 0.0
+def open_playlists(reader: PlaylistReader, address: str, silence_s: float) -> list[Playlist]:
+    """An encoder writes its playlist only with its first segment, so one that is not there is waited for."""
+    deadline = time.monotonic() + min(silence_s, _STARTS_WITHIN_S)
+    while True:
+        try:
+            return reader.tracks(address)
+        except SourceRefused:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(2 * _POLL_S)
+
+
+def _number_back(playlist: Playlist, back_s: float) -> int:
+    """That of the segment which starts about so far before the playlist's end, or else the first."""
     for segment in reversed(playlist.segments):
-        if (back_s := back_s + segment.duration_s) >= JOINS_WITHIN_S and not playlist.is_finished:
-            return segment.number
+        if (back_s := back_s - segment.duration_s) < -segment.duration_s / 2:
+            return segment.number + 1
     return playlist.segments[0].number if playlist.segments else 0
+
+
+def _tracks(reader: PlaylistReader, playlists: list[Playlist], after: int | None) -> list[_Track]:
+    first, *sounds = playlists
+    joins_at = _number_back(first, math.inf if first.is_finished else JOINS_WITHIN_S)
+    lead = _Track(reader, first, joins_at if after is None else after + 1)
+    lead.notice_restart()
+    # The sound's segments may be numbered and cut otherwise.
+    is_whole = lead.waiting() == first.segments
+    back_s = math.inf if is_whole else sum(segment.duration_s for segment in lead.waiting())
+    return [lead, *(_Track(reader, sound, _number_back(sound, back_s)) for sound in sounds)]
 
 
 def playlist_arrivals(
@@ -87,7 +115,7 @@ def playlist_arrivals(
     after: int | None = None,
 ) -> Arrivals:
     """`playlists` are the picture's and, where it lies apart, the sound's. `after` is the last one stored."""
-    lead, *sounds = (_Track(reader, playlist, after) for playlist in playlists)
+    lead, *sounds = _tracks(reader, playlists, after)
     last_news, sound_owed_s = time.monotonic(), 0.0
     while True:
         for segment in lead.waiting():

@@ -30,16 +30,15 @@ from matchreel.results import Analysis
 from matchreel.settings import get_settings
 from matchreel.streaming.detector import check_live_options
 from matchreel.streaming.follower import Follower, Intake, OnNotice
-from matchreel.streaming.hls import TIMEOUT_S, playlist_arrivals
+from matchreel.streaming.hls import TIMEOUT_S, open_playlists, playlist_arrivals
 from matchreel.streaming.receiver import Arrivals, Receiver
 from matchreel.streaming.replay import Replay
 from matchreel.streaming.segmenter import growing_arrivals, is_growing, is_sent, sender_of, sent_arrivals
 from matchreel.streaming.segments import Recorder
-from matchreel.streaming.tracking import Change
+from matchreel.streaming.tracking import MOST_NOTICES, Change
 from matchreel.transcripts.reading import is_transcript
 
 _CLIPS = "live"
-_MOST_NOTICES = 50
 
 
 @explaining_files()
@@ -125,7 +124,7 @@ class LiveStream:
             self._receiver.stop()
 
     def _notice(self, notice: str) -> None:
-        self._notices = [*self._notices, notice][:_MOST_NOTICES]
+        self._notices = [*self._notices, notice][:MOST_NOTICES]
         self._on_notice(notice)
 
     def _run(self) -> Generator[Change]:
@@ -173,8 +172,9 @@ class LiveStream:
             arrivals = sent_arrivals(address, scratch, silence_s, on_silence)
             return self._receive(arrivals, sender_of(address), "stream", True, out, scratch, held)
         name = file_name(address) if is_url(address) else Source.from_path(address).name
-        if is_playlist((WebFile(address) if is_url(address) else Source.from_path(address)).read(1024)):
-            playlists = (reader := PlaylistReader(timeout_s=TIMEOUT_S)).tracks(address)
+        file = WebFile(address) if is_url(address) else Source.from_path(address)
+        if name.lower().endswith(".m3u8") or is_playlist(file.read(1024)):
+            playlists = open_playlists(reader := PlaylistReader(timeout_s=TIMEOUT_S), address, silence_s)
             arrivals, is_live = (
                 playlist_arrivals(reader, playlists, silence_s, on_silence),
                 not playlists[0].is_finished,

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from matchreel.core.series import Floats
 from matchreel.core.text import clock
-from matchreel.errors import StageFailed, UnreadableMedia
+from matchreel.errors import InvalidInput, LimitExceeded, UnreadableMedia
 from matchreel.media.audio import SAMPLE_RATE, to_mono
 from matchreel.media.ffmpeg import command, open_input, running
 from matchreel.media.probe import probe
@@ -71,7 +72,7 @@ class Receiver:
         while not self.recorder.segments and self._is_receiving(_WAIT_S):
             pass
         if not self.recorder.segments:
-            raise StageFailed(f"nothing came from {self.recorder.name}")
+            raise UnreadableMedia(f"no sound or picture came from {self.recorder.name}")
         info = probe(self.recorder.join(self.recorder.segments[:1], self._scratch / "first.ts"))
         return Recording(files=[RecordedFile(duration_s=1, media=info)], sound_blocks=len(info.audio))
 
@@ -107,39 +108,35 @@ class Receiver:
         return is_alive
 
     def _receive(self) -> None:
-        unreadable, limit_s = 0, get_settings().max_duration_s
         try:
-            with closing(self._arrivals):
-                for arrival in self._arrivals:
-                    if arrival and not self._stopping.is_set():
-                        unreadable = self._store(arrival, unreadable)
-                    if self.recorder.until_s >= limit_s:
-                        self._on_notice(f"The stream was ended at the limit of {limit_s / 3600:g} hours.")
-                    if (
-                        self.recorder.until_s >= limit_s
-                        or self._stopping.is_set()
-                        or unreadable > _MOST_UNREADABLE
-                    ):
-                        break
+            try:
+                with closing(self._arrivals):
+                    self._store_all()
+            except InvalidInput as error:
+                if not self.recorder.segments:
+                    raise
+                # What has come is worth a result, whatever is wrong with the rest.
+                self._on_notice(f"The stream was ended at {clock(self.recorder.until_s)}: {error}.")
         except BaseException as error:
             self._failure = error
         self._news.set()
 
-    def _store(self, arrival: Arrival, unreadable: int) -> int:
-        """How many in a row could not be read, with this one."""
-        until_s = self.recorder.until_s
-        try:
-            segment = self.recorder.add(arrival, self._scratch)
-        except UnreadableMedia as error:
-            if unreadable == _MOST_UNREADABLE:
-                if not self.recorder.segments:
+    def _store_all(self) -> None:
+        unreadable, limit_s = 0, get_settings().max_duration_s
+        for arrival in takewhile(lambda _: not self._stopping.is_set(), self._arrivals):
+            if arrival is None:
+                continue
+            if (until_s := self.recorder.until_s) >= limit_s:
+                raise LimitExceeded(f"it is longer than the limit of {limit_s / 3600:g} hours")
+            try:
+                segment, unreadable = self.recorder.add(arrival, self._scratch), 0
+            except UnreadableMedia:
+                if (unreadable := unreadable + 1) > _MOST_UNREADABLE:
                     raise
-                self._on_notice(f"The stream was ended at {clock(until_s)}: {error}")
-            return unreadable + 1
-        if segment.start_s - until_s >= 1:
-            self._on_notice(f"The stream was lost from {clock(until_s)} to {clock(segment.start_s)}.")
-        self._news.set()
-        return 0
+                continue
+            if segment.start_s - until_s >= 1:
+                self._on_notice(f"The stream was lost from {clock(until_s)} to {clock(segment.start_s)}.")
+            self._news.set()
 
     def _piece(self, heard_s: int, last: Segment, seen: bool, *, is_last: bool = False) -> Piece:
         # A decoder's first frame of sound is not whole, so it starts a segment early.

@@ -44,8 +44,13 @@ def sender_of(address: str) -> str:
     raise InvalidInput("an address must be like srt://example.com:9000 or rtmp://example.com/live/key")
 
 
-def sent_arrivals(address: str, scratch: Path, silence_s: float, on_silence: Callable[[], None]) -> Arrivals:
-    """A sender that stops looks like one that was cut off, so it is called again for `silence_s`."""
+def sent_arrivals(
+    address: str, scratch: Path, silence_s: float, on_silence: Callable[[], None], away_s: float = 0
+) -> Arrivals:
+    """A sender that stops looks like one that was cut off, so it is called again for `silence_s`.
+
+    `away_s` is how long ago its last segment came, if it is being taken up again.
+    """
     scheme, _, rest = address.partition("://")
     source = Source(f"{scheme.lower()}://{rest}", sender_of(address))
     options = _PROTOCOLS[scheme.lower()] | {"rw_timeout": int(min(silence_s, _STALLED_S) * 1e6)}
@@ -56,7 +61,9 @@ def sent_arrivals(address: str, scratch: Path, silence_s: float, on_silence: Cal
             with closing(_segments(source, options, "mpegts", scratch, silence_s)) as arrivals:
                 for arrival in arrivals:
                     if arrival:
-                        missing_s = max(time.monotonic() - last_news - STEP_S, 0) * is_first
+                        missing_s = (
+                            max(time.monotonic() - last_news + away_s * (not has_come) - STEP_S, 0) * is_first
+                        )
                         arrival = replace(arrival, missing_s=missing_s, starts_over=is_first)
                         last_news, has_come, is_first = time.monotonic(), True, False
                     yield arrival
@@ -64,7 +71,7 @@ def sent_arrivals(address: str, scratch: Path, silence_s: float, on_silence: Cal
             cause = str(error).rpartition(": ")[2]
         yield None
         time.sleep(_RETRY_S)
-    if not has_come:
+    if not (has_come or away_s):
         raise StageFailed(f"no stream came from {source.name} within {silence_s:g} s: {cause}")
     on_silence()
 

@@ -52,10 +52,12 @@ class Segment(BaseModel):
     number: int | None = None
     codecs: dict[str, str]
     """Those of the whole stream, by type."""
+    run: int = 0
+    """Which run stored it. One that was taken for dead can then overwrite nothing."""
 
     @property
     def key(self) -> str:
-        return f"segments/{self.place:06d}.ts"
+        return f"segments/{self.place:06d}-{self.run}.ts"
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,11 @@ class Recorder:
         name: str,
         audio_track: int | None = None,
         stored: Iterable[Segment] = (),
-        on_stored: Callable[[Segment, bytes], None] = lambda segment, content: None,
+        on_stored: Callable[[Segment], None] = lambda segment: None,
+        run: int = 0,
     ) -> None:
         self.store, self.name, self._audio_track, self._on_stored = store, name, audio_track, on_stored
-        self.segments = list(stored)
+        self.segments, self._run = list(stored), run
 
     @property
     def until_s(self) -> float:
@@ -116,11 +119,11 @@ class Recorder:
             end_s=round(max(lead.end_s + offset_s, self.until_s), 6),
             offset_s=round(offset_s, 6),
             number=arrival.number,
+            run=self._run,
             codecs=(_codecs(tracks) | last.codecs) if last else _codecs(tracks),
         )
-        content = _remuxed(tracks, segment, early_s)
-        self.store.put(segment.key, content)
-        self._on_stored(segment, content)
+        self.store.put(segment.key, _remuxed(tracks, segment, early_s))
+        self._on_stored(segment)
         self.segments.append(segment)
         return segment
 

@@ -34,7 +34,7 @@ from matchreel.streaming.words import Captions, Listener
 
 _BREAKS_REACH_S = 1800
 # From this reading of the loudness, Whisper listens at every step for so long.
-_SOUND_IS_UP, _SOUND_IS_UP_FOR_S = 0.4, 8
+_SOUND_IS_UP, _SOUND_IS_UP_FOR_S = 0.4, 6
 
 
 class TrailingSignals:

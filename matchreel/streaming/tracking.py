@@ -12,6 +12,8 @@ ChangeType = Literal["highlight.found", "highlight.updated", "highlight.final", 
 SETTLED: tuple[ChangeType, ...] = ("highlight.final", "highlight.retracted")
 SETTLES_AFTER_S = 100
 """From its instant: the replays, the scoreboard and the kick-off have all told what it was by then."""
+MOST_NOTICES = 50
+"""Of what went wrong on the way, this many are kept for the result."""
 _GONE_FOR_S = 40
 # A first impression often fades, so a young clip must pass the threshold by this share of what lies over it.
 _MARGIN, _MARGIN_LASTS_S = 0.25, 60

@@ -1,5 +1,6 @@
 """The commentary so far: captions as their words are said, or what Whisper hears of the last seconds."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -7,16 +8,17 @@ from typing import Any
 from matchreel.choices import WhisperSize
 from matchreel.core.languages import language_of_text
 from matchreel.signals.speech.language import LANGUAGE, Language
-from matchreel.signals.speech.voice import SPEECH
+from matchreel.signals.speech.speech_windows import WINDOW_S
+from matchreel.signals.speech.voice import SPEECH, Speech
 from matchreel.signals.speech.whisper import TRANSLATION, WHISPER, Heard
 from matchreel.signals.stage import AnyStage
 from matchreel.streaming.excerpt import KEPT_S
 from matchreel.transcripts.cues import Cue, moved_later
 
 # Whisper takes as long over a few seconds as over thirty, so it listens often only while the sound is up.
-_CALM_EVERY_S = 6
+_CALM_EVERY_S = 8
 # It hears each sentence again until this much has followed, and then its words stand.
-_SETTLED_AFTER_S, _LONGEST_HEARD_S = 6, 22
+_SETTLED_AFTER_S, _LONGEST_HEARD_S = 6, 18
 _FIRST_VOTES, _ENOUGH_CUES, _VOTE_EVERY_S = 3, 10, 90
 
 RunStage = Callable[[AnyStage, int, dict[str, Any]], Any]
@@ -70,8 +72,12 @@ class Listener:
         """The inputs of the transcript stage, on the stream's clock, or None if it is too soon to listen."""
         if now_s - self._heard_s < _CALM_EVERY_S and not is_urgent:
             return None
-        from_s, self._heard_s = max(self._from_s, int(now_s) - 2 * _LONGEST_HEARD_S), now_s
-        inputs = {SPEECH.name: self._run(SPEECH, from_s, {})}
+        from_s, self._heard_s = max(self._from_s, math.ceil(now_s) - 2 * WINDOW_S), now_s
+        speech = self._run(SPEECH, from_s, {}) if from_s < now_s else Speech([])
+        if speech.windows and now_s - from_s <= WINDOW_S:
+            # One window holds it all, so nothing is cut out: the voice detector misses words in a roar.
+            speech = Speech([[(0, now_s - from_s)]])
+        inputs: dict[str, Any] = {SPEECH.name: speech}
         is_due = self._votes.total() < _FIRST_VOTES or now_s - self._voted_s >= _VOTE_EVERY_S
         if is_due and (code := self._run(LANGUAGE, from_s, inputs).code):
             self._votes[code] += 1
@@ -90,9 +96,9 @@ class Listener:
 
 
 def _next_start_s(cues: list[Cue], from_s: int, now_s: float) -> int:
-    """The end of the last sentence that stands."""
-    unsettled = [cue for cue in cues if cue.end_s > now_s - _SETTLED_AFTER_S]
-    start_s = round(unsettled[0].start_s if unsettled else now_s - _SETTLED_AFTER_S)
+    """The end of the last sentence that stands, or later if the next window would not hold all the rest."""
+    start_s = max([from_s, *(cue.end_s for cue in cues if cue.end_s <= now_s - _SETTLED_AFTER_S)])
+    edges_s = [edge_s for cue in cues for edge_s in (cue.start_s, cue.end_s)] or [now_s - _SETTLED_AFTER_S]
     if now_s - start_s > _LONGEST_HEARD_S:
-        start_s = round(unsettled[0].end_s)
-    return min(max(start_s, from_s), int(now_s))
+        start_s = min(it for it in (*edges_s, now_s) if now_s - it <= _LONGEST_HEARD_S)
+    return min(round(start_s), int(now_s))

@@ -2,11 +2,12 @@ import click
 
 
 @click.command("worker")
-@click.option("--queue", type=click.Choice(["cpu", "gpu"], case_sensitive=False), required=True)
+@click.option("--queue", type=click.Choice(["cpu", "gpu", "live"], case_sensitive=False), required=True)
 @click.option(
     "--concurrency",
     type=click.IntRange(1),
-    help="Steps at a time. Default: 1 on gpu; on cpu, one for every two cores and at least 2.",
+    help="Steps at a time. Default: 1 on gpu; on cpu, one for every two cores and at least 2; "
+    "on live, a stream for each core and at least 3.",
 )
 @click.option(
     "--check", is_flag=True, help="Start nothing: exit with 0 if such a worker is alive on this host."

@@ -59,15 +59,24 @@ class JobPath(BaseModel):
     job_id: Id
 
 
-class _SideInputs(Body):
-    captions_id: Id | None = Field(default=None, description="An upload of captions, in place of Whisper.")
-    captions_ids: Annotated[list[Id], _OF_EACH_FILE] | None = Field(
-        default=None, description="Or one for each of the files."
-    )
+class MatchFacts(Body):
     players: Rows | None = Field(
         default=None, description="The line-up: `team`, `name`, and `number` if known."
     )
     feed: Rows | None = Field(default=None, description="Its events: `minute`, `event`, `player` and `team`.")
+
+    def line_up(self) -> tuple[Player, ...]:
+        return parse_players(_as_text(self.players), "the line-up") if self.players else ()
+
+    def feed_events(self) -> tuple[FeedEvent, ...]:
+        return parse_feed(_as_text(self.feed), "the feed") if self.feed else ()
+
+
+class _SideInputs(MatchFacts):
+    captions_id: Id | None = Field(default=None, description="An upload of captions, in place of Whisper.")
+    captions_ids: Annotated[list[Id], _OF_EACH_FILE] | None = Field(
+        default=None, description="Or one for each of the files."
+    )
 
     @model_validator(mode="after")
     def _captions_once(self) -> Self:
@@ -77,12 +86,6 @@ class _SideInputs(Body):
 
     def captions(self) -> list[str]:
         return [self.captions_id] if self.captions_id else self.captions_ids or []
-
-    def line_up(self) -> tuple[Player, ...]:
-        return parse_players(_as_text(self.players), "the line-up") if self.players else ()
-
-    def feed_events(self) -> tuple[FeedEvent, ...]:
-        return parse_feed(_as_text(self.feed), "the feed") if self.feed else ()
 
 
 def _as_text(rows: Rows) -> str:

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from matchreel_store.database import transaction
 from matchreel_store.metrics import BOUNDS
 from matchreel_store.tables.steps import IS_OPEN, QUEUES, Step
+from matchreel_store.tables.streams import Stream
 from matchreel_store.tables.upkeep import MetricBucket, Trash, Worker
 from matchreel_store.tables.webhooks import Delivery
 from matchreel_store.workers import IS_ALIVE
@@ -56,6 +57,12 @@ def _gauges(session: Session) -> Iterator[Metric]:
     overdue_s = session.scalar(select(func.extract("epoch", func.now() - func.min(Delivery.due_at))))
     meaning = "How long the oldest due webhook has waited for a worker."
     yield GaugeMetricFamily("matchreel_webhook_delay_seconds", meaning, max(0, float(overdue_s or 0)))
+    behind_s = select(func.max(Stream.received_until_s - Stream.heard_until_s)).join(
+        Step, Step.job_id == Stream.job_id
+    )
+    meaning = "How far the slowest stream's analysis is behind what has arrived."
+    delay_s = session.scalar(behind_s.where(IS_OPEN, Step.queue == "live"))
+    yield GaugeMetricFamily("matchreel_stream_delay_seconds", meaning, max(0, delay_s or 0))
     failed = session.execute(select(func.count(Trash.error))).scalar_one()
     yield GaugeMetricFamily(
         "matchreel_failed_deletions", "Deletions whose files storage still holds.", failed

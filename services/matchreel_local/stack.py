@@ -124,7 +124,7 @@ def _workers(logs: Path) -> list[Process]:
     Of four cpu slots one tenant's renders may take two, which leaves one for others' and one for jobs.
     """
     cores = get_settings().threads
-    shares = {"cpu": (4, max(1, cores // 4)), "gpu": (1, cores - cores // 4)}
+    shares = {"cpu": (4, max(1, cores // 4)), "gpu": (1, cores - cores // 4), "live": (3, 1)}
     return [
         _worker(queue, concurrency, logs, os.environ | {"MATCHREEL_THREADS": str(threads)})
         for queue, (concurrency, threads) in shares.items()

@@ -1,18 +1,21 @@
-"""Keeps webhooks and downloads from reaching the operator's own network."""
+"""Keeps webhooks, downloads and streams from reaching the operator's own network."""
 
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from typing import Any
+from urllib.parse import SplitResult, urlsplit
 
 import httpx
 
-from matchreel.errors import InvalidInput
+from matchreel.errors import InvalidInput, StageFailed
 from matchreel_store.settings import service_settings
 
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
+# Others would have a worker listen, or send from an address of the caller's choice.
+_SRT_SETTINGS = ("streamid", "passphrase", "pbkeylen", "latency")
 
 
 class InternalAddress(InvalidInput):
@@ -64,3 +67,44 @@ def check_url(text: str, field: str = "url") -> None:
         check_address(host)
     except ValueError:
         return
+
+
+def check_stream_address(text: str) -> None:
+    if text.startswith("http"):
+        check_url(text, "source")
+    else:
+        with suppress(ValueError):
+            check_address(_sender(text).hostname or "")
+
+
+def pinned(text: str, resolve: Callable[..., Any] = socket.getaddrinfo) -> str:
+    """An SRT or RTMP address, with an IP address that has passed the guard for its host: ffmpeg dials it."""
+    parts = _sender(text)
+    try:
+        addresses = [found[4][0] for found in resolve(parts.hostname, None, type=socket.SOCK_DGRAM)]
+    except OSError as error:
+        raise StageFailed(f"the name {parts.hostname} cannot be resolved") from error
+    for address in addresses:
+        check_address(address)
+    address = min(addresses, key=lambda it: ":" in it)
+    host = f"[{address}]" if ":" in address else address
+    return parts._replace(netloc=f"{host}:{parts.port or 1935}").geturl()
+
+
+def _sender(text: str) -> SplitResult:
+    try:
+        parts = urlsplit(text, allow_fragments=False)
+        has_port = parts.port or (parts.port is None and parts.scheme == "rtmp")
+        is_whole = has_port and parts.hostname and parts.hostname.encode("idna") and parts.username is None
+    except ValueError:
+        is_whole = False
+    if not is_whole:
+        raise InvalidInput(
+            "source: give an address like srt://example.com:9000 or rtmp://example.com/live/key"
+        )
+    names = {setting.partition("=")[0] for setting in parts.query.split("&") if setting != "mode=caller"}
+    if parts.scheme == "srt" and names - {"", *_SRT_SETTINGS}:
+        raise InvalidInput(
+            f"source: the service calls an SRT sender, and takes only {', '.join(_SRT_SETTINGS)}"
+        )
+    return parts

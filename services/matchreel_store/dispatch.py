@@ -6,7 +6,7 @@ ahead of the second job of any.
 
 That is fair only while steps are short. A render, a training or a download from a slow server can hold its
 slot for an hour, so these stand in no line: they are sent one for each slot that they may use, to one tenant
-after another.
+after another. A stream has a queue of its own, and is sent at once.
 """
 
 from collections import Counter
@@ -62,7 +62,7 @@ def dispatch(tenant_id: str) -> None:
     """Sends what is ready. It never fails its caller: the sweep sends whatever this could not."""
     try:
         with transaction() as session:
-            steps = _take_head_of_line(session, tenant_id)
+            steps = _take_streams(session, tenant_id) + _take_head_of_line(session, tenant_id)
             if session.scalar(
                 select(exists().where(Step.tenant_id == tenant_id, IS_OPEN, _IS_LONG, IS_UNSENT))
             ):
@@ -73,10 +73,22 @@ def dispatch(tenant_id: str) -> None:
         log.warning("steps are left for the sweep to send", tenant_id=tenant_id, reason=repr(error))
 
 
+def _take_streams(session: Session, tenant_id: str) -> list[Step]:
+    unsent = select(Step, func.now()).where(
+        Step.tenant_id == tenant_id, IS_OPEN, IS_UNSENT, Step.queue == "live"
+    )
+    steps = []
+    for step, now in session.execute(unsent.with_for_update(skip_locked=True)):
+        # One that is being taken up goes ahead of those that have not begun.
+        step.sent_at, step.message_priority = now, MESSAGE_PRIORITIES[not step.attempts]
+        steps.append(step)
+    return steps
+
+
 def _take_head_of_line(session: Session, tenant_id: str) -> list[Step]:
     line = (
         select(Step.subject_id, Step.priority)
-        .where(Step.tenant_id == tenant_id, IS_OPEN, ~_IS_LONG)
+        .where(Step.tenant_id == tenant_id, IS_OPEN, ~_IS_LONG, Step.queue != "live")
         .distinct()
         .order_by(Step.priority.desc(), Step.subject_id)
         .limit(service_settings().jobs_at_once)

@@ -1,5 +1,7 @@
 """All that follows from the end of a job, a render or a training, in the transaction that records it."""
 
+from collections.abc import Callable
+
 from sqlalchemy.orm import Session
 
 from matchreel.results import Analysis
@@ -15,8 +17,10 @@ from matchreel_store.tables.steps import Step
 from matchreel_store.usage import add_usage
 
 
-def record_success(session: Session, job: Job, analysis: Analysis) -> None:
-    """The caller holds the job's lock, and has stored its bulk."""
+def record_success(
+    session: Session, job: Job, analysis: Analysis, on_result: Callable[[], None] = lambda: None
+) -> None:
+    """The caller holds the job's lock, and has stored its bulk. `on_result` comes before its outputs."""
     result = analysis.result
     store_highlights(session, job, result)
     # The row is whole only with all of these, and the job's webhook should list its renders.
@@ -24,8 +28,12 @@ def record_success(session: Session, job: Job, analysis: Analysis) -> None:
     job.summary = result.model_dump(mode="json", exclude={"highlights"})
     job.highlight_count = len(result.highlights)
     index_job(session, job, analysis.transcript)
+    on_result()
     outputs.order_outputs(session, job)
     job_state.finish(session, job, "succeeded")
+    if "live" in job.stage_s:
+        add_usage(session, job.tenant_id, live_s=result.duration_s)
+        return
     record_metric(session, "real_time_factor", value=sum(job.stage_s.values()) / max(result.duration_s, 1))
     add_usage(session, job.tenant_id, analysed_s=result.duration_s)
 

@@ -101,7 +101,11 @@ def _check(job: Job, row: Feedback) -> None:
         raise InvalidInput("only a detected highlight can be rejected: delete one that was added")
     if row.end_s > duration_s + 0.001:  # A highlight's times are rounded.
         raise InvalidInput(f"end_s is past the recording's end, at {duration_s:g} s")
-    if not min(SHORTEST_S, duration_s) <= row.end_s - row.start_s <= LONGEST_S:
+    check_length(row.start_s, row.end_s, min(SHORTEST_S, duration_s))
+
+
+def check_length(start_s: float, end_s: float, least_s: float = SHORTEST_S) -> None:
+    if not least_s <= end_s - start_s <= LONGEST_S:
         raise InvalidInput(f"end_s must be {SHORTEST_S:g} to {LONGEST_S} s after start_s")
 
 

@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 from redis import RedisError
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from matchreel.errors import MatchreelError
 from matchreel_store.broker import redis
 from matchreel_store.database import transaction
 from matchreel_store.objects import objects
 from matchreel_store.schema import check_schema
-from matchreel_store.tables.steps import QUEUES
+from matchreel_store.tables.steps import IS_OPEN, QUEUES, Step
 from matchreel_store.tables.upkeep import Trash, Worker
 from matchreel_store.workers import IS_ALIVE
 
@@ -54,7 +54,9 @@ def _deletion_check() -> str:
 def _worker_checks() -> dict[str, str]:
     with transaction() as session:
         workers = session.scalars(select(Worker).where(IS_ALIVE)).all()
-    served = {worker.queue for worker in workers}
+        has_streams = session.scalar(select(exists().where(IS_OPEN, Step.queue == "live")))
+    # An installation that takes no streams needs no worker for them.
+    served = {worker.queue for worker in workers} | (set() if has_streams else {"live"})
     missing = ", ".join(sorted({name for worker in workers for name in worker.missing_weights}))
     return {
         **{

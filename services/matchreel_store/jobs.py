@@ -15,7 +15,7 @@ from matchreel.signals.prepare import check_files
 from matchreel.signals.registry import check_signals
 from matchreel_store import job_state
 from matchreel_store.dispatch import dispatch_after_commit
-from matchreel_store.errors import Conflict, QueueFull
+from matchreel_store.errors import Conflict, QueueFull, UploadIncomplete
 from matchreel_store.logs import log
 from matchreel_store.orders import Output
 from matchreel_store.outputs import waiting_outputs
@@ -27,7 +27,26 @@ from matchreel_store.tables.tenants import Model
 from matchreel_store.tables.uploads import Upload
 
 
-def create_job(
+def create_job(session: Session, uploads: Sequence[Upload], options: Options, **fields: Any) -> Job:
+    """`fields` are those of `add_job`."""
+    job = add_job(session, uploads, options, **fields)
+    for place, file in enumerate(uploads):
+        if file.object_key is None:
+            if file.origin is None:
+                raise UploadIncomplete(f"upload {file.id} is the recording of a stream that has not ended")
+            stage = "download" if is_url(file.origin) else "fetch"
+            chunk = place if uploads[1:] else None
+            add_step(
+                session, job, "fetch", stage=stage, chunk=chunk, queue="cpu", phase=job_state.FETCH_PHASE
+            )
+    add_step(
+        session, job, "analyse", stage=FIRST_STEP.stage, queue=FIRST_STEP.queue, phase=job_state.PREPARE_PHASE
+    )
+    set_going(session, job)
+    return job
+
+
+def add_job(
     session: Session,
     uploads: Sequence[Upload],
     options: Options,
@@ -69,17 +88,6 @@ def create_job(
     )
     session.add(job)
     session.flush()
-    for place, file in enumerate(uploads):
-        if file.object_key is None:
-            stage = "download" if is_url(file.origin) else "fetch"
-            chunk = place if later_ids else None
-            add_step(
-                session, job, "fetch", stage=stage, chunk=chunk, queue="cpu", phase=job_state.FETCH_PHASE
-            )
-    add_step(
-        session, job, "analyse", stage=FIRST_STEP.stage, queue=FIRST_STEP.queue, phase=job_state.PREPARE_PHASE
-    )
-    _set_going(session, job)
     return job
 
 
@@ -108,7 +116,7 @@ def retry_job(session: Session, job: Job) -> None:
         stopped.values(state="waiting", faults=0, outages=0, progress=0, sent_at=None, finished_at=None)
     )
     job.state, job.stage, job.error, job.finished_at = "queued", None, None, None
-    _set_going(session, job)
+    set_going(session, job)
 
 
 def start_over(session: Session, job: Job) -> None:
@@ -120,7 +128,7 @@ def start_over(session: Session, job: Job) -> None:
     dispatch_after_commit(session, job.tenant_id)
 
 
-def _set_going(session: Session, job: Job) -> None:
+def set_going(session: Session, job: Job) -> None:
     job_state.open_next_phase(session, job)
     dispatch_after_commit(session, job.tenant_id)
     log.info("job queued", job_id=job.id, tenant_id=job.tenant_id)

@@ -10,6 +10,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from matchreel.errors import DiskFull
 from matchreel_store import job_state
 from matchreel_store.database import transaction
 from matchreel_store.endings import work_ended
@@ -22,7 +23,7 @@ from matchreel_store.tables.steps import Step
 
 Record = Callable[[Session], None]
 
-_LONGEST_PAUSE_S = 20
+_LONGEST_PAUSE_S, _LONGEST_STREAM_PAUSE_S = 20, 2
 # An outage of storage is not the step's fault, and gets its own, far larger allowance: two hours or more.
 _MAX_OUTAGES = 360
 
@@ -52,6 +53,11 @@ def renew(held: Step, progress: float) -> bool:
             job.stage = held.stage
             job_state.show_progress(session, job)
         return step is not None
+
+
+def is_held(session: Session, held: Step) -> bool:
+    """For a step that records as it goes. It then stays the caller's to the end of the transaction."""
+    return _lock_held(session, held)[0] is not None
 
 
 def complete(held: Step, record: Record | None) -> bool:
@@ -108,13 +114,16 @@ def expire_leases() -> None:
 
 
 def _retry_or_give_up(session: Session, step: Step, job: Job | None, failure: Failure) -> None:
-    if failure.code == StorageUnavailable.code:
+    # A stream goes on without us, so it is tried again sooner, and outlasts a full disk too.
+    is_stream = step.queue == "live"
+    if failure.code == StorageUnavailable.code or (is_stream and failure.code == DiskFull.code):
         step.outages += 1
     else:
         step.faults += 1
     step.error = failure.model_dump()
     if failure.retryable and step.faults < service_settings().max_faults and step.outages < _MAX_OUTAGES:
-        _make_ready(step, pause_s=min(2 ** (step.faults + step.outages - 1), _LONGEST_PAUSE_S))
+        longest_s = _LONGEST_STREAM_PAUSE_S if is_stream else _LONGEST_PAUSE_S
+        _make_ready(step, pause_s=min(2 ** (step.faults + step.outages - 1), longest_s))
     else:
         step.state, step.leased_until, step.finished_at = "failed", None, job_state.now(session)
         if job:

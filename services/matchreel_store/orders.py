@@ -9,7 +9,8 @@ from matchreel.exports import FormatName
 from matchreel.exports.recording import parse_rate
 from matchreel.render.options import MOST_WEIGHTS, ReelOptions, Style
 from matchreel.render.selection import check_reel
-from matchreel.render.verdicts import cuts_to_clip, cuts_to_show
+from matchreel.render.verdicts import Verdict, cuts_to_clip, cuts_to_show
+from matchreel.results import Result
 from matchreel_store import feedback
 from matchreel_store.renders import Order, RenderOutput, reel_name
 from matchreel_store.results import read_result
@@ -100,6 +101,17 @@ def order_for(
     """Fixes the feedback as it stands, and refuses what would be empty. `reel` is what an export is of."""
     result = read_result(session, job)
     verdicts = feedback.verdicts_of(session, job) if request.use_feedback else []
+    return order_from(session, job, request, result, verdicts, reel)
+
+
+def order_from(
+    session: Session,
+    job: Job,
+    request: NewReel | NewClips | ExportOptions,
+    result: Result,
+    verdicts: list[Verdict],
+    reel: Render | None = None,
+) -> Order:
     order = Order(options=options_of(request), verdicts=verdicts, follows_feedback=request.use_feedback)
     match request:
         case NewReel():

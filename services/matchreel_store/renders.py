@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from matchreel.render.cuts import Cut
 from matchreel.render.verdicts import Verdict
+from matchreel.results import Result
 from matchreel_store.deletion import discard
 from matchreel_store.dispatch import enqueue
 from matchreel_store.errors import QueueFull
@@ -27,6 +28,7 @@ class Order(BaseModel):
     follows_feedback: bool | None = Field(default=None, description="0.2.0 did not say.")
     reel: list[Cut] | None = Field(default=None, description="The cuts that an export is of.")
     reel_name: str = Field(default="reel", description="What tells that reel from the job's others.")
+    so_far: Result | None = Field(default=None, description="A running stream's highlights, as they stood.")
 
 
 class StoredFile(BaseModel):
@@ -52,7 +54,8 @@ def reel_name(render: Render) -> str:
 
 def order_render(session: Session, job: Job, kind: RenderKind, order: Order) -> Render:
     """The caller holds the job's lock."""
-    require_result(job)
+    if order.so_far is None:
+        require_result(job)
     unfinished = select(func.count()).where(Step.tenant_id == job.tenant_id, IS_OPEN, Step.task == "render")
     if session.execute(unfinished).scalar_one() >= MOST_UNFINISHED:
         raise QueueFull(f"this tenant has {MOST_UNFINISHED:,} unfinished renders, which is the limit")

@@ -36,6 +36,7 @@ class ServiceSettings(BaseSettings):
 
     max_upload_bytes: PositiveInt = 10**12
     max_queued_jobs: PositiveInt = 10_000
+    max_live_streams: PositiveInt = 4
     requests_per_minute: PositiveInt = 12_000
     jobs_at_once: PositiveInt = 64
     retention_days: PositiveFloat | None = None

@@ -137,7 +137,7 @@ def test_a_stream_ends_at_the_limit_of_its_length(match, tmp_path, monkeypatch):
     stream = matchreel.live(tmp_path / "play.m3u8", **LOUD)
     assert not list(stream)
     assert stream.analysis.result.duration_s == pytest.approx(4, abs=0.2)
-    assert "ended at the limit" in stream.analysis.result.warnings[0]
+    assert "longer than the limit" in stream.analysis.result.warnings[0]
 
 
 def test_a_stream_that_never_comes_names_the_cause_and_leaves_nothing(tmp_path):

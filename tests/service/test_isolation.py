@@ -11,6 +11,9 @@ from matchreel_store.tables.publishing import Training
 from matchreel_store.tables.steps import Step
 
 BODIES = {
+    "create_catch_up_reel": {"seconds": 20},
+    "post_events": {"events": [{"minute": 1, "event": "goal"}]},
+    "post_chat": {"messages": [{"text": "Mine now"}]},
     "change_model": {"is_default": True},
     "create_reel": {"seconds": 20},
     "create_export": {"format": "csv"},
@@ -46,7 +49,11 @@ def owner(service, crowd):
         session.add(step := Step(tenant_id=owner.tenant_id, subject_id="trn_own", **work))
         session.flush()
         session.add(Training(id="trn_own", tenant_id=owner.tenant_id, sport="general", step_id=step.id))
+    stream = owner.ok("POST", "/streams", source=receiver.url)
+    owner.ok("POST", f"/streams/{stream['id']}/stop")  # No worker serves it.
     owner.ids = {
+        "stream_id": stream["id"],
+        "highlight_id": "h1",
         "number": "1",
         "training_id": "trn_own",
         "render_id": owner.ok("POST", f"/jobs/{job['id']}/exports", **BODIES["create_export"])["id"],

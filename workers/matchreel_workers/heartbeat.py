@@ -22,10 +22,10 @@ class Stopped(Exception):
 
 
 class Heartbeat:
-    def __init__(self, step: Step) -> None:
-        self._step = step
+    def __init__(self, step: Step, timeout_s: float | None = None) -> None:
+        self._step, self._timeout_s = step, timeout_s or service_settings().step_timeout_s
         self._fraction = 0.0
-        self._deadline = time.monotonic() + service_settings().step_timeout_s
+        self._deadline = time.monotonic() + self._timeout_s
         self._lost = threading.Event()
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -56,7 +56,7 @@ class Heartbeat:
 
     def _beat(self) -> None:
         if time.monotonic() > self._deadline:
-            message = f"the step took over {service_settings().step_timeout_s:g} s, which is the limit"
+            message = f"the step took over {self._timeout_s:g} s, which is the limit"
             late = Failure(code=TimedOut.code, stage=self._step.stage, message=message, retryable=True)
             leases.fail(self._step, late)
         if not leases.renew(self._step, self._fraction):

@@ -22,7 +22,7 @@ def run_worker(queue: str, concurrency: int | None) -> None:
     service_settings().required("database_url")
     objects()
     cores = get_settings().threads
-    concurrency = concurrency or (1 if queue == "gpu" else max(2, cores // 2))
+    concurrency = concurrency or {"gpu": 1, "live": max(3, cores)}.get(queue, max(2, cores // 2))
     os.environ.setdefault("MATCHREEL_THREADS", str(max(1, cores // concurrency)))
     os.environ.update(child_settings(queue) | dict(os.environ))
 

@@ -22,8 +22,8 @@ from matchreel_store.uploads import read_small_upload
 
 
 def source_of(upload: Upload) -> Source:
-    assert upload.object_key
-    locate = partial(objects().location, upload.object_key)
+    """That of a stream has a name, but nothing to read until the stream ends."""
+    locate = partial(objects().location, upload.object_key or upload.incoming_key)
     return Source(locate(), upload.filename, renew=locate)
 
 

@@ -39,17 +39,19 @@ class StepFailed(Exception):
     """Shows in Flower. Postgres has the record, and decides on a retry."""
 
 
-def step_task(name: str) -> Callable[[Handler], Any]:
+def step_task(name: str, timeout_s: float | None = None) -> Callable[[Handler], Any]:
     """The handler may run more than once. The Record that it returns commits once, with the step's end."""
 
+    limit = {"time_limit": timeout_s + 60} if timeout_s else {}
+
     def register(handler: Handler) -> Any:
-        @shared_task(name=f"matchreel.{name}", bind=True, throws=(StepFailed,))
+        @shared_task(name=f"matchreel.{name}", bind=True, throws=(StepFailed,), **limit)
         def task(self: Task, subject: str, chunk: int | None, step: int) -> str:
             held = _patiently(lambda: leases.claim(step, self.request.hostname))
             if held is None:
                 return "skipped: not waiting to run"
             with bound_contextvars(job_id=held.job_id, stage=held.stage, chunk=chunk, attempt=held.attempts):
-                return _run(handler, held)
+                return _run(handler, held, timeout_s)
 
         return task
 
@@ -62,9 +64,9 @@ def advance(subject: str, tenant: str) -> None:
     dispatch(tenant)
 
 
-def _run(handler: Handler, step: Step) -> str:
+def _run(handler: Handler, step: Step, timeout_s: float | None) -> str:
     log.info("step started")
-    with Heartbeat(step) as heartbeat:
+    with Heartbeat(step, timeout_s) as heartbeat:
         try:
             with scratch_folder() as scratch:
                 record = handler(Work(step, heartbeat.progress, scratch))

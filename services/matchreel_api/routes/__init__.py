@@ -13,6 +13,7 @@ from matchreel_api.routes import (
     review_page,
     s3_events,
     search,
+    streams,
     tenant,
     trainings,
     uploads,
@@ -22,6 +23,7 @@ from matchreel_api.routes import (
 BLUEPRINTS: list[Blueprint] = [
     uploads.api,
     jobs.api,
+    streams.api,
     results.api,
     search.api,
     renders.api,

@@ -12,7 +12,7 @@ from matchreel.options import Options
 from matchreel_api.access import needs
 from matchreel_api.job_requests import BUILT_IN_MODEL, DEFAULT_MODEL, JobPath, JobQuery, NewJob, Rerun
 from matchreel_api.routing import Page, api_blueprint, db, no_content, own, own_page, reply, tenant_id
-from matchreel_store import deletion, jobs
+from matchreel_store import deletion, jobs, streams
 from matchreel_store.database import read_row
 from matchreel_store.errors import Failure, NotFound
 from matchreel_store.grants import upload_from
@@ -22,6 +22,7 @@ from matchreel_store.outputs import check_outputs, outputs_of
 from matchreel_store.settings import check_whisper_size
 from matchreel_store.tables.jobs import UNFINISHED, Job
 from matchreel_store.tables.steps import Step, StepState
+from matchreel_store.tables.streams import Stream
 from matchreel_store.tables.tenants import Model
 from matchreel_store.tables.uploads import Upload
 from matchreel_store.uploads import whole_upload, whole_uploads
@@ -64,6 +65,14 @@ def _model(model_id: str | None, options: Options) -> Model | None:
     return None if model_id == BUILT_IN_MODEL else own(Model, model_id, lock=True)
 
 
+def model_and_options(model_id: str | None, options: Options) -> tuple[Model | None, Options]:
+    """As with `detect --model`, a model brings its sport where the job names none."""
+    check_whisper_size(options)
+    model = _model(model_id, options)
+    models = Models(Bundle(Card.model_validate(model.card), {}) if model else None)
+    return model, with_models_sport(options, models)
+
+
 def _side_file(upload_id: str | None) -> str | None:
     return upload_id and whole_upload(db(), tenant_id(), upload_id).id
 
@@ -82,15 +91,12 @@ def _match_files(body: NewJob) -> list[Upload]:
 @needs("submit")
 def create_job(body: NewJob) -> Response:
     """Create a job"""
-    check_whisper_size(body.options)
     files = _match_files(body)
-    model = _model(body.model_id, body.options)
-    # As with `detect --model`, a model brings its sport where the job names none.
-    models = Models(Bundle(Card.model_validate(model.card), {}) if model else None)
+    model, options = model_and_options(body.model_id, body.options)
     job = jobs.create_job(
         db(),
         files,
-        with_models_sport(body.options, models),
+        options,
         captions_ids=_captions(body),
         chat_id=_side_file(body.chat_id),
         players=body.line_up(),
@@ -155,6 +161,8 @@ def cancel_job(path: JobPath) -> Response:
 def retry_job(path: JobPath) -> Response:
     """Retry a failed or canceled job, from the step where it stopped"""
     job = own(Job, path.job_id, lock=True)
+    if job.state not in UNFINISHED and db().scalar(select(Stream.id).filter_by(job_id=job.id)):
+        streams.check_room_for_stream(db(), job.tenant_id)
     jobs.retry_job(db(), job)
     return _accepted(job)
 

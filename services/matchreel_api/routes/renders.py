@@ -69,7 +69,7 @@ class RenderPage(Page[RenderView]):
 def _view(render: Render, verdicts: list[Verdict] | None = None) -> RenderView:
     made = RenderOutput.model_validate(render.made or {"files": []})
     order = Order.model_validate(render.order)
-    follows = bool(order.follows_feedback or order.verdicts) and order.reel is None
+    follows = bool(order.follows_feedback or order.verdicts) and order.reel is None and not order.so_far
     if follows and verdicts is None:
         verdicts = feedback.verdicts_of(db(), own(Job, render.job_id))
     about = {"job_id": render.job_id, "kind": render.kind, "options": render.order["options"]}
@@ -88,7 +88,7 @@ def _file_view(file: StoredFile) -> FileView:
     return FileView(**file.model_dump(exclude={"download_name"}), download_name=saved_as, url=url)
 
 
-def _accepted(render: Render) -> Response:
+def accepted_render(render: Render) -> Response:
     return reply(_view(render), 202, location=f"/v1/renders/{render.id}")
 
 
@@ -103,7 +103,7 @@ def _recorded_job(path: JobPath) -> Job:
 def create_reel(path: JobPath, body: NewReel) -> Response:
     """Make a reel"""
     job = _recorded_job(path)
-    return _accepted(renders.order_render(db(), job, "reel", order_for(db(), job, body)))
+    return accepted_render(renders.order_render(db(), job, "reel", order_for(db(), job, body)))
 
 
 @api.post("/jobs/<job_id>/clips", responses={202: RenderView})
@@ -111,7 +111,7 @@ def create_reel(path: JobPath, body: NewReel) -> Response:
 def create_clips(path: JobPath, body: NewClips) -> Response:
     """Make a clip and a thumbnail of each highlight"""
     job = _recorded_job(path)
-    return _accepted(renders.order_render(db(), job, "clips", order_for(db(), job, body)))
+    return accepted_render(renders.order_render(db(), job, "clips", order_for(db(), job, body)))
 
 
 @api.post("/jobs/<job_id>/exports", responses={202: RenderView})
@@ -120,7 +120,7 @@ def create_export(path: JobPath, body: NewExport) -> Response:
     """Export an edit list, chapters or CSV"""
     job = own(Job, path.job_id, lock=True)
     reel = _made_reel(body.reel_id, job) if body.reel_id else None
-    return _accepted(renders.order_render(db(), job, "export", order_for(db(), job, body, reel)))
+    return accepted_render(renders.order_render(db(), job, "export", order_for(db(), job, body, reel)))
 
 
 def _made_reel(reel_id: str, job: Job) -> Render:
@@ -137,7 +137,7 @@ def _made_reel(reel_id: str, job: Job) -> Render:
 def create_thumbnails(path: JobPath) -> Response:
     """Make a small picture of each highlight
     Asking again gives the same render, unless it failed."""
-    return _accepted(renders.order_once(db(), _recorded_job(path), "thumbnails"))
+    return accepted_render(renders.order_once(db(), _recorded_job(path), "thumbnails"))
 
 
 @api.post("/jobs/<job_id>/preview", responses={202: RenderView})
@@ -145,7 +145,7 @@ def create_thumbnails(path: JobPath) -> Response:
 def create_preview(path: JobPath) -> Response:
     """Get the recording in a form that browsers play
     That is the upload itself where it can be, or else a small copy. Asking again gives the same render."""
-    return _accepted(renders.order_once(db(), _recorded_job(path), "preview"))
+    return accepted_render(renders.order_once(db(), _recorded_job(path), "preview"))
 
 
 @api.get("/jobs/<job_id>/renders", responses={200: RenderPage})

@@ -1,5 +1,15 @@
 """Every table module is listed here, so that migrations see it."""
 
-from matchreel_store.tables import jobs, publishing, search, steps, tenants, upkeep, uploads, webhooks
+from matchreel_store.tables import (
+    jobs,
+    publishing,
+    search,
+    steps,
+    streams,
+    tenants,
+    upkeep,
+    uploads,
+    webhooks,
+)
 
-__all__ = ["jobs", "publishing", "search", "steps", "tenants", "upkeep", "uploads", "webhooks"]
+__all__ = ["jobs", "publishing", "search", "steps", "streams", "tenants", "upkeep", "uploads", "webhooks"]

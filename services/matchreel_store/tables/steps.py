@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from matchreel_store.tables.base import Table, one_of
 
 StepState = Literal["waiting", "ready", "running", "done", "failed", "canceled"]
-QUEUES = ("cpu", "gpu")
+QUEUES = ("cpu", "gpu", "live")
 # Literal SQL, since the planner uses a partial index only for a condition that it can read.
 IS_OPEN = text("steps.state IN ('ready', 'running')")
 

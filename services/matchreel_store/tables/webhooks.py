@@ -15,6 +15,10 @@ EventType = Literal[
     "render.failed",
     "training.succeeded",
     "training.failed",
+    "highlight.found",
+    "highlight.updated",
+    "highlight.final",
+    "highlight.retracted",
 ]
 DeliveryState = Literal["pending", "delivered", "failed"]
 

@@ -4,7 +4,7 @@ from celery import signals
 
 from matchreel_store.logs import log_as_json
 
-TASK_MODULES = [f"{__name__}.{module}" for module in ("analyse", "fetch", "render", "train")]
+TASK_MODULES = [f"{__name__}.{module}" for module in ("analyse", "fetch", "render", "stream", "train")]
 
 
 @signals.setup_logging.connect

@@ -29,6 +29,7 @@ from matchreel_store.tables.publishing import Render
 from matchreel_store.tables.uploads import Upload
 from matchreel_workers.pipeline_job import source_of
 from matchreel_workers.step_task import Work, step_task
+from matchreel_workers.stored_stream import stream_so_far
 
 _THUMBNAIL_RESOLUTION = 216
 # Two of these and the rest of a name must fit the 255 bytes that file systems allow.
@@ -43,11 +44,13 @@ class _Assignment:
     analysis: Analysis
     uploads: list[Upload]
     work: Work
+    footage_so_far: Source | None = None
+    """Of a stream that has no recording yet."""
     share_done: float = 0
 
     @property
     def source(self) -> list[Source]:
-        return list(map(source_of, self.uploads))
+        return [self.footage_so_far] if self.footage_so_far else list(map(source_of, self.uploads))
 
     def progress(self, share: float) -> None:
         self.share_done = share
@@ -174,8 +177,10 @@ def render(work: Work) -> Record:
         row = Render.find(session, work.step.tenant_id, work.step.subject_id)
         job = Job.find(session, row.tenant_id, row.job_id)
         uploads = [Upload.find(session, job.tenant_id, upload_id) for upload_id in job.upload_ids]
-        analysis = read_analysis(session, job)
-    output = _RENDERERS[row.kind](_Assignment(row, Order.model_validate(row.order), analysis, uploads, work))
+        order = Order.model_validate(row.order)
+        stored = None if order.so_far else read_analysis(session, job)
+    analysis, footage = (stored, None) if stored else stream_so_far(job, order, work.scratch)
+    output = _RENDERERS[row.kind](_Assignment(row, order, analysis, uploads, work, footage))
 
     def record(session: Session) -> None:
         session.get_one(Render, row.id).made = output.model_dump(mode="json")
