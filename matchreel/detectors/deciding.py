@@ -10,6 +10,7 @@ from matchreel.detectors.della_santa import DellaSanta
 from matchreel.detectors.feed import apply_feed
 from matchreel.detectors.fusion import WeightedSum
 from matchreel.detectors.joins import clips_by_file, past_joins
+from matchreel.detectors.look_for import LookFor
 from matchreel.detectors.rescoring import Rescoring
 from matchreel.detectors.scoring_events import apply_scoreboard
 from matchreel.errors import InvalidInput
@@ -19,6 +20,7 @@ from matchreel.options import Options
 from matchreel.recipes import RECIPES
 from matchreel.signals.chat import CHAT
 from matchreel.signals.registry import SIGNALS, check_signals
+from matchreel.signals.text.keywords import KEYWORDS
 from matchreel.signals.text.zero_shot import ZERO_SHOT
 from matchreel.sports import named_sport
 
@@ -48,7 +50,8 @@ def choose_detector(options: Options, models: Models) -> Detector:
     if options.look_for:
         # What is trained finds what its labels marked, so it cannot look for something else.
         untrained = (name for name in signals if SIGNALS[name].output is not Proposals)
-        return WeightedSum((*untrained, ZERO_SHOT.name), sport, options.look_for)
+        wanted = (*untrained, KEYWORDS.name, ZERO_SHOT.name)
+        return LookFor(wanted, sport, options.look_for, options.threshold)
     default = Rescoring(WeightedSum(signals, sport))
     return learned.Learned(models, default) if models.has(learned.PART) else default
 

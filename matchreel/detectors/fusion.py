@@ -1,4 +1,4 @@
-"""The default detector: adds up the signals' evidence, and finds the peaks over a threshold."""
+"""Adds up the signals' evidence, and finds the peaks over a threshold."""
 
 import math
 from dataclasses import dataclass
@@ -18,20 +18,9 @@ from matchreel.sports import Sport
 class WeightedSum:
     signals: tuple[str, ...]
     sport: Sport
-    look_for: tuple[str, ...] = ()
-    """With any, it is a search: for these moments in place of the sport's highlights."""
-
-    @property
-    def takes_scoreboard(self) -> bool:
-        return not self.look_for
 
     def detect(self, evidence: Evidence) -> Detection:
         parts = weighted_log_odds(evidence)
-        if self.look_for and ZERO_SHOT.name in parts:
-            parts = _led_by_words(parts, evidence)
-        return self.detect_from(parts, evidence)
-
-    def detect_from(self, parts: LogOdds, evidence: Evidence) -> Detection:
         total = sum(parts.values(), np.zeros(math.ceil(evidence.duration_s)))
         picture_alone = all(SIGNALS[signal].reads == "picture" for signal in parts)
         prior = FUSION.prior_of_picture_alone if picture_alone else FUSION.prior
@@ -63,12 +52,11 @@ class WeightedSum:
         )
 
     def _event(self, second: int, evidence: Evidence) -> str | None:
-        names = self.look_for or tuple(self.sport.events)
+        names = tuple(self.sport.events)
         if ZERO_SHOT.name not in evidence.series or not names:
             return None
         heard = evidence.series[ZERO_SHOT.name]["events"][second : second + 2 * FUSION.reaction_s].max(axis=0)
-        is_sure = heard.max() > (FUSION.sure_of_wish if self.look_for else FUSION.sure_of_event)
-        return names[heard.argmax()] if is_sure else None
+        return names[heard.argmax()] if heard.max() > FUSION.sure_of_event else None
 
 
 def _own_clip_s(second: int, parts: LogOdds) -> int | None:
@@ -83,10 +71,3 @@ def _is_shoulder(second: int, score: Floats, parts: LogOdds) -> bool:
         bool(_own_clip_s(second, parts))
         and score[max(second - reach, 0) : second + reach + 1].max() > score[second]
     )
-
-
-def _led_by_words(parts: LogOdds, evidence: Evidence) -> LogOdds:
-    """Only the words can tell a wished-for moment, so the other signals merely rank and place it."""
-    words = log_odds(evidence.series[ZERO_SHOT.name]["score"]) / 2
-    others = {signal: np.tanh(part) / (2 * len(parts)) for signal, part in parts.items()}
-    return others | {ZERO_SHOT.name: words}

@@ -35,7 +35,6 @@ class FusionParameters:
     reaction_s: int = 5
     longest_reaction_s: int = 25
     sure_of_event: float = 0.97
-    sure_of_wish: float = 0.5
 
     # Roars, which set an event's instant.
     roars_apart_s: int = 8
@@ -55,6 +54,18 @@ class FusionParameters:
     told_apart_s: float = 600
     """Where the words find events more seldom, that bar sinks towards the sum's own threshold."""
     same_moment_s: int = 25
+
+
+@dataclass(frozen=True)
+class LookingParameters:
+    """For `--look-for`. Set by judgement."""
+
+    said_after_s: float = 3
+    ranking_share: float = 0.5
+    """How much of a match's lead over even odds hangs on the excitement around it."""
+    most_share: float = 0.2
+    always_worth_s: float = 90
+    """One wish's clips may take that share of a recording, or else this long."""
 
 
 @dataclass(frozen=True)
@@ -101,4 +112,5 @@ class ScoringParameters:
 
 
 FUSION = FusionParameters()
+LOOKING = LookingParameters()
 SCORING = ScoringParameters()

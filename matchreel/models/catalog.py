@@ -15,6 +15,7 @@ from matchreel.settings import get_settings
 YAMNET_FILE = "yamnet.tflite"
 YAMNET_URL = "https://tfhub.dev/google/lite-model/yamnet/classification/tflite/1?lite-format=tflite"
 YAMNET_SHA256 = "10c95ea3eb9a7bb4cb8bddf6feb023250381008177ac162ce169694d05c317de"
+SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 BACKBONE = "timm/resnet18.a1_in1k"
 
 _CPU_WHISPER: dict[Speed, WhisperSize] = {"fast": "tiny", "balanced": "base", "accurate": "small"}
@@ -95,7 +96,7 @@ def weights_for(options: Options, device: str) -> dict[str, Callable[[], Path]]:
         **{f"whisper-{size}": partial(whisper_folder, size, thorough=True) for size in sizes},
         **{
             hub.folder_name(repository): partial(hub.hub_folder, repository, thorough=True)
-            for repository in (zero_shot_repository(options), BACKBONE)
+            for repository in (zero_shot_repository(options), SENTENCE_ENCODER, BACKBONE)
         },
     }
 

@@ -1,10 +1,13 @@
 """The zero-shot model: how well a text bears out a statement."""
 
+import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import logging
 
@@ -45,6 +48,13 @@ def entailment(repository: str, texts: list[str], statements: list[str], on_prog
     by_length = sorted(range(len(pairs)), key=lambda place: sum(map(len, pairs[place])))
     logits[by_length] = in_batches(score, by_length, _BATCH_PAIRS[torch_device()])
     return (logits[:, 0] - logits[:, 1]).reshape(len(texts), len(statements))
+
+
+@lru_cache(maxsize=1)
+def rarity_in(repository: str) -> Callable[[str], float]:
+    """A word's place in the model's vocabulary, which heeds case and is in order of frequency."""
+    tokenizer = Tokenizer.from_file(str(hub_folder(repository) / "tokenizer.json"))
+    return lambda word: tokenizer.token_to_id(f"\u2581{word}") or math.inf
 
 
 @lru_cache(maxsize=1)

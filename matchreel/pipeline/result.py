@@ -32,7 +32,6 @@ from matchreel.signals.speech.language import LANGUAGE
 from matchreel.signals.speech.transcript import TRANSCRIPT, Words
 from matchreel.signals.speech.whisper import SECOND_PASS, TRANSLATION, WHISPER
 from matchreel.signals.stage import AnyStage
-from matchreel.signals.text.zero_shot import ZERO_SHOT
 
 _CHAT_SLACK_S = 120
 _PEAK_SPREAD_S = 2.0
@@ -117,7 +116,7 @@ def analysis_of_run(outputs: Outputs, evidence: Evidence) -> Analysis:
         *order_warnings(result, outputs.request.sport.scoring),
         *_chat_warnings(outputs, evidence),
         *_loss_warnings(outputs),
-        *_signal_warnings(result.signals, evidence, job.options),
+        *_signal_warnings(result.signals, evidence),
     ]
     return analysis
 
@@ -144,15 +143,13 @@ def _loss_warnings(outputs: Outputs) -> list[str]:
     return [f"This result was made without {', '.join(names)}: {why}" for why, names in lost.items()]
 
 
-def _signal_warnings(reports: dict[str, SignalReport], evidence: Evidence, options: Options) -> list[str]:
+def _signal_warnings(reports: dict[str, SignalReport], evidence: Evidence) -> list[str]:
     warnings = []
     ran = [signal for name, signal in SIGNALS.items() if reports[name].status == "ran"]
     if not (evidence.curves or evidence.scoreboard):
         warnings.append("Nothing could be analysed: no signal in use applies to this input.")
     elif all(signal.reads == "picture" for signal in ran) and not evidence.scoreboard:
         warnings.append("Only the picture could be analysed, which is weak evidence for a highlight.")
-    if options.look_for and ZERO_SHOT not in ran:
-        warnings.append("No commentary could be searched for the moments that were asked for.")
     return warnings
 
 

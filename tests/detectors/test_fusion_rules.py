@@ -115,10 +115,3 @@ def test_an_event_that_the_chat_erupts_at_keeps_its_name_and_ranks_no_lower_than
     plain, alone, both = clips(Evidence(DURATION_S, {"chat": chat}, [], proposed(*kills)))
     assert plain.score < alone.score <= both.score < 0.9 and both.event == "kill"
     assert sum(both.evidence.values()) == pytest.approx(both.score)
-
-
-def test_a_search_is_led_by_the_words_and_named_as_it_was_asked():
-    evidence, said = heard((300, 308)), curve((600, 615), quiet=0.01)
-    evidence.series["zero_shot"] = {"score": said, "events": said[:, None]}
-    (clip,) = clips(evidence, look_for=("a streaker",))
-    assert clip.event == "a streaker" and clip.start_s < 605 < clip.end_s

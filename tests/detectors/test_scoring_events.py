@@ -140,8 +140,11 @@ def test_esports_counts_rounds_and_a_new_map_takes_none_back():
 
 
 def test_a_search_takes_the_clock_but_no_goals_from_the_scoreboard():
-    result = analysed(board((0, 0, 0), (700, 1, 0)), roars=[300], look_for=("a streaker",))
-    assert [(clip.event, clip.scoreline) for clip in result.highlights] == [(None, (0, 0))]
+    said = 0.9 * (np.arange(DURATION_S) == 300)
+    series = {"zero_shot": {"score": said, "events": said[:, None]}}
+    evidence = Evidence(DURATION_S, series, [], scoreboard=board((0, 0, 0), (700, 1, 0)))
+    clips = analysis_of(evidence, Options(sport="football", look_for=("a streaker",)), Models()).highlights
+    assert [(clip.event, clip.scoreline) for clip in clips] == [("a streaker", (0, 0))]
 
 
 @given(

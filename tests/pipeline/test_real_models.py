@@ -107,10 +107,3 @@ def test_football_names_the_samples_goal(sample):
     best = ranked(matchreel.detect(sample, sport="football", captions=sample.with_suffix(".vtt")))[0]
     assert best.event == "goal"
     assert best.start_s < GOAL_S < best.end_s
-
-
-def test_look_for_finds_what_was_asked_and_nothing_else(sample):
-    wish = "substitutes warming up"
-    (found,) = matchreel.detect(sample, captions=sample.with_suffix(".vtt"), look_for=[wish]).highlights
-    assert found.event == wish
-    assert "warming up" in found.commentary

@@ -9,6 +9,7 @@ from matchreel.core.series import Floats, Mask, Series, join_series, sigmoid
 from matchreel.models.catalog import zero_shot_repository
 from matchreel.signals.speech.transcript import FIRST_TRANSCRIPT
 from matchreel.signals.stage import Context, Input, Request, Signal, Weighting
+from matchreel.signals.text.look_for import search
 from matchreel.transcripts.cues import words_between
 
 _LANGUAGES = ("en",)
@@ -45,6 +46,8 @@ def _run(context: Context[_Questions]) -> Series:
     from matchreel.models.entailment import entailment
 
     asked, block_s = context.settings, context.settings.block_s
+    if asked.is_search:
+        return search(context, asked.highlights, asked.opening, asked.repository)
     middles_s = np.arange(context.start_s, context.end_s) + 0.5
     blocks, block_of_second = np.unique(middles_s // block_s, return_inverse=True)
     from_s, until_s = context.start_s - block_s, context.end_s + block_s
@@ -60,13 +63,10 @@ def _run(context: Context[_Questions]) -> Series:
 
     spoken, count = texts != "", len(asked.highlights)
     margin = np.full(len(blocks), _NOTHING_SAID)
-    events = np.zeros((len(blocks), count if asked.is_search else len(asked.events)), np.float32)
+    events = np.zeros((len(blocks), len(asked.events)), np.float32)
     borne_out = ask(spoken, (*asked.highlights, *asked.ordinary))
-    if asked.is_search:
-        margin[spoken], events[spoken] = borne_out.max(axis=1), sigmoid(borne_out)
-    else:
-        margin[spoken] = borne_out[:, :count].max(axis=1) - borne_out[:, count:].max(axis=1)
-        events[margin > _WORTH_NAMING] = sigmoid(ask(margin > _WORTH_NAMING, asked.events))
+    margin[spoken] = borne_out[:, :count].max(axis=1) - borne_out[:, count:].max(axis=1)
+    events[margin > _WORTH_NAMING] = sigmoid(ask(margin > _WORTH_NAMING, asked.events))
     return {"score": sigmoid(margin)[block_of_second], "events": events[block_of_second]}
 
 
@@ -85,4 +85,5 @@ ZERO_SHOT = Signal(
     languages=_LANGUAGES,
     look_ahead_s=15,
     cost=20,
+    version=2,
 )
