@@ -1,7 +1,7 @@
 """Costa et al., "Multi-Modal Highlight Detection in Broadcast Audio"."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field
 
 from matchreel.core.series import Floats, peaks, running_mean, runs, sigmoid
 from matchreel.detectors.clips import moments_of
-from matchreel.detectors.thresholds import RULES, Rule
 from matchreel.errors import InvalidInput
 from matchreel.evidence import Detection, Evidence
 from matchreel.models.files import Models
@@ -20,6 +19,7 @@ from matchreel.recipes import COSTA_BLOCK_S, RECIPES
 
 Variant = Literal["costa", "costa-audio"]
 Classifier = Literal["boosting", "mlp"]
+Rule = Literal["simple", "otsu", "mean-plus-deviation", "rms"]
 
 ROW_STEP_S = 4.32
 SCALES: dict[Variant, float] = {"costa": 1.17, "costa-audio": 1.14}
@@ -30,6 +30,39 @@ _SMOOTHING_ROWS = 7
 # The paper has a least distance between peaks and a gap for merging, but gives neither figure.
 _PEAKS_APART_ROWS = 3
 _MERGED_GAP_ROWS = 2
+
+
+def _simple(scores: Floats) -> float:
+    """Moves to midway between the means of the scores under and over it, until it settles."""
+    threshold = float(scores.mean())
+    for _ in range(100):
+        over = scores > threshold
+        if over.all() or not over.any():
+            break
+        threshold, before = float(scores[over].mean() + scores[~over].mean()) / 2, threshold
+        if threshold == before:
+            break
+    return threshold
+
+
+def _otsu(scores: Floats) -> float:
+    """The cut with the most variance between its two sides."""
+    if len(scores) < 2:
+        return float(scores[0])
+    ordered = np.sort(scores).astype(np.float64)
+    under = np.arange(1, len(ordered))
+    over, sums = len(ordered) - under, ordered.cumsum()
+    cut = int(np.argmax(under * over * (sums[:-1] / under - (sums[-1] - sums[:-1]) / over) ** 2))
+    return float(ordered[cut : cut + 2].mean())
+
+
+RULES: dict[Rule, Callable[[Floats], float]] = {
+    "simple": _simple,
+    "otsu": _otsu,
+    "mean-plus-deviation": lambda scores: float(scores.mean() + scores.std()),
+    "rms": lambda scores: float(np.sqrt(np.mean(scores**2))),
+}
+"""The four thresholds that the paper compares. Each adapts to one recording's scores."""
 
 
 class CostaSettings(BaseModel):

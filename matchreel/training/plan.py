@@ -6,8 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from matchreel.detectors.costa import Classifier
-from matchreel.detectors.thresholds import Rule
+from matchreel.detectors.costa import Classifier, Rule
 
 OWN_TERMS = "Those of the training data, and of the built-in models whose signals it uses."
 

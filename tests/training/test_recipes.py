@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matchreel.datasets.labelled import Label, LabelledEvidence
-from matchreel.detectors.costa import highlight_rows, row_labels, rows_of
+from matchreel.detectors.costa import RULES, highlight_rows, row_labels, rows_of
 from matchreel.detectors.deciding import check_model, decide
-from matchreel.detectors.thresholds import RULES
 from matchreel.errors import InvalidInput
 from matchreel.evidence import Evidence
 from matchreel.models.files import Bundle, Models
