@@ -84,7 +84,11 @@ def test_a_name_is_heard_through_a_misspelling_but_not_in_another_s(rarity, name
 
 def test_it_finds_what_is_there_and_says_what_is_not(tmp_path):
     named = [Cue(start_s=200 + it.start_s, end_s=200 + it.end_s, text=it.text) for it in CUES]
-    present = {"substitutes warming up": "warming up", "it starts raining": "light rain", "Eden Hazard": "Hazard"}
+    present = {
+        "substitutes warming up": "warming up",
+        "it starts raining": "light rain",
+        "Eden Hazard": "Hazard",
+    }
     absent = ["Lionel Messi", "a clutch", "a slam dunk", "a goal by Hazard"]
     result = matchreel.detect(
         saved(tmp_path / "a.json", COMMENTARY + named), look_for=[*present, *absent]
