@@ -20,7 +20,7 @@ from matchreel.models.catalog import whisper_folder
 from matchreel.models.devices import whisper_device
 from matchreel.options import WhisperSize
 from matchreel.settings import get_settings
-from matchreel.transcripts.cleaning import is_invented
+from matchreel.transcripts.cleaning import is_invented, is_recited
 
 # A chunk that is all speech has 18 windows.
 _BATCH_WINDOWS = {"cpu": 9, "cuda": 18}
@@ -145,7 +145,8 @@ def _decode(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> Iterato
         phrases = _phrases(
             result.sequences_ids[0], tokenizer, model.time_precision, len(sound.samples) / SAMPLE_RATE
         )
-        yield [one for one in phrases if not is_invented(one.text, result.scores[0], result.no_speech_prob)]
+        said = (one for one in phrases if not is_recited(one.text, prompt.hotwords))
+        yield [one for one in said if not is_invented(one.text, result.scores[0], result.no_speech_prob)]
 
 
 def _phrases(tokens: list[int], tokenizer: Tokenizer, tick_s: float, length_s: float) -> Iterator[Phrase]:

@@ -27,6 +27,14 @@ def is_invented(text: str, log_probability: float, no_speech_probability: float)
     return bool(unsure_of_any_speech or _STOCK_PHRASES.search(text) or _SOUND_EFFECT.fullmatch(text.strip()))
 
 
+def is_recited(text: str, prompt: str) -> bool:
+    """Over noise, Whisper reads out its prompt's list of names, or stammers on one."""
+    names = [name.strip() for name in text.strip(" ,.").split(",")]
+    if len(names) < 2 or not all(name and name in prompt for name in names):
+        return False
+    return ", ".join(names) in prompt or (len(set(names)) == 1 and text.rstrip().endswith(","))
+
+
 def without_loops(cues: list[Cue]) -> list[Cue]:
     """Cuts a phrase that repeats on and on, within a cue or across several."""
     return [

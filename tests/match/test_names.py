@@ -7,6 +7,7 @@ from matchreel.match.mending import mend_names
 from matchreel.match.mentions import Commentary
 from matchreel.match.names import find_player, hotwords
 from matchreel.match.players import Player
+from matchreel.transcripts.cleaning import is_recited
 from matchreel.transcripts.cues import Cue
 
 SQUADS = {
@@ -42,6 +43,7 @@ def test_names_are_mended_by_sound(heard, mended):
         "They meet Chelsea next, and then Aston Villa.",
         "Antonio Conte is watching, and so is Sancho.",
         "A CROSS, AND A LUNGE. WHAT A CHANCE",
+        "Здесь Санчес и Уэлбек.",
         "It is a chestnut, says the artist.",
     ],
 )
@@ -65,6 +67,21 @@ def test_hotwords_fit_whispers_prompt():
 
 
 @pytest.mark.parametrize(
+    ("text", "recited"),
+    [
+        (" Alexis Sánchez, Danny Welbeck, Mesut Özil.", True),
+        (" Danny, Danny,", True),
+        (" Welbeck, Sánchez,", False),
+        (" Sánchez, Sánchez!", False),
+        (" Danny Welbeck.", False),
+    ],
+)
+def test_the_prompt_read_back_is_not_commentary(text, recited):
+    assert is_recited(text, hotwords(PLAYERS)) == recited
+    assert not is_recited(text, "")
+
+
+@pytest.mark.parametrize(
     ("typed", "name"),
     [
         ("A. Sanchez", "Alexis Sánchez"),
@@ -78,8 +95,9 @@ def test_a_feeds_name_is_found_in_the_line_up(typed, name):
     assert getattr(find_player(typed, PLAYERS), "name", None) == name
 
 
-def credited(event, *lines):
-    return [player.name for player in Credits(Commentary(said(*lines), PLAYERS)).players(event, 100)]
+def credited(event, *lines, language="en"):
+    commentary = Commentary(said(*lines), PLAYERS, language)
+    return [player.name for player in Credits(commentary).players(event, 100)]
 
 
 def test_the_scorer_comes_before_a_player_who_is_named_more():
@@ -94,10 +112,24 @@ def test_the_card_is_not_the_fouled_players():
 
 
 @pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("es", "Falta sobre Welbeck, y amarilla para Kroos."),
+        ("de", "Ein Foul an Welbeck, und Gelb für Kroos."),
+        ("fr", "Une faute sur Welbeck, et carton jaune pour Kroos."),
+        ("ru", "Это фол на Уэлбеке, и жёлтую получает Кроос."),
+    ],
+)
+def test_a_card_is_credited_in_the_language_spoken(language, text):
+    assert credited("yellow_card", (100, text), language=language) == ["Toni Kroos"]
+
+
+@pytest.mark.parametrize(
     ("event", "text"),
     [
         ("goal", "And it is in, what a moment."),
         ("goal", "Welbeck, and it is an own goal!"),
+        ("save", "Welbeck! Welbeck shoots, and it is saved."),
         ("shot", "Welbeck and Arteta are both there."),
     ],
 )
