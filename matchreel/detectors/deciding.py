@@ -32,7 +32,7 @@ class Detector(Protocol):
 
     @property
     def takes_scoreboard(self) -> bool:
-        """Whether a change of score is among the things that it looks for."""
+        """Whether a change of score, or a feed's event, is among the things that it looks for."""
 
     def detect(self, evidence: Evidence) -> Detection: ...
 
@@ -96,8 +96,11 @@ def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
     if detector.takes_scoreboard:
         detection = apply_scoreboard(detection, evidence, sport)
     detection = past_joins(detection, evidence)
-    if not options.look_for:
+    if detector.takes_scoreboard:
         detection = apply_feed(detection, evidence, sport)
+    elif evidence.feed:
+        unused = "The feed was not used: neither a search nor a published method takes one."
+        detection = replace(detection, warnings=(*detection.warnings, unused))
     moments = cut_to_play(detection.moments, evidence)
     return replace(detection, moments=moments, threshold=options.threshold or detection.threshold)
 

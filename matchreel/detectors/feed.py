@@ -26,7 +26,8 @@ from matchreel.sports import Sport
 
 _PENALTY_TAKEN_WITHIN_S = 180
 _ADDED_TIME_S = 360
-_MOST_LISTED = 10
+_MOST_LISTED = 25
+_LEAST_FOR_A_GOALLESS_MATCH = 4
 _LOOSE = "The recording says little for the feed: check that it is this match's."
 
 
@@ -110,7 +111,9 @@ def _is_missing_from_feed(moment: Moment, placements: Sequence[Placement]) -> bo
     alike = [
         it for it in placements if it.entry.event.event in (("goal", "penalty") if moment.is_goal else CARDS)
     ]
-    if not alike and not moment.is_goal:
+    # A feed may leave cards out, and a few rows with no goal may be just some chosen moments.
+    listed = sum(it.entry.event.event in (*CARDS, "substitution") for it in placements)
+    if not alike and (not moment.is_goal or listed < _LEAST_FOR_A_GOALLESS_MATCH):
         return False
     for it in alike:
         if it.entry.event.event == "penalty":
@@ -130,8 +133,7 @@ def _is_missing_from_feed(moment: Moment, placements: Sequence[Placement]) -> bo
 def _unnamed(moment: Moment, evidence: Evidence) -> Moment:
     """What sounded like a goal is still a highlight."""
     score = min(moment.score, SCORING.near_miss_score if evidence.events else GOAL_FLOOR)
-    event = "shot" if moment.is_goal and evidence.events else None
-    return replace(moment, event=event, score=score, evidence=shares(moment.evidence, score))
+    return replace(moment, event=None, score=score, evidence=shares(moment.evidence, score))
 
 
 def _warned(detection: Detection, warnings: list[str]) -> Detection:

@@ -92,6 +92,7 @@ _FITTED: dict[str, tuple[float, tuple[_Term, ...]]] = {
     ),
     "kick_off": (-0.3, (_Term("words", -5, 20, 3.2),)),
 }
+_FITTED_CURVES = {term.source for _, terms in _FITTED.values() for term in terms} - {"words", "name"}
 _LEAST_CURVE = 0.001
 _FAIR_SAMPLE_S = 2700
 _LEAST_WORDS_A_SECOND = 0.2
@@ -112,11 +113,10 @@ class Likelihoods:
     def __init__(self, detection: Detection, evidence: Evidence, commentary: Commentary) -> None:
         self._commentary, self._length = commentary, math.ceil(evidence.duration_s)
         self._in_play = evidence.in_play
-        proposals = evidence.events.get("commentary")
         # With hardly a word to read, the curves' silence says nothing against an event.
         is_told = len(commentary.words) >= _LEAST_WORDS_A_SECOND * self._in_play.sum()
-        curves = proposals.curves if proposals and is_told else {}
-        self._curves = {name: np.array(it) for name, it in curves.items()}
+        proposed = evidence.events.values() if is_told else ()
+        self._curves = {name: np.array(curve) for it in proposed for name, curve in it.curves.items()}
         self._excitement = _high_ranks(detection.score, sharpness=15, share=0.7)
         sounds = [part for signal, part in weighted_log_odds(evidence).items() if is_sound(signal)]
         roar = _mean_around(np.sum(sounds, axis=0), 0, 6) if sounds else np.zeros(self._length)
@@ -124,14 +124,15 @@ class Likelihoods:
         self._no_goal = _while_the_score_stands(evidence)
         shown_s = [it.peak_s for it in detection.moments if it.scoreline and it.event in ("goal", "score")]
         self._scored = _mean_around(self._by_second(np.array(shown_s)), -_NEAR_S, _NEAR_S) > 0
-        # Play starts where the recording or its commentary does, or where a break ends.
+        # Play starts where a file or the commentary does, or where a break ends.
         said_s = commentary.times_s
-        starts_s = [0, *said_s[np.diff(said_s, prepend=0) > _SILENCE_S], *(end for _, end in evidence.breaks)]
+        starts_s = [0, *said_s[np.diff(said_s, prepend=0) > _SILENCE_S], *evidence.joins_s]
+        starts_s += (end_s for _, end_s in evidence.breaks)
         self._starts = _mean_around(self._by_second(np.array(starts_s)), -_NEAR_S, _NEAR_S) > 0
         self._times_told = cache(commentary.times_told)
 
     def of(self, event: FeedEvent) -> Floats:
-        if self._curves and (kind := _fitted_kind(event)) in _FITTED:
+        if self._curves.keys() >= _FITTED_CURVES and (kind := _fitted_kind(event)) in _FITTED:
             bias, terms = _FITTED[kind]
             ratio = np.exp(bias + np.array([term.weight for term in terms]) @ self._features(event, terms))
             ratio = ratio * self._roar if event.event == "goal" else ratio
@@ -169,7 +170,8 @@ class Likelihoods:
         """For any sport: a highlight excites, and an event and its player are named as it happens."""
         ratio = _in_proportion(_mean_around(self._words_said(event.event), -3, 12), share=0.5)
         ratio *= _in_proportion(_mean_around(self._name_said(event.player), -6, 15), share=0.6)
-        if curves := [self._curves[name] for name in _CURVES.get(event.event, ()) if name in self._curves]:
+        names = (event.event, *_CURVES.get(event.event, ()))
+        if curves := [self._curves[name] for name in names if name in self._curves]:
             return ratio * _in_proportion(np.sum(curves, axis=0), share=0.7)
         return ratio * self._excitement if event.is_highlight else ratio
 

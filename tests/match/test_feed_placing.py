@@ -210,8 +210,19 @@ def test_the_feed_renames_a_goal_that_was_missed_and_unnames_one_that_never_was(
         for at_s, it in {300: (0.3, "shot"), 800: (0.95, "goal")}.items()
     ]
     result = analysed("time,event\n302,goal", moments=moments, sport="football")
-    assert [clip.event for clip in result.highlights] == ["goal", "shot"]
+    assert [clip.event for clip in result.highlights] == ["goal", None]
     assert "13:20" in result.warnings[0]
+
+
+@pytest.mark.parametrize(("rows", "event"), [("100,yellow", "goal"), ("100,yellow" + "\n900,sub" * 3, None)])
+def test_only_a_whole_feed_says_that_no_goal_was_scored(rows, event):
+    result = analysed(f"time,event\n{rows}", moments=[Moment(800, 785, 812, 0.95, "goal")], sport="football")
+    assert [clip.event for clip in result.highlights] == ["yellow_card", event]
+
+
+def test_a_search_leaves_the_feed_out_and_says_so():
+    result = analysed("time,event\n100,goal", look_for=("a streaker",))
+    assert not result.highlights and "feed was not used" in result.warnings[0]
 
 
 def test_a_penalty_that_is_scored_is_titled_so():

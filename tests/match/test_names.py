@@ -114,14 +114,14 @@ def test_the_card_is_not_the_fouled_players():
 @pytest.mark.parametrize(
     ("language", "text"),
     [
-        ("es", "Falta sobre Welbeck, y amarilla para Kroos."),
-        ("de", "Ein Foul an Welbeck, und Gelb für Kroos."),
-        ("fr", "Une faute sur Welbeck, et carton jaune pour Kroos."),
-        ("ru", "Это фол на Уэлбеке, и жёлтую получает Кроос."),
+        ("es", "Falta sobre Welbeck, y amarilla para Arteta."),
+        ("de", "Ein Foul an Welbeck, und Gelb für Arteta."),
+        ("fr", "Une faute sur Welbeck, et carton jaune pour Arteta."),
+        ("ru", "Это фол на Уэлбеке, и жёлтую получает Артета."),
     ],
 )
 def test_a_card_is_credited_in_the_language_spoken(language, text):
-    assert credited("yellow_card", (100, text), language=language) == ["Toni Kroos"]
+    assert credited("yellow_card", (100, text), language=language) == ["Mikel Arteta"]
 
 
 @pytest.mark.parametrize(
