@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
+from benchmarks.service.caller import eventually
 from tests.service.publishing import ended
 
 RATE = 8000
@@ -74,9 +75,12 @@ def test_a_model_becomes_the_default_only_when_it_is_better(service, tenant, tmp
         assert other.ok("GET", "/trainings")["data"] == []
 
 
-def test_copies_of_one_recording_are_one_match(tenant, tmp_path):
+def test_copies_of_one_recording_are_one_match(tenant, receiver, tmp_path):
+    receiver.secret = tenant.ok("POST", "/webhooks", url=receiver.url, events=["training.failed"])["secret"]
     staged(tmp_path / "match.wav", 0)
     for _ in range(3):
         judge_all(tenant, tenant.submit(tmp_path / "match.wav"), "accepted")
     error = trained(tenant)["error"]
     assert (error["code"], "and has 1" in error["message"]) == ("not_enough_feedback", True)
+    (told,) = eventually(lambda: list(receiver.verified.values()))
+    assert told["data"] == tenant.ok("GET", "/trainings")["data"][0]

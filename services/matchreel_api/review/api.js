@@ -3,6 +3,7 @@
 import { sentence } from "./format.js";
 
 const KEY = "matchreel-key";
+const LACKS = "matchreel-lacks";
 const ANSWER_MS = 30_000;
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 4000;
@@ -11,6 +12,9 @@ const IDLE_POLL_MS = 3000;
 const HIDDEN_POLL_MS = 15_000;
 
 export const savedKey = () => sessionStorage.getItem(KEY);
+/** The scopes that the key does not have, with spaces between. */
+export const lackedScopes = () => sessionStorage.getItem(LACKS) ?? "";
+export const may = (scope) => !lackedScopes().includes(scope);
 export const isUnfinished = ({ state }) => state === "queued" || state === "processing";
 // crypto.randomUUID is missing from a page on plain HTTP.
 export const randomId = () =>
@@ -52,7 +56,8 @@ class Connection extends EventTarget {
     this.dispatchEvent(new Event("wake"));
   }
 
-  signIn(key) {
+  signIn(key, scopes) {
+    sessionStorage.setItem(LACKS, ["submit", "review", "admin"].filter((it) => !scopes.includes(it)).join(" "));
     sessionStorage.setItem(KEY, key);
     this.wake();
   }

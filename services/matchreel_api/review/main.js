@@ -1,4 +1,5 @@
-import { connection, request, savedKey } from "./api.js";
+import { connection, lackedScopes, request, savedKey } from "./api.js";
+import { showArchive } from "./archive.js";
 import { ask, byId, onPress, show, tamePointer, toast, write } from "./dom.js";
 import { edits } from "./edits.js";
 import { counted } from "./format.js";
@@ -17,9 +18,13 @@ function route(signInProblem) {
   view = new AbortController();
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
   byId("sign-out").hidden = !savedKey();
-  const jobId = location.hash.match(/^#\/jobs\/(\w+)$/)?.[1];
+  document.body.dataset.lacks = lackedScopes();
+  const [, place, query] = location.hash.match(/^([^?]*)(.*)$/);
+  const asked = new URLSearchParams(query);
+  const jobId = place.match(/^#\/jobs\/(\w+)$/)?.[1];
   if (!savedKey()) showSignIn(signInProblem);
-  else if (jobId) showMatch(jobId, view.signal);
+  else if (jobId) showMatch(jobId, parseFloat(asked.get("at")), view.signal);
+  else if (place === "#/search") showArchive(asked, view.signal);
   else showMatches(view.signal);
 }
 
@@ -31,12 +36,14 @@ function showSignIn(firstProblem) {
   submit.addEventListener("click", (event) => event.preventDefault());
   onPress(submit, async () => {
     const typed = encodeURIComponent(key.value.trim());
+    let scopes;
     try {
-      await request(typed, "GET", "jobs?limit=1");
+      ({ scopes } = await request(typed, "GET", "key"));
     } catch (error) {
       return write(problem, error.mayPass ? error.message : "That key is wrong or revoked.");
     }
-    connection.signIn(typed);
+    if (!scopes.includes("read")) return write(problem, "That key can only submit: this page needs one that reads.");
+    connection.signIn(typed, scopes);
     route();
   });
 }

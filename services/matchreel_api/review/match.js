@@ -1,4 +1,4 @@
-import { api } from "./api.js";
+import { api, may } from "./api.js";
 import { mountCards } from "./cards.js";
 import { byId, element, show, write } from "./dom.js";
 import { counted, isTranscript, sentence, signalName } from "./format.js";
@@ -11,12 +11,14 @@ import { mountTranscript } from "./transcript.js";
 import { mountTrim } from "./trim.js";
 
 const SKIP_S = 5;
+const EDITING_KEYS = "aruionz";
 const NOT_OPENED = {
   not_found: "This match is no longer there.",
   no_result: "This match has no result yet.",
 };
 
-export async function showMatch(jobId, signal) {
+/** `at` is the time to open it at, or NaN. */
+export async function showMatch(jobId, at, signal) {
   const { message } = show("waiting");
   const paths = ["", "/highlights", "/timeline", "/transcript", "/feedback"];
   let answers;
@@ -43,15 +45,11 @@ export async function showMatch(jobId, signal) {
   mountTabs(parts.tabs, followTranscript);
   mountActions(parts, review, player, { zoomBy, ...publish }, signal);
 
-  review.select(review.selectedKey);
-  player.seek(review.selected?.start_s ?? 0);
-  if (isTranscript(job.filename)) {
-    player.say("A transcript has no sound or picture to play.");
-  } else {
-    // A preview can take minutes, and the thumbnails should not wait behind it.
-    loadThumbnails();
-    player.load(jobId, signal);
-  }
+  review.select(review.clips.find((clip) => clip.start_s <= at && at < clip.end_s)?.key ?? review.selectedKey);
+  player.seek(at >= 0 ? at : (review.selected?.start_s ?? 0));
+  // A preview can take minutes, and the thumbnails should not wait behind it.
+  if (!isTranscript(job.filename)) loadThumbnails();
+  player.load(jobId, job.filename, signal);
 }
 
 function warningsOf({ warnings, signals }) {
@@ -121,5 +119,6 @@ function mountActions(parts, review, player, { zoomBy, build, downloadLatest }, 
     ["b", "Build a reel", onTab(parts.publishTab, build)],
     ["d", "Download the latest reel", downloadLatest],
   ];
-  mountShortcuts(parts, actions, signal);
+  const allowed = actions.filter(([key]) => may("review") || !EDITING_KEYS.includes(key));
+  mountShortcuts(parts, allowed, signal);
 }

@@ -1,4 +1,5 @@
 import { api, connection, isUnfinished, watch } from "./api.js";
+import { searchAddress } from "./archive.js";
 import { keyedList, show, write } from "./dom.js";
 import { jobRow, uploadRow } from "./match-rows.js";
 import { pairUp } from "./pairing.js";
@@ -11,6 +12,10 @@ const SPORT = "matchreel-sport";
 
 export function showMatches(signal) {
   const parts = show("matches");
+  parts.ask.onsubmit = (event) => {
+    event.preventDefault();
+    location.hash = searchAddress(parts.ask);
+  };
   mountDrop(parts, signal);
   mountJobs(parts, signal);
   mountTaste(parts, signal);

@@ -16,6 +16,8 @@ export class Playback extends EventTarget {
   #video;
   #relink = async () => {};
   #isBroken = false;
+  /** A video can be read, and says 0, a moment before it tells that it has loaded. */
+  #isPlaced = false;
   #stopAt = Infinity;
 
   constructor(video) {
@@ -26,7 +28,9 @@ export class Playback extends EventTarget {
       this.#tick();
     };
     video.ontimeupdate = () => this.#read();
+    video.onemptied = () => (this.#isPlaced = false);
     video.onloadedmetadata = () => {
+      this.#isPlaced = true;
       video.currentTime = this.time;
       this.say(video.videoWidth ? "" : "Sound only");
       if (this.playing) this.#start();
@@ -104,7 +108,7 @@ export class Playback extends EventTarget {
   }
 
   get #isLoaded() {
-    return this.#video.readyState > 0 && !this.#video.error;
+    return this.#isPlaced && this.#video.readyState > 0 && !this.#video.error;
   }
 
   #start() {

@@ -1,28 +1,21 @@
 import { api, finished, freshLink, isUnfinished } from "./api.js";
 import { assign, write } from "./dom.js";
-import { clamp, clock, sentence } from "./format.js";
+import { clamp, clock, isTranscript, sentence } from "./format.js";
 import { Playback } from "./playback.js";
 
-/** The recording, or its preview, with its controls. */
-export class Player extends Playback {
+/** A job's recording, or the copy of it that browsers can play. */
+export class Preview extends Playback {
   #retry;
 
-  constructor({ video, notice, retryPreview, play, time }, duration) {
+  constructor({ video, notice, retryPreview }) {
     super(video);
-    this.duration = duration;
     this.#retry = retryPreview;
-    play.onclick = video.onclick = () => this.toggle();
-    video.ondblclick = () => video.requestFullscreen?.();
-    this.addEventListener("time", () => write(time, `${clock(this.time)} / ${clock(duration)}`));
-    this.addEventListener("state", () => {
-      play.classList.toggle("playing", this.playing);
-      assign(play, { ariaLabel: this.playing ? "Pause" : "Play" });
-      write(notice, this.notice);
-    });
+    this.addEventListener("state", () => write(notice, this.notice));
   }
 
-  async load(jobId, signal) {
-    Object.assign(this.#retry, { hidden: true, onclick: () => this.load(jobId, signal) });
+  async load(jobId, filename, signal) {
+    if (isTranscript(filename)) return this.say("A transcript has no sound or picture to play.");
+    Object.assign(this.#retry, { hidden: true, onclick: () => this.load(jobId, filename, signal) });
     this.say("Preparing the player…");
     const ordered = await api("POST", `jobs/${jobId}/preview`, { signal });
     const preview = await finished(ordered, signal, (render) => {
@@ -35,6 +28,22 @@ export class Player extends Playback {
     }
     const [{ name, url }] = preview.files;
     this.open(url, () => freshLink(preview, name, signal), signal);
+  }
+}
+
+/** With the page's own controls. */
+export class Player extends Preview {
+  constructor(parts, duration) {
+    super(parts);
+    const { video, play, time } = parts;
+    this.duration = duration;
+    play.onclick = video.onclick = () => this.toggle();
+    video.ondblclick = () => video.requestFullscreen?.();
+    this.addEventListener("time", () => write(time, `${clock(this.time)} / ${clock(duration)}`));
+    this.addEventListener("state", () => {
+      play.classList.toggle("playing", this.playing);
+      assign(play, { ariaLabel: this.playing ? "Pause" : "Play" });
+    });
   }
 
   seek(time) {

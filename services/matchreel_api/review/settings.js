@@ -1,15 +1,23 @@
 // What a match is analysed with: its sport, line-up and feed.
 
+import { api } from "./api.js";
 import { answered, byId, element, fromTemplate, partsOf, write } from "./dom.js";
 import { sportName } from "./format.js";
 
-const SPORTS = ["general", "football", "basketball", "esports"];
 export const FACTS = ["players", "feed"];
 
-export function offerSports(select, chosen) {
-  const names = new Set([...SPORTS, chosen]);
-  select.replaceChildren(...Array.from(names, (value) => element("option", { value }, sportName(value))));
-  select.value = chosen;
+let listed;
+/** The service's sports, each with its `name` and `events`. */
+export const sports = () => (listed ??= api("GET", "sports").then(({ data }) => data));
+
+/** `chosen` is there at once, and the others when the service has named them. */
+export async function offerSports(select, chosen) {
+  const option = (value) => element("option", { value }, sportName(value));
+  select.replaceChildren(option(chosen));
+  const names = new Set(["general", ...(await sports()).map(({ name }) => name), select.value]);
+  const { value } = select;
+  select.replaceChildren(...Array.from(names, option));
+  select.value = value;
 }
 
 /** Fills `place` with a field for each of FACTS, which takes pasted text or a file's. Returns the fields. */

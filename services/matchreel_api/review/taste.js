@@ -1,4 +1,4 @@
-import { api, isUnfinished, watch } from "./api.js";
+import { api, isUnfinished, may, watch } from "./api.js";
 import { assign, element, keyedList, onPress, write } from "./dom.js";
 import { counted, dotted, percent, sentence, sportName, when } from "./format.js";
 
@@ -17,6 +17,7 @@ export function mountTaste(parts, signal) {
   const drawModels = mountModels(parts, () => refresh());
   const drawReport = keyedList(report, (training) => training.id, reportOf);
   let refusal;
+  parts.modelChoice.disabled = !may("admin");
 
   const refresh = watch(signal, load, ([summary, models, trainings]) => {
     write(parts.reviewed, String(summary.reviewed_jobs));

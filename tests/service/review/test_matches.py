@@ -135,7 +135,7 @@ def test_a_job_is_followed_canceled_run_again_found_and_deleted(editor):
     tenant.ok("POST", "/jobs", upload_id=tenant.upload(b"c", "Final.mp4"))
     page = editor.open()
     expect(page.locator(".job .state")).to_have_text(["Queued", "Queued"])
-    page.get_by_label("Search the matches").press_sequentially("derby")
+    page.get_by_label("Filter by name").press_sequentially("derby")
     # No worker runs here, so that the job stays as it is set.
     going = "UPDATE jobs SET state = 'processing', stage = 'whisper', percent = 40 WHERE id = :id"
     editor.service.sql(going, id=job_id)
