@@ -32,7 +32,7 @@ class Detector(Protocol):
 
     @property
     def takes_scoreboard(self) -> bool:
-        """Whether a change of score, or a feed's event, is among the things that it looks for."""
+        """Whether a change of score is among the things that it looks for."""
 
     def detect(self, evidence: Evidence) -> Detection: ...
 
@@ -96,7 +96,7 @@ def decide(evidence: Evidence, options: Options, models: Models) -> Detection:
     if detector.takes_scoreboard:
         detection = apply_scoreboard(detection, evidence, sport)
     detection = past_joins(detection, evidence)
-    if detector.takes_scoreboard:
+    if not (options.look_for or options.method.as_published):
         detection = apply_feed(detection, evidence, sport)
     elif evidence.feed:
         unused = "The feed was not used: neither a search nor a published method takes one."
