@@ -12,6 +12,7 @@ _PUBLIC = {
     "evaluate": "matchreel.evaluation.evaluate",
     "make_clips": "matchreel.render.clips",
     "make_reel": "matchreel.render.reel",
+    "make_roundup": "matchreel.render.reel",
     "export": "matchreel.exports",
     "Analysis": "matchreel.results",
     "Highlight": "matchreel.results",

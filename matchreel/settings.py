@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_cache_path, user_config_path, user_data_path
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from matchreel.choices import WhisperSize
@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     model_dir: Path = Field(default_factory=lambda: user_cache_path("matchreel") / "models")
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("matchreel") / "stages")
     cache_limit_gb: PositiveFloat = 10
+    cut_cache_gb: NonNegativeFloat = 2
     sports_dir: Path = Field(default_factory=lambda: user_config_path("matchreel") / "sports")
     data_dir: Path = Field(default_factory=lambda: user_data_path("matchreel"))
     device: Literal["auto", "cpu", "cuda"] = "auto"

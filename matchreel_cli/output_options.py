@@ -1,13 +1,17 @@
 """The options by which `submit` and `tenants grant` say what the service should make of a job."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from matchreel_cli.reel_options import reel_options
+
+if TYPE_CHECKING:
+    from matchreel.render.brand import Brand
 
 _FORMATS = click.Choice(("otio", "edl", "xml", "vtt", "youtube", "csv"), case_sensitive=False)
 _MOST_FILE_BYTES = 1_000_000
@@ -44,16 +48,30 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _videos(clips: bool, lengths_s: tuple[float, ...], fields: dict[str, Any]) -> list[dict[str, Any]]:
-    from matchreel.render.options import Style
-    from matchreel_cli.publishing import check_fields
+    from matchreel_cli.publishing import check_fields, for_clips
 
     if fields and not (clips or lengths_s):
         raise click.UsageError(f"{', '.join(fields)}: give --clips or --reel SECONDS too")
+    branded = {"brand_id": fields["brand"]} if "brand" in fields else {}
+    plain = {name: value for name, value in fields.items() if name != "brand"}
     for seconds in lengths_s or [None]:
-        check_fields(seconds, fields)
-    for_clips = {name: value for name, value in fields.items() if name in Style.model_fields}
-    reels = [{"kind": "reel", "seconds": seconds, **fields} for seconds in lengths_s]
-    return [*reels, {"kind": "clips", **for_clips}] if clips else reels
+        check_fields(seconds, plain)
+    reels = [{"kind": "reel", "seconds": seconds, **plain, **branded} for seconds in lengths_s]
+    return [*reels, {"kind": "clips", **for_clips(plain), **branded}] if clips else reels
+
+
+def with_stored_brands(
+    outputs: list[dict[str, Any]], store: Callable[[str, Brand], str]
+) -> list[dict[str, Any]]:
+    """A brand may be given as its file. `store` takes its name and the brand, and returns its id."""
+    from matchreel.render.brand import Brand
+
+    given = {it for output in outputs if isinstance(it := output.get("brand_id"), str)}
+    files = (it for it in sorted(given) if not re.fullmatch(r"brd_\w+", it))
+    ids = {file: store(Path(file).stem, Brand.read(file)) for file in files}
+    return [
+        it | {"brand_id": ids[it["brand_id"]]} if str(it.get("brand_id")) in ids else it for it in outputs
+    ]
 
 
 def _read_outputs(path: Path) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from typing import Any
 from matchreel.core.files import write_file
 from matchreel.errors import InvalidInput, MatchreelError
 from matchreel.media.source import Source
+from matchreel.render.brand import Brand, Look
 from matchreel.settings import get_settings
 from matchreel_cli.client import Client, Refused
 from matchreel_cli.display import console, progress_bars
@@ -44,6 +45,13 @@ def upload_file(client: Client, path: Path) -> str:
     if _memo_file(client, path) != memo:
         raise InvalidInput(f"{path} changed while it was sent: submit it once it is finished")
     return upload["id"]
+
+
+def upload_brand(client: Client, name: str, brand: Brand) -> str:
+    """Its id, which is the same for as long as the brand is."""
+    files = {f"{kind}_id": upload_file(client, path) for kind, path in brand.files.items()}
+    look = brand.model_dump(include=set(Look.model_fields))
+    return client.call("POST", "/brands", {"name": name, **look, **files})["id"]
 
 
 def _send_parts(

@@ -97,6 +97,7 @@ class Holdings:
             "feedback_id": self._first(f"/jobs/{job_id}/feedback"),
             "training_id": self._training(),
             "model_id": self.model(),
+            "brand_id": self.post("/brands", name="Rovers"),
             "webhook_id": webhook_id,
             "delivery_id": self._first(f"/webhooks/{webhook_id}/deliveries"),
         }

@@ -27,6 +27,11 @@ FORMATS = {
 EDIT_LISTS = ("otio", "edl", "xml")
 
 
+def check_export(format: str, reel: Sequence[Cut]) -> None:
+    if format not in ("vtt", "youtube") and any(cut.match for cut in reel):
+        raise InvalidInput("a round-up of several matches is exported only as chapters: vtt or youtube")
+
+
 @explaining_files()
 def export(
     analysis: Analysis,
@@ -47,6 +52,7 @@ def export(
     """
     if format not in FORMATS:
         raise InvalidInput(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
+    check_export(format, reel or ())
     # A table of a match without highlights is rightly empty. One that an editor emptied is a mistake.
     from_result = reel is None and (analysis.highlights or verdicts)
     cuts = cuts_to_show(analysis.highlights, verdicts) if from_result else list(reel or ())

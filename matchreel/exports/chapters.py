@@ -40,9 +40,8 @@ def _chapters(cuts: Sequence[Cut], joined: bool) -> list[Cue]:
     chapters: list[Cue] = []
     for cut in cuts if joined else sorted(cuts, key=lambda cut: cut.start_s):
         free_s = chapters[-1].end_s if chapters else 0
-        start_s, end_s = (
-            (free_s, free_s + cut.duration_s) if joined else (max(cut.start_s, free_s), cut.end_s)
-        )
+        at_s = cut.at_s or free_s  # A title card may come first.
+        start_s, end_s = (at_s, at_s + cut.duration_s) if joined else (max(cut.start_s, free_s), cut.end_s)
         if start_s < end_s:
             chapters.append(Cue(start_s=start_s, end_s=end_s, text=cut.label))
     return chapters

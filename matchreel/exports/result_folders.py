@@ -154,9 +154,9 @@ def require_unclaimed(path: Path, own_folder: Path) -> None:
         raise InvalidInput(f"{path} belongs to the result in {folder}: choose another name")
 
 
-def unused_reel(folder: Path) -> AbstractContextManager[Path]:
+def unused_reel(folder: Path, stem: str = "reel") -> AbstractContextManager[Path]:
     """`reel.mp4`, or else the first free `reel-N.mp4`."""
-    names = (folder / (f"reel-{number}.mp4" if number > 1 else "reel.mp4") for number in count(1))
+    names = (folder / (f"{stem}-{number}.mp4" if number > 1 else f"{stem}.mp4") for number in count(1))
     return first_unused(
         names, lambda reel: any(reel.with_suffix(it).exists() for it in (*_VIDEO_ENDINGS, ".vtt"))
     )

@@ -168,10 +168,14 @@ def run_ffmpeg(output: Any, source: Source, *, cwd: Path | None = None) -> bytes
 
 
 @cache
+def ffmpeg_version() -> bytes:
+    with running(["ffmpeg", "-version"], Source("ffmpeg", "ffmpeg")) as run:
+        return run.stdout.read()
+
+
 def keeps_each_frames_aspect() -> bool:
     """From version 7 on, ffmpeg gives every frame the pixel aspect that its stream began with."""
-    with running(["ffmpeg", "-version"], Source("ffmpeg", "ffmpeg")) as run:
-        version = re.search(rb"libavcodec +(\d+)", run.stdout.read())
+    version = re.search(rb"libavcodec +(\d+)", ffmpeg_version())
     return bool(version and int(version[1]) < 61)
 
 

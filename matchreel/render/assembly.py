@@ -1,13 +1,14 @@
-"""Encodes takes into one file.
+"""Encodes scenes into one file.
 
-Each take's picture is encoded by itself, to an exact number of frames, and the parts are joined without
+Each scene's picture is encoded by itself, to an exact number of frames, and the parts are joined without
 encoding again. The sound is joined as samples and encoded once. So the two cannot drift apart.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Self
 
@@ -15,30 +16,30 @@ import ffmpeg
 import numpy as np
 
 from matchreel.core.progress import OnProgress
-from matchreel.core.text import clock
 from matchreel.core.threads import WeightedWork, run_all
-from matchreel.errors import UnreadableMedia
-from matchreel.render.captions import burned, captions_for, side_file_tag
+from matchreel.render.brand import Brand
+from matchreel.render.captions import captions_for, side_file_tag
 from matchreel.render.encoding import (
     AAC,
-    H264,
     MP4,
     encode,
     encode_piped,
-    joinable,
     joined_pictures,
     part_of,
     reading_own_files,
     require_whole,
 )
 from matchreel.render.footage import Footage
+from matchreel.render.graphics import Graphics
+from matchreel.render.lettering import as_bt601
 from matchreel.render.options import Style
-from matchreel.render.picture import Framing, finished, input_options, progressive, steady
-from matchreel.render.shots import cropped_to_action
+from matchreel.render.picture import Framing
+from matchreel.render.scenes import Scene, texts_on
+from matchreel.render.segments import Picture
 from matchreel.render.sound import SAMPLE_RATE, levelled, limited
 from matchreel.render.takes import Take
 from matchreel.settings import get_settings
-from matchreel.transcripts.cues import Cue
+from matchreel.transcripts.cues import moved_later
 from matchreel.transcripts.webvtt import to_webvtt
 
 _ENCODING_SHARE = 0.98
@@ -66,24 +67,26 @@ class Video:
 
 
 def assemble(
-    takes: Sequence[Take],
-    transcript: Sequence[Cue],
+    scenes: Sequence[Scene],
     style: Style,
+    brand: Brand | None,
     draft: Video,
     scratch: Path,
     on_progress: OnProgress,
 ) -> None:
+    takes = [scene.take for scene in scenes]
     footage, count = takes[0].footage, sum(take.count for take in takes)
     works: list[WeightedWork] = []
     streams, tags = [], {}
     if footage.info.video:
-        framing = _framing(takes, style)
-        parts = [scratch / f"part-{place}" / "picture.mp4" for place in range(len(takes))]
-        works += [
-            (take.count, partial(_picture, take, framing, transcript, style, part))
-            for take, part in zip(takes, parts, strict=True)
-        ]
-        streams.append(joined_pictures(parts, [float(take.count / footage.rate) for take in takes], scratch))
+        pictures = _pictures(scenes, style, brand, scratch)
+        # The longest first, so that the encoders end together.
+        works += sorted(((it.scene.take.count, it.make) for it in pictures), key=lambda work: -work[0])
+        segments = [(picture, segment) for picture in pictures for segment in picture.segments]
+        durations_s = [float((end - first) / footage.rate) for _, (first, end) in segments]
+        streams.append(
+            joined_pictures([picture.path_of(it) for picture, it in segments], durations_s, scratch)
+        )
     if any(take.sound for take in takes):
         sound = scratch / "sound.m4a"
         # First, or in a long reel it would still be running alone when the picture is done.
@@ -91,7 +94,13 @@ def assemble(
         streams.append(ffmpeg.input(str(sound)).audio)
     run_all(works, min(get_settings().threads, _ENCODERS_AT_ONCE), part_of(on_progress, 0, _ENCODING_SHARE))
     if draft.captions:
-        draft.captions.write_bytes(to_webvtt(captions_for(transcript, [take.cut for take in takes])).encode())
+        captions = (
+            cue
+            for scene, at_s in zip(scenes, starts_s(scenes), strict=True)
+            if scene.analysis
+            for cue in moved_later(captions_for(scene.analysis.transcript, scene.take.cut), at_s)
+        )
+        draft.captions.write_bytes(to_webvtt(captions).encode())
         tags = {"metadata": f"comment={side_file_tag(draft.captions)}"}
     joined, duration_s = scratch / "joined.mp4", float(count / footage.rate)
     with reading_own_files():
@@ -100,41 +109,33 @@ def assemble(
     require_whole(joined.replace(draft.path), len(streams), duration_s)
 
 
-def _framing(takes: Sequence[Take], style: Style) -> Framing:
-    """That of the best take of the file with the largest picture."""
-    best: dict[float, Take] = {}
-    for take in sorted(takes, key=lambda take: -take.cut.score):
-        best.setdefault(take.footage.start_s, take)
-    framings = (Framing.of(take.footage.video_at(take.cut.peak_s), style) for take in best.values())
-    return max(framings, key=lambda framing: math.prod(framing.decoded))
+def starts_s(scenes: Sequence[Scene]) -> list[float]:
+    frames = accumulate((scene.take.count for scene in scenes[:-1]), initial=0)
+    return [round(float(frame / scenes[0].take.footage.rate), 4) for frame in frames]
 
 
-def _picture(
-    take: Take,
-    framing: Framing,
-    transcript: Sequence[Cue],
-    style: Style,
-    part: Path,
-    on_progress: OnProgress,
-) -> None:
-    footage = take.footage
-    video, rate, scratch = footage.video_at(take.cut.peak_s), footage.rate, part.parent
-    scratch.mkdir(exist_ok=True)
-    decoded = footage.picture(footage.time_of(take.first), video, **input_options(video))
-    frames = steady(progressive(decoded, video, framing), rate)
-    if framing.crops:
-        frames = cropped_to_action(frames, footage, framing, take.first, take.count, scratch)
-    frames = finished(frames, video, framing)
-    if style.captions == "burn":
-        frames = burned(frames, captions_for(transcript, [take.cut]), framing.canvas, scratch)
-    output = frames.output(
-        str(part), vframes=take.count, threads=get_settings().threads, **H264, **joinable(rate)
-    )
-    encode(output, footage.source, float(take.count / rate), on_progress, cwd=scratch)
-    if part.stat().st_size < 600:  # Its headers alone.
-        raise UnreadableMedia(
-            f"{footage.source.name} has no picture at {clock(take.cut.start_s - footage.start_s)}"
-        )
+def _pictures(scenes: Sequence[Scene], style: Style, brand: Brand | None, scratch: Path) -> list[Picture]:
+    """They take the size of the largest file, as it is at its best take."""
+    own: dict[int, Framing] = {}
+    for take in sorted((it.take for it in scenes if it.analysis), key=lambda take: -take.cut.score):
+        if id(take.footage) not in own:
+            own[id(take.footage)] = Framing.of(take.footage.video_at(take.cut.peak_s), style)
+    largest = max(own.values(), key=lambda framing: math.prod(framing.decoded))
+    canvas, pictures = largest.canvas, []
+    if brand:
+        largest = replace(largest, bars=as_bt601(brand.colour))
+    graphics = Graphics(canvas, brand, has_captions=style.captions == "burn")
+    for place, scene in enumerate(scenes):
+        folder, framing = scratch / f"part-{place}", largest
+        if not (scene.analysis or scene.card):
+            whole = Framing(canvas, canvas, canvas, canvas, canvas[0] / canvas[1])
+            pictures.append(Picture(scene, whole, None, [], folder))
+            continue
+        if style.shape != "source" and style.fit == "crop":  # Each file fills the shape, whatever its own.
+            framing = replace(own[id(scene.take.footage)], scaled=canvas, canvas=canvas)
+        texts = texts_on(scene, graphics, style, branded=brand is not None, crops=framing.crops)
+        pictures.append(Picture(scene, framing, graphics if texts or brand else None, texts, folder))
+    return pictures
 
 
 def _sound(takes: Sequence[Take], style: Style, path: Path, on_progress: OnProgress) -> None:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from matchreel.core.series import peaks, running_mean
-from matchreel.errors import InvalidInput
 from matchreel.render.cuts import Cut, Interval
+from matchreel.render.filters import is_forced, showable_with, wanted_cuts
 from matchreel.render.options import ReelOptions, event_key
 from matchreel.render.spans import Span
-from matchreel.render.verdicts import Verdict, gaps_between, reviewed_cuts, room_around, showable
+from matchreel.render.verdicts import Verdict, gaps_between, room_around
 from matchreel.results import Analysis, Result
 
 # A learned span lets a cut run past its highlight's own edges, up to this many leads and tails.
@@ -35,6 +35,10 @@ class Candidate:
     shortest_s: float
     forced: bool = False
     accepted: bool = False
+    match: int = 0
+    """Its place in a round-up."""
+    turn: int = 0
+    """In a round-up, how many of its own match rank above it."""
 
     @property
     def is_goal(self) -> bool:
@@ -46,28 +50,12 @@ class Candidate:
         return self.is_goal, self.weight * self.room.score
 
 
-def wanted_cuts(result: Result, options: ReelOptions, verdicts: Sequence[Verdict]) -> list[Cut]:
-    """The whole highlights that the editor and the options leave."""
-    count = len(result.highlights)
-    if unknown := [number for number in options.include + options.exclude if number > count]:
-        raise InvalidInput(f"there is no highlight {unknown[0]}: the result has {count}, counted from 1")
-    if both := set(options.include) & set(options.exclude):
-        raise InvalidInput(f"highlight {min(both)} is both included and excluded")
-    verdicts = [v for v in verdicts if v.verdict == "accepted" or v.highlight not in options.include]
-    return [cut for cut in reviewed_cuts(result.highlights, verdicts) if _is_wanted(cut, options)]
-
-
-def showable_in_reel(result: Result, options: ReelOptions, verdicts: Sequence[Verdict]) -> list[Interval]:
-    wanted = {number for cut in wanted_cuts(result, options, verdicts) for number in cut.highlights}
-    return showable(result, verdicts, set(range(1, len(result.highlights) + 1)) - wanted)
-
-
 def find_candidates(
     result: Result, options: ReelOptions, spans: Mapping[str, Span], verdicts: Sequence[Verdict]
 ) -> list[Candidate]:
     """No room overlaps another, and none is longer than the reel unless it may be shortened."""
     accepted = {verdict.highlight for verdict in verdicts if verdict.verdict == "accepted"}
-    free = showable_in_reel(result, options, verdicts)
+    free = showable_with(result, options, verdicts)
     rejected = [verdict for verdict in verdicts if verdict.verdict == "rejected"]
     unrejected = gaps_between(
         ((each.start_s, each.end_s) for each in rejected if each.highlight not in options.include),
@@ -81,7 +69,7 @@ def find_candidates(
             span=span or _own_span(cut, spans),
             weight=options.weights.get(event_key(cut.event), 1),
             shortest_s=_BRIEF_CUT_S if span and span.worth < _SELDOM_KEPT_WORTH else SHORTEST_CUT_S,
-            forced=_is_forced(cut, options),
+            forced=is_forced(cut, options),
             accepted=accepted.issuperset(cut.highlights),
         )
         if not cut.exact:
@@ -101,11 +89,11 @@ def find_fillers(
     """Stretches that are no highlight but that a broadcaster would keep, such as near misses and replays.
 
     They lie at the peaks of the timeline's `editor`, clear of highlights and breaks.
-    A filter by event allows none.
+    A filter by event, player or team allows none.
     """
     result, editor = analysis.result, analysis.timeline.editor
     weight = options.weights.get(event_key(None), 1)
-    if not editor or options.events or not weight:
+    if not editor or options.events or options.players or options.teams or not weight:
         return []
     least_s, most_s = 2 * _FILLER_LEAST_REACH_S + 1, _FILLER_MOST_REACH_S
     chance = running_mean(np.array(editor[: int(result.duration_s)]), least_s)
@@ -145,19 +133,6 @@ def merged(one: Candidate, other: Candidate) -> Candidate:
         room=room.model_copy(update={"highlights": numbers, "exact": one.room.exact or other.room.exact}),
         forced=one.forced or other.forced,
         accepted=one.accepted or other.accepted,
-    )
-
-
-def _is_forced(cut: Cut, options: ReelOptions) -> bool:
-    return not set(cut.highlights).isdisjoint(options.include)
-
-
-def _is_wanted(cut: Cut, options: ReelOptions) -> bool:
-    event = event_key(cut.event)
-    return _is_forced(cut, options) or (
-        set(cut.highlights).isdisjoint(options.exclude)
-        and (not options.events or event in options.events)
-        and options.weights.get(event, 1) > 0
     )
 
 

@@ -40,6 +40,8 @@ class Cut(BaseModel):
     team: str | None = None
     clock: str | None = None
     scoreline: tuple[int, ...] | None = None
+    match: int | None = Field(default=None, description="Among a round-up's several, from 1.")
+    at_s: float | None = Field(default=None, description="Where it starts in its reel.")
 
     @classmethod
     def of(cls, highlight: Highlight, number: int) -> Self:

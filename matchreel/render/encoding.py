@@ -25,7 +25,7 @@ H264 = {
     "colorspace": "bt709",
     "color_range": "tv",
 }
-AAC = {"c:a": "aac", "b:a": "160k"}
+AAC = {"c:a": "aac", "b:a": "160k", "aac_coder": "fast"}
 # The source's tags may tell where and by whom it was recorded.
 UNTAGGED = {"map_metadata": -1, "map_chapters": -1}
 MP4 = {"format": "mp4", "movflags": "+faststart", **UNTAGGED}

@@ -1,7 +1,7 @@
 """Opens a match's files for cutting, and finds the file that each cut lies in."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -11,6 +11,7 @@ from matchreel.core.progress import OnProgress, ignore_progress
 from matchreel.errors import InvalidInput
 from matchreel.media.probe import probe
 from matchreel.media.source import Source, Sources, as_sources
+from matchreel.render.cache import Cache, CutStore
 from matchreel.render.cuts import Cut, split_at
 from matchreel.render.encoding import part_of
 from matchreel.render.footage import STREAMED, Footage
@@ -49,15 +50,18 @@ def files_of(result: Result, given: Sources) -> list[tuple[Source, MatchFile]]:
 
 
 def open_footage(
-    sources: Sources, result: Result, scratch: Path, on_progress: OnProgress = ignore_progress
+    sources: Sources,
+    result: Result,
+    scratch: Path,
+    on_progress: OnProgress = ignore_progress,
+    store: CutStore | None = None,
 ) -> list[Footage]:
     files, opened = files_of(result, sources), list[Footage]()
     for place, (source, file) in enumerate(files):
         require_recording(source.name)
         info = probe(source, result.audio_track)
-        footage = Footage(
-            source, info, info.tracks_to_hear(result.audio_track), file.duration_s, file.start_s
-        )
+        tracks = info.tracks_to_hear(result.audio_track)
+        footage = Footage(source, info, tracks, file.duration_s, file.start_s, cache=Cache.of(source, store))
         if opened and bool(info.video) != bool(opened[0].info.video):
             raise InvalidInput(f"only one of {opened[0].source.name} and {source.name} has a picture")
         jumps = abs((info.claimed_duration_s or 0) - file.duration_s) > _CLOCK_TOLERANCE_S
@@ -72,16 +76,19 @@ def footage_at(files: Sequence[Footage], time_s: float) -> Footage:
     return next((footage for footage in reversed(files) if footage.start_s <= time_s), files[0])
 
 
-def pieces(files: Sequence[Footage], cuts: Sequence[Cut]) -> list[Piece]:
-    """The cuts of one video, each with its file, at one rate. An editor's cut may cross a join."""
-    cuts = split_at(cuts, [footage.start_s for footage in files[1:]])
-    owners = [footage_at(files, cut.middle_s) for cut in cuts]
+def pieces(files: Mapping[int | None, Sequence[Footage]], cuts: Sequence[Cut]) -> list[Piece]:
+    """The cuts of one video, each with its file, at one rate. An editor's cut may cross a join.
+
+    `files` are by the cuts' `match`.
+    """
+    cuts = [it for cut in cuts for it in split_at([cut], [file.start_s for file in files[cut.match][1:]])]
+    owners = [footage_at(files[cut.match], cut.middle_s) for cut in cuts]
     rate = commonest_rate([(footage.rate, cut.duration_s) for footage, cut in zip(owners, cuts, strict=True)])
-    at_rate = {footage.start_s: replace(footage, shared_rate=rate) for footage in owners}
+    at_rate = {id(footage): replace(footage, shared_rate=rate) for footage in owners}
     found = []
     for owner, cut in zip(owners, cuts, strict=True):
-        footage = at_rate[owner.start_s]
-        if owner is not files[-1]:
+        footage = at_rate[id(owner)]
+        if owner is not files[cut.match][-1]:
             cut = cut.between(cut.start_s, min(cut.end_s, footage.time_of(footage.frame_count)))
         found.append((footage, cut))
     return found

@@ -10,6 +10,7 @@ from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo, as_arguments, run_ffprobe
 from matchreel.media.source import Source
 from matchreel.media.streams import Stream
+from matchreel.render.cache import Cache
 from matchreel.render.rates import shown_rate
 from matchreel.settings import get_settings
 
@@ -35,6 +36,7 @@ class Footage:
     """Where the file starts in its match. The public methods count from the match's start."""
     shared_rate: Fraction | None = None
     """That of a video which other files go into too."""
+    cache: Cache = field(default_factory=Cache)
     _searched: list[tuple[int, float, float, list[tuple[float, float]]]] = field(
         default_factory=list, init=False
     )

@@ -10,7 +10,7 @@ from matchreel.render.encoding import require_filter
 from matchreel.render.footage import Footage
 from matchreel.render.options import Style
 
-_SHAPES = {"9:16": 9 / 16, "1:1": 1.0}
+_SHAPES = {"9:16": 9 / 16, "4:5": 4 / 5, "1:1": 1.0}
 _HDR_TRANSFERS = ("smpte2084", "arib-std-b67")
 _MATRICES = {"bt709": "bt709", "bt470bg": "bt601", "smpte170m": "bt601", "bt2020nc": "bt2020"}
 _HDR_WHITE_NITS, _HDR_PEAK_NITS = 203, 1000
@@ -30,6 +30,7 @@ class Framing:
     canvas: Size
     aspect: float
     """Of the whole picture, as it is shown."""
+    bars: str = "black"
 
     @classmethod
     def of(cls, video: dict[str, Any], style: Style) -> Self:
@@ -94,7 +95,11 @@ def finished(frames: Any, video: dict[str, Any], framing: Framing) -> Any:
         colours = {"in_color_matrix": matrix, "out_color_matrix": "bt709", "out_range": "tv"}
         frames = frames.filter("scale", *framing.scaled, **colours)
     frames = frames.filter("format", "yuv420p").filter("setsar", 1)
-    return frames if framing.scaled == framing.canvas else frames.filter("pad", *framing.canvas, -1, -1)
+    return (
+        frames
+        if framing.scaled == framing.canvas
+        else frames.filter("pad", *framing.canvas, -1, -1, framing.bars)
+    )
 
 
 def thumbnail(footage: Footage, time_s: float, resolution: int) -> bytes:

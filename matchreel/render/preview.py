@@ -43,7 +43,7 @@ _PLAYABLE = {
 }
 _RESOLUTION = 360
 _SMALL_PICTURE = H264 | {"crf": 30, "preset": "superfast", "g": 60}
-_SMALL_SOUND = AAC | {"b:a": "40k", "aac_coder": "fast"}
+_SMALL_SOUND = AAC | {"b:a": "40k"}
 _BLOCK_S = 60
 _SILENCE = np.zeros(SAMPLE_RATE, np.float32)
 

@@ -14,13 +14,14 @@ import numpy as np
 
 from matchreel.core.series import Floats
 from matchreel.errors import InvalidInput, NothingToShow
-from matchreel.render.candidates import Candidate, find_candidates, find_fillers, merged, wanted_cuts
+from matchreel.render.candidates import Candidate, find_candidates, find_fillers, merged
 from matchreel.render.cuts import Cut
+from matchreel.render.filters import Reviewed, nothing_wanted, wanted_cuts
 from matchreel.render.knapsack import best_offers
-from matchreel.render.options import ReelOptions, event_key
+from matchreel.render.options import MOST_MATCHES, ReelOptions
 from matchreel.render.spans import Span, learned_spans
-from matchreel.render.verdicts import Verdict, cuts_to_show
-from matchreel.results import Analysis, Result
+from matchreel.render.verdicts import Verdict
+from matchreel.results import Analysis
 
 _TRIM_STEP_S = 0.5
 _PEAK_MARGIN_S = 2.0
@@ -37,10 +38,11 @@ class _Stretch(NamedTuple):
     value: float
 
 
-def check_reel(result: Result, options: ReelOptions, verdicts: Sequence[Verdict]) -> None:
+def check_reel(matches: Sequence[Reviewed], options: ReelOptions) -> None:
     """Quickly refuses options that name no highlight, or leave none."""
-    if not find_candidates(result, options, {}, verdicts):
-        raise NothingToShow(_why_nothing(result, options, verdicts))
+    _check_roundup(len(matches), options)
+    if not any(find_candidates(result, options, {}, verdicts) for result, verdicts in matches):
+        raise _nothing_fits(matches, options)
 
 
 def plan_reel(
@@ -50,36 +52,73 @@ def plan_reel(
     spans: Mapping[str, Span] | None = None,
 ) -> list[Cut]:
     """The best cuts that fit `options.seconds`, in the reel's order, before they snap. None overlap."""
-    result, timeline = analysis.result, analysis.timeline
-    spans = learned_spans(result.sport) if spans is None else spans
-    ranked, all_fit = _ranked(result, options, spans, verdicts)
-    candidates = ranked + (find_fillers(analysis, ranked, options) if all_fit and not verdicts else [])
-    curves = np.array(timeline.score or [0.0]), np.array(timeline.editor or [0.0])
-    offers = [_stretches(candidate, options, curves, timeline.step_s) for candidate in candidates]
+    return plan_roundup([(analysis, verdicts)], options, spans)
+
+
+def plan_roundup(
+    matches: Sequence[tuple[Analysis, Sequence[Verdict]]],
+    options: ReelOptions,
+    spans: Mapping[str, Span] | None = None,
+) -> list[Cut]:
+    """As `plan_reel`. Several matches take turns, and get no fillers."""
+    _check_roundup(len(matches), options)
+    reviewed = [(analysis.result, verdicts) for analysis, verdicts in matches]
+    found = _ranked(reviewed, options, spans)
+    if not (ranked := _fitting(found, options)):
+        raise _nothing_fits(reviewed, options)
+    takes_fillers = len(ranked) == len(found) and len(matches) == 1 and not matches[0][1]
+    candidates = ranked + (find_fillers(matches[0][0], ranked, options) if takes_fillers else [])
+    timelines = [analysis.timeline for analysis, _ in matches]
+    curves = [(np.array(it.score or [0.0]), np.array(it.editor or [0.0])) for it in timelines]
+    offers = [_stretches(it, options, curves[it.match], timelines[it.match].step_s) for it in candidates]
     for stretches in offers[len(ranked) :]:
         stretches.append(_Stretch(0, 0, 0))
     groups = [[(_ticks(each.end_s - each.start_s), each.value) for each in group] for group in offers]
-    most, needed = _budget(options), max(sum(map(_is_needed, ranked)), 1)
-    places = best_offers(groups, math.ceil(most * _FULL_ENOUGH), most, _SHORTFALL_COST, needed)
-    chosen = _joined(
-        [
-            replace(candidate, room=candidate.room.between(stretches[place].start_s, stretches[place].end_s))
-            for candidate, stretches, place in zip(candidates, offers, places, strict=False)
-            if stretches[place].end_s
-        ],
-        result.joins_s,
-    )
+    needed = sum(_is_needed(it) or (len(matches) > 1 and not it.turn) for it in ranked)
+    most = _budget(options)
+    places = best_offers(groups, math.ceil(most * _FULL_ENOUGH), most, _SHORTFALL_COST, max(needed, 1))
+    taken = [
+        replace(candidate, room=candidate.room.between(stretches[place].start_s, stretches[place].end_s))
+        for candidate, stretches, place in zip(candidates, offers, places, strict=False)
+        if stretches[place].end_s
+    ]
+    chosen = [
+        candidate
+        for match, (result, _) in enumerate(reviewed)
+        for candidate in _joined([each for each in taken if each.match == match], result.joins_s)
+    ]
     if options.order == "best":
         chosen.sort(key=lambda each: (bool(each.room.highlights) or each.accepted, each.merit), reverse=True)
-    return [candidate.room for candidate in chosen]
+    return [it.room.model_copy(update={"match": it.match + 1}) if matches[1:] else it.room for it in chosen]
+
+
+def _check_roundup(count: int, options: ReelOptions) -> None:
+    if not 1 <= count <= MOST_MATCHES:
+        raise InvalidInput(f"a round-up takes 1 to {MOST_MATCHES} matches, and this one has {count:,}")
+    if count > 1 and (options.include or options.exclude):
+        raise InvalidInput("include and exclude count one match's highlights, so a round-up takes neither")
 
 
 def _ranked(
-    result: Result, options: ReelOptions, spans: Mapping[str, Span], verdicts: Sequence[Verdict]
-) -> tuple[list[Candidate], bool]:
-    """The best first, as many as fit at their shortest, and whether that is all of them."""
-    candidates = find_candidates(result, options, spans, verdicts)
-    candidates.sort(key=lambda each: (each.forced, each.is_goal, each.accepted, each.merit), reverse=True)
+    matches: Sequence[Reviewed], options: ReelOptions, spans: Mapping[str, Span] | None
+) -> list[Candidate]:
+    """The best first. After the goals, every match's best comes before any match's second."""
+
+    def rank(each: Candidate) -> tuple[bool, bool, bool, int, tuple[bool, float]]:
+        return each.forced, each.is_goal, each.accepted, -each.turn, each.merit
+
+    candidates = []
+    for match, (result, verdicts) in enumerate(matches):
+        own = find_candidates(
+            result, options, learned_spans(result.sport) if spans is None else spans, verdicts
+        )
+        for turn, each in enumerate(sorted(own, key=rank, reverse=True)):
+            candidates.append(replace(each, match=match, turn=turn if matches[1:] else 0))
+    return sorted(candidates, key=rank, reverse=True)
+
+
+def _fitting(candidates: Sequence[Candidate], options: ReelOptions) -> list[Candidate]:
+    """As many as fit at their shortest."""
     fitting = [candidate for candidate in candidates if candidate.forced]
 
     def least(candidate: Candidate) -> int:
@@ -93,25 +132,22 @@ def _ranked(
         )
     # One goal that an editor made long must not cost several others their places.
     goals = [each for each in candidates if each.is_goal and not each.forced]
-    offers = [[(0, 0.0), (least(goal), 1 + goal.room.score + goal.accepted)] for goal in goals]
+    offers = [[(0, 0.0), (least(it), (1 + it.room.score + it.accepted) / (1 + it.turn))] for it in goals]
     fitting += [goal for goal, taken in zip(goals, best_offers(offers, 0, spare, 0), strict=True) if taken]
     spare = _budget(options) - sum(map(least, fitting))
     for candidate in candidates:
         if not (candidate.forced or candidate.is_goal) and least(candidate) <= spare:
             fitting.append(candidate)
             spare -= least(candidate)
-    if not fitting:
-        raise NothingToShow(_why_nothing(result, options, verdicts))
-    return fitting, len(fitting) == len(candidates)
+    return fitting
 
 
-def _why_nothing(result: Result, options: ReelOptions, verdicts: Sequence[Verdict]) -> str:
-    if wanted_cuts(result, options, verdicts):
-        return (
+def _nothing_fits(matches: Sequence[Reviewed], options: ReelOptions) -> NothingToShow:
+    if any(wanted_cuts(result, options, verdicts) for result, verdicts in matches):
+        return NothingToShow(
             f"every clip is longer than {options.seconds:g} s, and one that an editor trimmed goes in whole"
         )
-    events = ", ".join(sorted({event_key(cut.event) for cut in cuts_to_show(result.highlights, verdicts)}))
-    return f"every highlight is rejected or filtered out; this match's events are {events}"
+    return nothing_wanted(matches, options)
 
 
 def _is_needed(candidate: Candidate) -> bool:

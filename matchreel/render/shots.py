@@ -3,12 +3,13 @@
 The action is what moves against the background, once the camera's pan is taken out.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from matchreel.core.series import Floats
@@ -18,6 +19,7 @@ from matchreel.render.picture import Framing, input_options, steady
 
 SmallFrames = NDArray[np.uint8]
 """[frames, height, width]"""
+Places = NDArray[np.int32]
 
 _HEIGHT, _WIDTH = 72, 128
 _LEAST_CHANGE = 12
@@ -53,21 +55,44 @@ def shot_starts(frames: SmallFrames) -> list[int]:
     ]
 
 
-def cropped_to_action(
-    frames: Any, footage: Footage, framing: Framing, first: int, count: int, scratch: Path
-) -> Any:
-    """ffmpeg must run in `scratch`."""
-    seen = small_frames(footage, first, count)
-    axis = 0 if framing.kept[0] < framing.decoded[0] else 1
+def shot_starts_in(footage: Footage, first: int, count: int) -> Places:
+    """As frames of the file."""
+    return first + _measured(footage, ("shots", first, count), first, count, shot_starts)
+
+
+def crop_edges(footage: Footage, framing: Framing, first: int, count: int) -> Places:
+    """For each frame, where the crop that follows the action starts."""
+    axis = _cropped_axis(framing)
     whole, kept = framing.decoded[axis], framing.kept[axis]
-    centres = crop_path(seen.transpose(0, 2, 1) if axis else seen, kept / whole, float(footage.rate))
-    edges = np.clip(np.round(centres * whole - kept / 2), 0, whole - kept).astype(int)
+
+    def edges(seen: SmallFrames) -> Floats:
+        centres = crop_path(seen.transpose(0, 2, 1) if axis else seen, kept / whole, float(footage.rate))
+        return np.clip(np.round(centres * whole - kept / 2), 0, whole - kept)
+
+    return _measured(footage, ("crop", first, count, axis, whole, kept), first, count, edges)
+
+
+def cropped(frames: Any, edges: Places, framing: Framing, rate: float, scratch: Path) -> Any:
+    """ffmpeg must run in `scratch`."""
     lines = (
-        f"{max(frame - 0.5, 0) / float(footage.rate):.4f} crop {'xy'[axis]} {edges[frame]};\n"
+        f"{max(frame - 0.5, 0) / rate:.4f} crop {'xy'[_cropped_axis(framing)]} {edges[frame]};\n"
         for frame in np.flatnonzero(np.diff(edges, prepend=-1))
     )
     (scratch / _COMMANDS).write_text("".join(lines) or "0 crop x 0;\n")
     return frames.filter("sendcmd", f=_COMMANDS).filter("crop", *framing.kept, exact=1)
+
+
+def _cropped_axis(framing: Framing) -> int:
+    return 0 if framing.kept[0] < framing.decoded[0] else 1
+
+
+def _measured(
+    footage: Footage, name: object, first: int, count: int, measure: Callable[[SmallFrames], ArrayLike]
+) -> Places:
+    if (stored := footage.cache.get((name, footage.rate))) is None:
+        stored = np.asarray(measure(small_frames(footage, first, count)), np.int32).tobytes()
+        footage.cache.put(((name, footage.rate), stored))
+    return np.frombuffer(stored, np.int32)
 
 
 def crop_path(frames: SmallFrames, share: float, rate: float) -> Floats:

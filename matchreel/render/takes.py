@@ -4,7 +4,7 @@ Each edge snaps, by a second at most, onto a frame where a shot changes and nobo
 """
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from matchreel.render.footage import Footage
 from matchreel.render.knapsack import best_offers
 from matchreel.render.options import ReelOptions, Style
 from matchreel.render.pauses import speech_at
-from matchreel.render.shots import shot_starts, small_frames
+from matchreel.render.shots import shot_starts_in
 from matchreel.render.sound import SAMPLE_RATE, Sound, read_sound
 from matchreel.render.verdicts import room_around
 from matchreel.settings import get_settings
@@ -87,7 +87,7 @@ def clip_takes(
 
     def takes(place: int, _on_progress: OnProgress) -> list[Take]:
         found = []
-        for number, (footage, cut) in enumerate(pieces(files, [cuts[place]])):
+        for number, (footage, cut) in enumerate(pieces({None: files}, [cuts[place]])):
             limits = _limits(footage, cut, free) if style.snap else None
             sound = scratch / f"sound-{place}-{number}.raw"
             survey = _survey(footage, cut, _whole_frames(footage, cut), limits, sound)
@@ -98,14 +98,17 @@ def clip_takes(
 
 
 def reel_takes(
-    files: Sequence[Footage],
+    files: Mapping[int | None, Sequence[Footage]],
     cuts: Sequence[Cut],
-    free: Sequence[Interval],
+    free: Mapping[int | None, Sequence[Interval]],
     options: ReelOptions,
     scratch: Path,
     on_progress: OnProgress,
 ) -> list[Take]:
-    """Together they fit and fill the reel's time, and none repeats a frame of another."""
+    """Together they fit and fill the reel's time, and none repeats a frame of another.
+
+    `files` and `free` are by the cuts' `match`.
+    """
     parts = pieces(files, cuts)
     most = math.floor((options.seconds - _ENCODER_TAIL_S) * parts[0][0].rate)
     planned = _fitted(parts, most)
@@ -113,7 +116,7 @@ def reel_takes(
     def survey(place: int, _on_progress: OnProgress) -> _Survey:
         (footage, cut), (first, end) = parts[place], planned[place]
         beside = [frames for (other, _), frames in zip(parts, planned, strict=True) if other is footage]
-        earliest, latest = _limits(footage, cut, free)
+        earliest, latest = _limits(footage, cut, free[cut.match])
         earliest = max([earliest, *((until + first + 1) // 2 for _, until in beside if until <= first)])
         latest = min([latest, *((end + start) // 2 for start, _ in beside if start >= end)])
         limits = (earliest, latest) if options.snap else None
@@ -183,9 +186,7 @@ def _survey_edge(
         costs += _IN_A_WORD * _speech(sound, footage.time_of(frames), footage.time_of(planned))
     if footage.info.video:
         first = max(int(frames[0]) - context, 0)
-        starts = first + np.array(
-            shot_starts(small_frames(footage, first, int(frames[-1]) + context - first))
-        )
+        starts = shot_starts_in(footage, first, int(frames[-1]) + context - first)
         into_cut = (starts[None] - frames[:, None]) * (1 if opens else -1)
         costs += _INSIDE_A_SHOT * ~(into_cut == 0).any(axis=1)
         costs += _FLASH_OF_A_SHOT * ((into_cut > 0) & (into_cut < context)).any(axis=1)

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from matchreel.errors import LimitExceeded, NothingToShow
+from matchreel.errors import InvalidInput, NothingToShow
 from matchreel.render.cuts import Cut, Interval
-from matchreel.render.options import MAX_CLIPS_S, event_key
+from matchreel.render.options import event_key
 from matchreel.results import Highlight, Result
 
 
@@ -48,14 +48,22 @@ def cuts_to_show(highlights: Sequence[Highlight], verdicts: Sequence[Verdict]) -
     raise NothingToShow(f"there is nothing to show: {why}")
 
 
-def cuts_to_clip(highlights: Sequence[Highlight], verdicts: Sequence[Verdict]) -> list[Cut]:
-    cuts = cuts_to_show(highlights, verdicts)
-    if (total_s := sum(cut.duration_s for cut in cuts)) > MAX_CLIPS_S:
-        raise LimitExceeded(
-            f"these {len(cuts):,} clips last {total_s / 3600:.1f} hours, over the limit of "
-            f"{MAX_CLIPS_S / 3600:g}: trim or reject some"
+def picked(
+    result: Result, verdicts: Sequence[Verdict], ids: Collection[str], added: Sequence[Verdict] = ()
+) -> list[Verdict]:
+    """Verdicts that leave only those highlights, as an editor changed them, and the `added`."""
+    if unknown := set(ids) - {highlight.id for highlight in result.highlights}:
+        raise InvalidInput(f"there is no highlight {min(unknown)}")
+    given, kept = {verdict.highlight: verdict for verdict in verdicts}, []
+    for number, each in enumerate(result.highlights, start=1):
+        as_found = Verdict(
+            highlight=number, verdict="accepted", start_s=each.start_s, end_s=each.end_s, event=each.event
         )
-    return cuts
+        verdict = "accepted" if each.id in ids else "rejected"
+        kept.append(given.get(number, as_found).model_copy(update={"verdict": verdict}))
+    if any(not each.start_s < min(each.end_s, result.duration_s) for each in added):
+        raise InvalidInput(f"a moment must start before it ends, and before {result.duration_s:g} s")
+    return kept + [it.model_copy(update={"end_s": min(it.end_s, result.duration_s)}) for it in added]
 
 
 def showable(result: Result, verdicts: Sequence[Verdict], left_out: Collection[int] = ()) -> list[Interval]:

@@ -1,10 +1,13 @@
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from matchreel_cli.job_options import job_options
-from matchreel_cli.output_options import output_options
+from matchreel_cli.output_options import output_options, with_stored_brands
 
 if TYPE_CHECKING:
     from matchreel.options import Options
@@ -66,7 +69,7 @@ def command(
     outputs: list[dict[str, Any]],
     **fields: Any,
 ) -> None:
-    """Send RECORDING, a file or an s3:// address, to a running service.
+    """Send RECORDING, a file, an s3:// address or a URL, to a running service.
 
     An upload that was cut off goes on from where it stopped when you run the command again.
     """
@@ -74,22 +77,26 @@ def command(
 
     from matchreel.core.files import require_writable
     from matchreel.exports.result_folders import write_result_folder
+    from matchreel.media.download import local_file
+    from matchreel.media.web import is_url
     from matchreel_cli.client import connect
     from matchreel_cli.display import console, match_name, print_result
     from matchreel_cli.downloading import collect_outputs
-    from matchreel_cli.uploading import upload_file
+    from matchreel_cli.uploading import upload_brand, upload_file
 
     _check_recordings(recordings, one_match, len(captions))
     fields |= _match_facts(players, feed)
-    if outputs:
-        fields["outputs"] = outputs
     if out:
         require_writable(out)
     client = connect(url, key)
-    if recordings[0].startswith("s3://"):
+    if outputs:
+        fields["outputs"] = with_stored_brands(outputs, partial(upload_brand, client))
+    if _is_remote(recordings[0]):
         fields |= _one_or_several("source", list(recordings))
     else:
-        fields |= _one_or_several("upload_id", [upload_file(client, Path(file)) for file in recordings])
+        with nullcontext(out / "downloads") if out else TemporaryDirectory() as downloads:
+            paths = [local_file(recording, Path(downloads)) for recording in recordings]
+            fields |= _one_or_several("upload_id", [upload_file(client, path) for path in paths])
     if captions:
         fields |= _one_or_several("captions_id", [upload_file(client, file) for file in captions])
     if chat:
@@ -106,17 +113,19 @@ def command(
     console.print(f"Job {job['id']} (Ctrl-C leaves it running)")
     _follow(client, job["id"])
     analysis = client.analysis(job["id"])
-    folder = None
+    job, folder = client.call("GET", f"/jobs/{job['id']}"), None
+    names = [file.name for file in analysis.result.files] or [job["filename"]]
+    if _is_remote(recordings[0]):
+        # A URL may hold a secret, so the folder knows only the file's name.
+        paths = [Path(name if is_url(it) else it) for name, it in zip(names, recordings, strict=True)]
     if out:
         folder = write_result_folder(
-            analysis, list(map(Path, recordings)), out, inputs=[*captions, players, feed, chat], plot=False
+            analysis, paths, out, inputs=[*captions, players, feed, chat], plot=False
         )
     if as_json:
         click.echo(analysis.result.model_dump_json(indent=2))
     else:
-        print_result(
-            match_name([it.name for it in analysis.result.files] or [job["filename"]]), analysis.result
-        )
+        print_result(match_name(names), analysis.result)
     if outputs:
         collect_outputs(client, job, folder)
 
@@ -124,15 +133,21 @@ def command(
 def _check_recordings(recordings: tuple[str, ...], one_match: bool, captions_count: int) -> None:
     """Before the first upload, which may be long."""
     from matchreel.media.source import Source
+    from matchreel.media.web import file_name
     from matchreel.signals.prepare import check_files
 
     if len(recordings) > 1 and not one_match:
         raise click.UsageError("give one recording, or --one-match if they are the files of one match")
-    in_s3 = {recording.startswith("s3://") for recording in recordings}
-    if len(in_s3) > 1:
-        raise click.UsageError("the files of one match must be all on this machine, or all in S3")
-    files = [Source(it, it) if True in in_s3 else Source.from_path(it) for it in recordings]
+    if len(set(map(_is_remote, recordings))) > 1:
+        raise click.UsageError("the files of one match must be all on this machine, or all elsewhere")
+    files = [Source(it, file_name(it)) if _is_remote(it) else Source.from_path(it) for it in recordings]
     check_files([(file.location, file.name) for file in files], captions_count)
+
+
+def _is_remote(recording: str) -> bool:
+    from matchreel.media.web import is_url
+
+    return recording.startswith("s3://") or is_url(recording)
 
 
 def _one_or_several(field: str, values: list[str]) -> dict[str, Any]:

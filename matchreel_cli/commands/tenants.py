@@ -3,10 +3,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from matchreel_cli.job_options import job_options
-from matchreel_cli.output_options import output_options
+from matchreel_cli.output_options import output_options, with_stored_brands
 
 if TYPE_CHECKING:
     from matchreel.options import Options
+    from matchreel.render.brand import Brand
 
 
 @click.group("tenants")
@@ -29,6 +30,7 @@ def grant(
 
     The job options and outputs apply to the jobs that S3's events start there.
     """
+    from matchreel_store.brands import add_brand, require_brands
     from matchreel_store.database import transaction
     from matchreel_store.grants import add_grant
     from matchreel_store.keys import find_tenant
@@ -37,7 +39,14 @@ def grant(
     with transaction() as session:
         tenant_id, suffixes = find_tenant(session, tenant).id, [ending.lower() for ending in suffix]
         granted = add_grant(session, tenant_id, address, suffixes, options.model_dump(mode="json"))
-        granted.outputs = OUTPUTS.dump_python(OUTPUTS.validate_python(outputs), mode="json")
+
+        def store(name: str, brand: Brand) -> str:
+            files = {kind: (path.name, path.read_bytes()) for kind, path in brand.files.items()}
+            return add_brand(session, tenant_id, name, brand, files).id
+
+        wanted = OUTPUTS.validate_python(with_stored_brands(outputs, store))
+        require_brands(session, tenant_id, wanted)
+        granted.outputs = OUTPUTS.dump_python(wanted, mode="json")
     click.echo(f"{tenant} may read s3://{granted.bucket}/{granted.prefix}")
 
 

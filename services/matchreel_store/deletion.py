@@ -14,6 +14,8 @@ from matchreel_store.objects import objects
 from matchreel_store.search.indexing import forget_job
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.jobs import Job
+from matchreel_store.tables.publishing import Render
+from matchreel_store.tables.steps import Step
 from matchreel_store.tables.upkeep import Trash
 from matchreel_store.tables.uploads import Upload
 
@@ -52,6 +54,10 @@ def _delete_objects(prefix: str) -> bool:
 def delete_job(session: Session, job: Job) -> None:
     """Its input and stored signals go too, unless another job uses them."""
     forget_job(session, job)
+    # A round-up shows this match too.
+    for roundup in session.scalars(select(Render).where(Render.job_ids.contains([job.id]))).all():
+        session.execute(delete(Step).filter_by(id=roundup.step_id))
+        discard(session, roundup.prefix)
     session.delete(job)
     session.flush()
     discard(session, job.prefix)

@@ -21,6 +21,11 @@ from matchreel_store.tables.steps import IS_OPEN, Step
 MOST_UNFINISHED = 1000
 
 
+class OrderedMatch(BaseModel):
+    job_id: str
+    verdicts: list[Verdict]
+
+
 class Order(BaseModel):
     format: Literal[1] = 1
     options: dict[str, Any] = {}
@@ -29,6 +34,7 @@ class Order(BaseModel):
     reel: list[Cut] | None = Field(default=None, description="The cuts that an export is of.")
     reel_name: str = Field(default="reel", description="What tells that reel from the job's others.")
     so_far: Result | None = Field(default=None, description="A running stream's highlights, as they stood.")
+    matches: list[OrderedMatch] = Field(default=[], description="Of a round-up.")
 
 
 class StoredFile(BaseModel):
@@ -49,7 +55,9 @@ def reel_name(render: Render) -> str:
     """Such as `reel-60s-9x16-7k2m`."""
     options = render.order["options"]
     shape = [] if options["shape"] == "source" else [options["shape"].replace(":", "x")]
-    return "-".join(["reel", f"{options['seconds']:g}s", *shape, render.id[-4:]])
+    return "-".join(
+        ["roundup" if render.job_ids else "reel", f"{options['seconds']:g}s", *shape, render.id[-4:]]
+    )
 
 
 def order_render(session: Session, job: Job, kind: RenderKind, order: Order) -> Render:
@@ -71,6 +79,7 @@ def add_render(session: Session, job: Job, kind: RenderKind, order: Order) -> Re
         id=render_id,
         tenant_id=job.tenant_id,
         job_id=job.id,
+        job_ids=[match.job_id for match in order.matches],
         step=step,
         kind=kind,
         order=order.model_dump(mode="json"),

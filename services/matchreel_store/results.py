@@ -21,7 +21,11 @@ class NoResult(Conflict):
 
 def store_bulk(job: Job, analysis: Analysis) -> None:
     objects().put(job.prefix + _TIMELINE, analysis.timeline.model_dump_json().encode())
-    objects().put(job.prefix + _TRANSCRIPT, Transcript(cues=analysis.transcript).model_dump_json().encode())
+    store_cues(job, analysis.transcript)
+
+
+def store_cues(job: Job, cues: list[Cue]) -> None:
+    objects().put(job.prefix + _TRANSCRIPT, Transcript(cues=cues).model_dump_json().encode())
 
 
 def evidence_key(job: Job) -> str:

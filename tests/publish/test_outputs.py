@@ -100,7 +100,7 @@ def test_a_reel_replaces_its_own_captions_until_someone_edits_them(here):
 def test_two_reels_at_once_get_two_names(here):
     def make(seconds):
         reel_command.command.callback.__wrapped__(
-            here / "out/final", seconds, None, None, False, {"snap": False}
+            (here / "out/final",), seconds, None, (), False, {"snap": False}
         )
 
     with ThreadPoolExecutor() as threads:

@@ -3,6 +3,7 @@
 from flask import Blueprint
 
 from matchreel_api.routes import (
+    brands,
     feedback,
     files,
     health,
@@ -27,6 +28,7 @@ BLUEPRINTS: list[Blueprint] = [
     results.api,
     search.api,
     renders.api,
+    brands.api,
     feedback.api,
     trainings.api,
     s3_events.api,

@@ -13,6 +13,7 @@ from matchreel_api.access import needs
 from matchreel_api.job_requests import BUILT_IN_MODEL, DEFAULT_MODEL, JobPath, JobQuery, NewJob, Rerun
 from matchreel_api.routing import Page, api_blueprint, db, no_content, own, own_page, reply, tenant_id
 from matchreel_store import deletion, jobs, streams
+from matchreel_store.brands import require_brands
 from matchreel_store.database import read_row
 from matchreel_store.errors import Failure, NotFound
 from matchreel_store.grants import upload_from
@@ -107,6 +108,7 @@ def create_job(body: NewJob) -> Response:
         outputs=body.outputs,
     )
     check_outputs(body.outputs, job.filename)
+    require_brands(db(), tenant_id(), body.outputs)
     return _accepted(job)
 
 
@@ -190,6 +192,7 @@ def rerun_job(path: JobPath, body: Rerun) -> Response:
         outputs=outputs_of(first) if body.outputs is None else body.outputs,
     )
     check_outputs(body.outputs or [], job.filename)
+    require_brands(db(), tenant_id(), body.outputs or [])
     return _accepted(job)
 
 

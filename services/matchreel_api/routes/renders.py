@@ -25,7 +25,7 @@ from matchreel_api.routing import (
 from matchreel_store import feedback, renders
 from matchreel_store.errors import Conflict
 from matchreel_store.objects import objects
-from matchreel_store.orders import ExportOptions, NewClips, NewReel, order_for
+from matchreel_store.orders import ExportOptions, NewClips, NewReel, NewRoundup, order_for, roundup_order
 from matchreel_store.outputs import output_ended
 from matchreel_store.renders import Order, RenderOutput, StoredFile
 from matchreel_store.tables.jobs import Job
@@ -55,6 +55,7 @@ class FileView(BaseModel):
 
 class RenderView(WorkView):
     job_id: str
+    job_ids: list[str] = Field(description="Of a round-up, in order, and else empty.")
     kind: RenderKind
     options: dict[str, Any]
     files: list[FileView]
@@ -72,7 +73,12 @@ def _view(render: Render, verdicts: list[Verdict] | None = None) -> RenderView:
     follows = bool(order.follows_feedback or order.verdicts) and order.reel is None and not order.so_far
     if follows and verdicts is None:
         verdicts = feedback.verdicts_of(db(), own(Job, render.job_id))
-    about = {"job_id": render.job_id, "kind": render.kind, "options": render.order["options"]}
+    about = {
+        "job_id": render.job_id,
+        "job_ids": render.job_ids,
+        "kind": render.kind,
+        "options": render.order["options"],
+    }
     return RenderView(
         **progress_of(render),
         **about,
@@ -104,6 +110,25 @@ def create_reel(path: JobPath, body: NewReel) -> Response:
     """Make a reel"""
     job = _recorded_job(path)
     return accepted_render(renders.order_render(db(), job, "reel", order_for(db(), job, body)))
+
+
+@api.post("/roundups", responses={202: RenderView})
+@needs("submit", "review")
+def create_roundup(body: NewRoundup) -> Response:
+    """Make one reel from several jobs, or from results of a search
+    It is deleted with any of its jobs."""
+    job_ids = [match.job_id for match in body.matches]
+    locked = {job_id: _recorded_job(JobPath(job_id=job_id)) for job_id in sorted(job_ids)}
+    jobs = [locked[job_id] for job_id in job_ids]
+    return _accepted(renders.order_render(db(), jobs[0], "reel", roundup_order(db(), jobs, body)))
+
+
+@api.get("/roundups", responses={200: RenderPage})
+@needs("read")
+def list_roundups(query: PageQuery) -> Response:
+    """List round-ups"""
+    rows, cursor = own_page(Render, query, Render.job_ids != [])
+    return reply(RenderPage(data=[_view(row) for row in rows], next_cursor=cursor))
 
 
 @api.post("/jobs/<job_id>/clips", responses={202: RenderView})
@@ -151,9 +176,9 @@ def create_preview(path: JobPath) -> Response:
 @api.get("/jobs/<job_id>/renders", responses={200: RenderPage})
 @needs("read")
 def list_renders(path: JobPath, query: PageQuery) -> Response:
-    """List a job's renders"""
+    """List a job's renders, and the round-ups that it is in"""
     job = own(Job, path.job_id)
-    rows, cursor = own_page(Render, query, Render.job_id == job.id)
+    rows, cursor = own_page(Render, query, (Render.job_id == job.id) | Render.job_ids.contains([job.id]))
     verdicts = feedback.verdicts_of(db(), job)
     return reply(RenderPage(data=[_view(row, verdicts) for row in rows], next_cursor=cursor))
 

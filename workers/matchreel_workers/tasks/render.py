@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import Session
 
@@ -13,23 +14,30 @@ from matchreel.core.files import write_file
 from matchreel.exports import FORMATS, export
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
+from matchreel.render.brand import Brand
 from matchreel.render.cuts import Cut
 from matchreel.render.files import footage_at, open_footage
-from matchreel.render.options import ReelOptions, Style
+from matchreel.render.options import ClipOptions, ReelOptions
 from matchreel.render.picture import thumbnail
 from matchreel.render.preview import make_preview, playable_suffix
 from matchreel.results import Analysis
+from matchreel_store.brands import fetch_brand
+from matchreel_store.cut_cache import JobCuts
 from matchreel_store.database import transaction
 from matchreel_store.leases import Record
 from matchreel_store.objects import objects
-from matchreel_store.renders import Order, RenderOutput, StoredFile, reel_name
+from matchreel_store.renders import Order, OrderedMatch, RenderOutput, StoredFile, reel_name
 from matchreel_store.results import read_analysis
 from matchreel_store.tables.jobs import Job
+from matchreel_store.tables.publishing import Brand as StoredBrand
 from matchreel_store.tables.publishing import Render
 from matchreel_store.tables.uploads import Upload
 from matchreel_workers.pipeline_job import source_of
 from matchreel_workers.step_task import Work, step_task
 from matchreel_workers.stored_stream import stream_so_far
+
+if TYPE_CHECKING:
+    from matchreel.render.reel import Match
 
 _THUMBNAIL_RESOLUTION = 216
 # Two of these and the rest of a name must fit the 255 bytes that file systems allow.
@@ -41,6 +49,7 @@ _NOT_IN_NAMES = re.compile(r'[\\/:*?"<>|]+')
 class _Assignment:
     render: Render
     order: Order
+    job: Job
     analysis: Analysis
     uploads: list[Upload]
     work: Work
@@ -51,6 +60,16 @@ class _Assignment:
     @property
     def source(self) -> list[Source]:
         return [self.footage_so_far] if self.footage_so_far else list(map(source_of, self.uploads))
+
+    def options[T: ClipOptions](self, kind: type[T]) -> T:
+        return kind(**{name: value for name, value in self.order.options.items() if name != "brand_id"})
+
+    def fetch_brand(self) -> Brand | None:
+        if not (brand_id := self.order.options.get("brand_id")):
+            return None
+        with transaction() as session:
+            stored = StoredBrand.find(session, self.job.tenant_id, brand_id)
+        return fetch_brand(stored, self.work.scratch / "brand")
 
     def progress(self, share: float) -> None:
         self.share_done = share
@@ -69,6 +88,8 @@ class _Assignment:
         self, key: str, size_bytes: int, name: str, saved_as: str | None = None, highlight: int | None = None
     ) -> StoredFile:
         match = PurePath(self.uploads[0].filename).stem
+        if others := len(self.order.matches[1:]):
+            match += f"-and-{others}-more"
         return StoredFile(
             name=f"{match[:80]}-{name}",
             download_name=f"{_for_a_name(match)}-{saved_as or name}",
@@ -91,13 +112,23 @@ def _clip_name(cut: Cut) -> str:
     return f"{_for_a_name(cut.clip_stem)}-{_for_a_name(cut.label)}"
 
 
-def _reel(task: _Assignment) -> RenderOutput:
-    from matchreel.render.reel import make_reel
+def _match_of(tenant_id: str, ordered: OrderedMatch) -> Match:
+    from matchreel.render.reel import Match
 
-    options, path = ReelOptions.model_validate(task.order.options), task.work.scratch / "reel.mp4"
-    reel = make_reel(
-        task.analysis, task.source, path, options, verdicts=task.order.verdicts, on_progress=task.progress
-    )
+    with transaction() as session:
+        job = Job.find(session, tenant_id, ordered.job_id)
+        uploads = [Upload.find(session, tenant_id, upload_id) for upload_id in job.upload_ids]
+        analysis = read_analysis(session, job)
+    return Match(analysis, list(map(source_of, uploads)), ordered.verdicts, JobCuts(job))
+
+
+def _reel(task: _Assignment) -> RenderOutput:
+    from matchreel.render.reel import Match, make_roundup
+
+    matches = [_match_of(task.job.tenant_id, ordered) for ordered in task.order.matches]
+    matches = matches or [Match(task.analysis, task.source, task.order.verdicts, JobCuts(task.job))]
+    options, path = task.options(ReelOptions), task.work.scratch / "reel.mp4"
+    reel = make_roundup(matches, path, options, brand=task.fetch_brand(), on_progress=task.progress)
     paths = filter(None, (reel.path, reel.captions))
     files = [task.store(path, reel_name(task.render) + path.suffix) for path in paths]
     return RenderOutput(files=files, cuts=reel.cuts)
@@ -106,9 +137,16 @@ def _reel(task: _Assignment) -> RenderOutput:
 def _clips(task: _Assignment) -> RenderOutput:
     from matchreel.render.clips import render_clips
 
-    style, output = Style.model_validate(task.order.options), RenderOutput(files=[])
+    style, output = task.options(ClipOptions), RenderOutput(files=[])
     clips = render_clips(
-        task.analysis, task.source, task.work.scratch, style, task.order.verdicts, task.progress
+        task.analysis,
+        task.source,
+        task.work.scratch,
+        style,
+        task.order.verdicts,
+        task.progress,
+        task.fetch_brand(),
+        JobCuts(task.job),
     )
     with closing(clips):
         for clip in clips:
@@ -180,7 +218,7 @@ def render(work: Work) -> Record:
         order = Order.model_validate(row.order)
         stored = None if order.so_far else read_analysis(session, job)
     analysis, footage = (stored, None) if stored else stream_so_far(job, order, work.scratch)
-    output = _RENDERERS[row.kind](_Assignment(row, order, analysis, uploads, work, footage))
+    output = _RENDERERS[row.kind](_Assignment(row, order, job, analysis, uploads, work, footage))
 
     def record(session: Session) -> None:
         session.get_one(Render, row.id).made = output.model_dump(mode="json")
