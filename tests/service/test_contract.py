@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 import pytest
+import schemathesis
 from alembic.autogenerate import compare_metadata
 from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
@@ -21,6 +22,7 @@ from matchreel_store.results import read_result
 from matchreel_store.schema import alembic_config
 from matchreel_store.tables.base import Table
 from matchreel_store.tables.jobs import Job
+from tests.service.staged_matches import staged_job
 
 _SHAPE = """
     SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint
@@ -108,6 +110,7 @@ def test_schemathesis_finds_no_departure_from_the_document(idle_service, idle_te
     """No worker runs here, so the webhooks that it makes up are never dialled."""
     job = idle_tenant.ok("POST", "/jobs", upload_id=idle_tenant.upload(b"a match"))
     real_ids = {"path.job_id": job["id"], "path.upload_id": job["upload_id"]}
+    real_ids["path.brand_id"] = idle_tenant.ok("POST", "/brands", name="Rovers")["id"]
     parameters = "".join(f'"{name}" = "{value}"\n' for name, value in real_ids.items())
     (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}")
     arguments = [
@@ -123,6 +126,27 @@ def test_schemathesis_finds_no_departure_from_the_document(idle_service, idle_te
         [program, *arguments], cwd=tmp_path, env=idle_service.env, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout[-20_000:] + done.stderr
+
+
+def test_answers_that_take_a_finished_job_keep_to_the_document(idle_service, idle_tenant, configure):
+    configure(**idle_service.settings)
+    schema = schemathesis.openapi.from_dict(idle_tenant.ok("GET", "/openapi.json"))
+    brand = {"name": "Rovers", "opening_id": idle_tenant.upload(b"a clip")}
+    ids = {"job_id": staged_job(idle_service, idle_tenant, filename="match.mp4")}
+    ids["brand_id"] = idle_tenant.ok("POST", "/brands", name="Spare")["id"]
+    for method, path, body in [
+        ("POST", "/brands", brand),
+        ("GET", "/brands", None),
+        ("GET", "/brands/{brand_id}", None),
+        ("DELETE", "/brands/{brand_id}", None),
+        ("POST", "/roundups", {"seconds": 20, "matches": [{"job_id": ids["job_id"]}]}),
+        ("GET", "/roundups", None),
+        ("PATCH", "/jobs/{job_id}/transcript", {"cues": [{"number": 1, "text": "Goal"}]}),
+    ]:
+        response = idle_tenant.request(method, path.format(**ids), json=body).raise_for_status()
+        operation = schema[f"/v1{path}"][method]
+        assert str(response.status_code) in operation.definition.raw["responses"]
+        operation.validate_response(response)
 
 
 def test_the_api_imports_no_framework():

@@ -19,6 +19,7 @@ BODIES = {
     "create_export": {"format": "csv"},
     "give_feedback": {"start_s": 1, "end_s": 5},
     "edit_highlight": {"title": "Mine now"},
+    "correct_transcript": {"cues": [{"number": 1, "text": "Mine now"}]},
     "change_feedback": {"verdict": "accepted"},
 }
 
@@ -58,6 +59,8 @@ def owner(service, crowd):
         "training_id": "trn_own",
         "render_id": owner.ok("POST", f"/jobs/{job['id']}/exports", **BODIES["create_export"])["id"],
         "feedback_id": owner.ok("POST", f"/jobs/{job['id']}/feedback", **BODIES["give_feedback"])["id"],
+        "brand_id": owner.ok("POST", "/brands", name="Rovers")["id"],
+        "roundup_id": owner.ok("POST", "/roundups", seconds=2, matches=[{"job_id": job["id"]}])["id"],
         "job_id": job["id"],
         "upload_id": job["upload_id"],
         "webhook_id": webhook_id,
@@ -90,7 +93,7 @@ def test_no_route_reaches_another_tenant_s_rows(operations, owner, tenant):
 
 def test_no_body_or_filter_reaches_another_tenant_s_rows(owner, tenant, crowd):
     own, theirs = tenant.upload(crowd), owner.ids
-    job = tenant.ok("POST", "/jobs", upload_id=own, options=CHEAP)
+    job = tenant.wait(tenant.ok("POST", "/jobs", upload_id=own, options=CHEAP)["id"])
     for path, body in [
         ("/jobs", {"upload_id": theirs["upload_id"]}),
         ("/jobs", {"upload_id": own, "captions_id": theirs["upload_id"]}),
@@ -100,6 +103,11 @@ def test_no_body_or_filter_reaches_another_tenant_s_rows(owner, tenant, crowd):
         ("/jobs", {"upload_id": own, "model_id": theirs["model_id"]}),
         (f"/jobs/{job['id']}/rerun", {"model_id": theirs["model_id"]}),
         (f"/jobs/{job['id']}/rerun", {"captions_id": theirs["upload_id"]}),
+        ("/brands", {"name": "Theirs", "opening_id": theirs["upload_id"]}),
+        ("/roundups", {"seconds": 9, "matches": [{"job_id": job["id"]}, {"job_id": theirs["job_id"]}]}),
+        ("/jobs", {"upload_id": own, "outputs": [{"kind": "clips", "brand_id": theirs["brand_id"]}]}),
+        (f"/jobs/{job['id']}/reels", {"seconds": 9, "brand_id": theirs["brand_id"]}),
+        ("/roundups", {"seconds": 9, "matches": [{"job_id": job["id"]}], "brand_id": theirs["brand_id"]}),
         ("/models", {"upload_id": theirs["upload_id"]}),
     ]:
         assert tenant.post(path, json=body).status_code == 404, body

@@ -150,7 +150,7 @@ def create_export(path: JobPath, body: NewExport) -> Response:
 
 def _made_reel(reel_id: str, job: Job) -> Render:
     reel = own(Render, reel_id)
-    if (reel.kind, reel.job_id) != ("reel", job.id):
+    if reel.kind != "reel" or job.id not in (reel.job_id, *reel.job_ids):
         raise InvalidInput(f"{reel.id} is not a reel of job {job.id}")
     if reel.made is None:
         raise Conflict(f"reel {reel.id} has not been made")
