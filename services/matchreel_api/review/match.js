@@ -40,7 +40,7 @@ export async function showMatch(jobId, at, signal) {
   const loadThumbnails = mountCards(parts, review, player, transcript, signal);
   const zoomBy = mountTimeline(parts, timeline, review, player);
   mountTrim(parts, review, player, signal);
-  const followTranscript = mountTranscript(parts, transcript, player);
+  const followTranscript = mountTranscript(parts, transcript, player, jobId);
   const publish = mountPublish(parts, review, signal);
   mountTabs(parts.tabs, followTranscript);
   mountActions(parts, review, player, { zoomBy, ...publish }, signal);

@@ -54,7 +54,10 @@ export function renderRow(first, actions, signal) {
 }
 
 // The end of its id is in its files' names too.
-const nameOf = ({ id, kind, unsent }) => (unsent ? words(kind) : `${words(kind)} ${id.slice(-4)}`);
+function nameOf({ id, kind, unsent, job_ids, options }) {
+  const name = job_ids?.length || options.matches ? "Round-up" : words(kind);
+  return unsent ? name : `${name} ${id.slice(-4)}`;
+}
 
 function aboutOf({ kind, state, percent, cuts, options, unsent, created_at }, find) {
   const length = (cuts ?? []).reduce((sum, cut) => sum + cut.end_s - cut.start_s, 0);
@@ -71,6 +74,8 @@ function aboutOf({ kind, state, percent, cuts, options, unsent, created_at }, fi
     options.order === "best" && "best first",
     options.shape !== "source" && options.shape,
     CAPTIONS[options.captions],
+    options.brand_id && "branded",
+    ...["events", "players", "teams"].map((filter) => options[filter]?.join(", ")),
     created_at && when(created_at),
   );
 }
@@ -79,7 +84,8 @@ function fillReel({ files, video, notice, reelExport, format, exportReel }, reel
   const [film, ...others] = reel.files;
   const main = Object.assign(fileButton(reel, film, "Download"), { className: "primary" });
   files.append(line(film.download_name, main, ...others.map((file) => fileButton(reel, file))));
-  format.append(...Object.entries(FORMATS).map(([value, name]) => element("option", { value }, name)));
+  const formats = reel.job_ids.length > 1 ? ["youtube", "vtt"] : Object.keys(FORMATS);
+  format.append(...formats.map((value) => element("option", { value }, FORMATS[value])));
   exportReel.onclick = () => actions.exportReel(reel, format.value);
   video.hidden = reelExport.hidden = false;
   const playback = new Playback(video);

@@ -1,11 +1,12 @@
-import { element, write } from "./dom.js";
+import { api } from "./api.js";
+import { answered, byId, element, onPress, partsOf, write } from "./dom.js";
 import { clock, counted } from "./format.js";
 import { searchIn } from "./search.js";
 
 const READING_MS = 5000;
 
 /** Returns the function that scrolls to the line at the playhead. */
-export function mountTranscript({ search, found, lines }, { cues }, player) {
+export function mountTranscript({ search, found, lines, correct }, { cues }, player, jobId) {
   const rows = cues.map((cue) => {
     const text = element("span", {}, cue.text);
     const time = element("span", { className: "time" }, clock(cue.start_s));
@@ -14,7 +15,7 @@ export function mountTranscript({ search, found, lines }, { cues }, player) {
   });
   for (const row of rows) lines.append(row.item);
 
-  const find = searchIn(cues.map((cue) => cue.text));
+  let find = searchIn(cues.map((cue) => cue.text));
   function filter() {
     const matches = find(search.value);
     rows.forEach(({ cue, text, item }, line) => {
@@ -50,8 +51,34 @@ export function mountTranscript({ search, found, lines }, { cues }, player) {
     spoken = now;
     follow();
   });
+  correct.hidden = !rows.length;
+  onPress(correct, async () => {
+    const row = spoken ?? rows[0];
+    if (!(await askCorrection(row.cue, rows.indexOf(row) + 1, jobId))) return;
+    row.text.replaceChildren(row.cue.text);
+    find = searchIn(cues.map((cue) => cue.text));
+    filter();
+  });
   filter();
   return follow;
+}
+
+/** True once the cue is changed, here and in the service. */
+async function askCorrection(cue, number, jobId) {
+  const { root, heading, text, problem } = partsOf(byId("correction"));
+  write(heading, `The line at ${clock(cue.start_s)}`);
+  write(problem, "");
+  text.value = cue.text;
+  while (await answered(root)) {
+    try {
+      const body = { cues: [{ number, text: text.value }] };
+      cue.text = (await api("PATCH", `jobs/${jobId}/transcript`, { body })).cues[number - 1].text;
+      return true;
+    } catch (error) {
+      write(problem, error.message);
+    }
+  }
+  return false;
 }
 
 function marked(text, stretches) {

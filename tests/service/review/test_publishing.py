@@ -7,6 +7,8 @@ from benchmarks.service.caller import CHEAP
 from tests.publish.staging import described
 from tests.service.publishing import CAPTIONS, MARKUP
 from tests.service.review.editor import button, intercepted, press, retype
+from tests.service.staged_matches import staged_job
+from tests.service.test_roundups import logo
 
 MEDIA = "**/*response-content-disposition*"
 
@@ -103,3 +105,38 @@ def test_reels_are_told_apart_exported_and_deleted_one_at_a_time(publisher, matc
     expect(rows).to_have_count(3)
     renders = publisher.tenant.ok("GET", f"/jobs/{publisher.job_id}/renders")["data"]
     assert [render["kind"] for render in renders].count("reel") == 1
+
+
+def test_a_caption_is_corrected_and_a_branded_roundup_ordered(editor, tmp_path):
+    other = staged_job(editor.service, editor.tenant, filename="other.mp4")
+    page = editor.open_match(filename="match.mp4")
+    page.get_by_role("tab", name="Transcript").click()
+    button(page, "Correct").click()
+    retype(page, "What is said", MARKUP)
+    press(page, "Enter")
+    expect(page.locator(".lines li").first).to_contain_text(MARKUP)
+    assert editor.tenant.ok("GET", f"/jobs/{editor.job_id}/transcript")["cues"][0]["text"] == MARKUP
+
+    page.get_by_role("tab", name="Publish").click()
+    page.get_by_text("Brand, filters and other matches").click()
+    button(page, "New brand").click()
+    dialog = page.locator("#new-brand")
+    page.keyboard.type("Rovers")
+    for content, problem in ((b"<svg/>", "is not a PNG"), (logo(), None)):
+        (tmp_path / "logo.png").write_bytes(content)
+        dialog.get_by_label("Logo").set_input_files(tmp_path / "logo.png")
+        button(dialog, "Save").click()
+        if problem:
+            expect(dialog).to_contain_text(problem)
+    expect(page.locator("select[name=brand] :checked")).to_have_text("Rovers")
+    page.get_by_label("other.mp4").click()
+    retype(page, "Only players", "Nobody")
+    press(page, "Enter")
+    expect(page.locator(".render")).to_contain_text("players are not known")
+    retype(page, "Only players", " ")
+    retype(page, "Only events", "goal")
+    button(page, "Build reel").click()
+    expect(page.locator(".render", has_text="Queued")).to_contain_text("branded · goal")
+
+    (roundup,), (brand,) = (editor.tenant.ok("GET", path)["data"] for path in ("/roundups", "/brands"))
+    assert (roundup["job_ids"], roundup["options"]["brand_id"]) == ([other, editor.job_id], brand["id"])
