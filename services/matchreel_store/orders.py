@@ -143,7 +143,6 @@ def order_for(
 ) -> Order:
     """Fixes the feedback as it stands, and refuses what would be empty. `reel` is what an export is of."""
     result = read_result(session, job)
-    require_brands(session, job.tenant_id, [request])
     verdicts = feedback.verdicts_of(session, job) if request.use_feedback else []
     return order_from(session, job, request, result, verdicts, reel)
 
@@ -156,6 +155,7 @@ def order_from(
     verdicts: list[Verdict],
     reel: Render | None = None,
 ) -> Order:
+    require_brands(session, job.tenant_id, [request])
     order = Order(options=options_of(request), verdicts=verdicts, follows_feedback=request.use_feedback)
     match request:
         case NewReel():

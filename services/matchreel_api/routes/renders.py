@@ -120,7 +120,7 @@ def create_roundup(body: NewRoundup) -> Response:
     job_ids = [match.job_id for match in body.matches]
     locked = {job_id: _recorded_job(JobPath(job_id=job_id)) for job_id in sorted(job_ids)}
     jobs = [locked[job_id] for job_id in job_ids]
-    return _accepted(renders.order_render(db(), jobs[0], "reel", roundup_order(db(), jobs, body)))
+    return accepted_render(renders.order_render(db(), jobs[0], "reel", roundup_order(db(), jobs, body)))
 
 
 @api.get("/roundups", responses={200: RenderPage})
