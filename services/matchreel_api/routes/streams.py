@@ -29,6 +29,7 @@ from matchreel_api.routing import (
     tenant_id,
 )
 from matchreel_store import renders, stream_edits, streams
+from matchreel_store.brands import require_brands
 from matchreel_store.orders import NewClips, NewReel, Outputs, order_for, order_from
 from matchreel_store.streams import StreamView
 from matchreel_store.tables.jobs import UNFINISHED, Job
@@ -132,6 +133,7 @@ def _card(stream: Stream, change: Change) -> LiveHighlight:
 def create_stream(body: NewStream) -> Response:
     """Follow a live stream"""
     check_live_options(body.options)
+    require_brands(db(), tenant_id(), body.outputs)
     model, options = model_and_options(body.model_id, body.options)
     stream = streams.create_stream(
         db(),
