@@ -1,6 +1,6 @@
 """Runs jobs and reels through a seeded plan of faults: nothing may be lost, stuck, doubled or changed.
 
-python -m benchmarks.service.chaos            200 jobs, each fault twice
+python -m benchmarks.service.chaos            200 jobs and a live stream, each fault twice
 python -m benchmarks.service.chaos --short    18 cheap jobs, each fault once, short leases
 """
 
@@ -10,8 +10,8 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from benchmarks.service.faults import FAULTS
 from benchmarks.service.recordings import write_crowd, write_short_match
 from benchmarks.service.servers import running_servers
 from benchmarks.service.small_disk import small_disk
+from benchmarks.service.streams import followed_stream
 from benchmarks.service.verdict import Outcome, judge, judge_reels
 from matchreel.results import Analysis
 from matchreel.signals.registry import SIGNALS
@@ -33,7 +34,7 @@ RESUME_LIMIT_S = 60
 _STUCK_AFTER_S = 600
 _ALL_SIGNALS = {"sport": "football", "whisper": "tiny", "signals": list(SIGNALS)}
 _PROGRESS = """SELECT subject_id, sum(attempts) + count(*) FILTER (WHERE state = 'done') FROM steps
-    GROUP BY subject_id HAVING bool_or(state IN ('waiting', 'ready', 'running'))"""
+    WHERE queue != 'live' GROUP BY subject_id HAVING bool_or(state IN ('waiting', 'ready', 'running'))"""
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,10 @@ class Plan:
     times_each_fault: int = 2
     fault_s: tuple[float, float] = (5, 15)
     settings: dict[str, Any] = field(default_factory=dict)
+    has_stream: bool = True
 
 
-SHORT = Plan(18, 0, 1, (1, 2), {"lease_s": 5})
+SHORT = Plan(18, 0, 1, (1, 2), {"lease_s": 5}, has_stream=False)
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ def run_chaos(plan: Plan, seed: int, folder: Path) -> Outcome:
             servers, disk=disk, cpu=1, gpu=min(plan.jobs_with_all_signals, 1), **plan.settings
         ) as service,
         listening_receiver() as receiver,
+        followed_stream(service, folder) if plan.has_stream else nullcontext() as judge_stream,
     ):
         service.start_worker("cpu").wait_until_ready()
         tenant = service.new_tenant()
@@ -116,11 +119,12 @@ def run_chaos(plan: Plan, seed: int, folder: Path) -> Outcome:
         with suppress(TimeoutError):
             eventually(lambda: not service.sql(_PROGRESS), _STUCK_AFTER_S)
             eventually(lambda: not service.sql("SELECT 1 FROM deliveries WHERE state = 'pending'"), 120)
+        live = judge_stream() if judge_stream else Outcome({}, {})
         jobs, renders = (
             judge(service, tenant, expected, receiver, slowest_s),
             judge_reels(service, editor, reels),
         )
-        return Outcome(jobs.defects | renders.defects, jobs.facts | renders.facts)
+        return Outcome(jobs.defects | renders.defects | live.defects, jobs.facts | renders.facts | live.facts)
 
 
 @contextmanager
@@ -148,7 +152,11 @@ def _submit_through(
     with ThreadPoolExecutor(4) as pool:
         job_ids = list(pool.map(lambda match: match.submit(client), batch[:before]))
         with suppress(TimeoutError):
-            eventually(lambda: service.sql("SELECT 1 FROM steps WHERE state = 'running'"), 5, pause_s=0.01)
+            eventually(
+                lambda: service.sql("SELECT 1 FROM steps WHERE state = 'running' AND queue != 'live'"),
+                5,
+                pause_s=0.01,
+            )
         with fault:
             late = [pool.submit(match.submit, client) for match in batch[before:]]
             time.sleep(fault_s)
@@ -161,13 +169,14 @@ def _submit_through(
 
 @click.command()
 @click.option("--short", is_flag=True)
+@click.option("--stream", is_flag=True, help="A live stream in the short run too.")
 @click.option("--seed", default=1, show_default=True)
 @click.option("--keep", type=click.Path(path_type=Path), help="A new folder in which to leave the logs.")
-def main(short: bool, seed: int, keep: Path | None) -> None:
+def main(short: bool, stream: bool, seed: int, keep: Path | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = (keep or Path(scratch)).resolve()
         folder.mkdir(mode=0o700, exist_ok=not keep)
-        outcome = run_chaos(SHORT if short else Plan(), seed, folder)
+        outcome = run_chaos(replace(SHORT, has_stream=stream) if short else Plan(), seed, folder)
     for name, value in (outcome.facts | outcome.defects).items():
         click.echo(f"{name:45} {value}")
     sys.exit(any(outcome.defects.values()) or outcome.facts["slowest resumption, s"] > RESUME_LIMIT_S)
