@@ -3,6 +3,7 @@ import { showArchive } from "./archive.js";
 import { ask, byId, onPress, show, tamePointer, toast, write } from "./dom.js";
 import { edits } from "./edits.js";
 import { counted } from "./format.js";
+import { showLive } from "./live.js";
 import { showMatch } from "./match.js";
 import { showMatches } from "./matches.js";
 import { mountStatus } from "./status.js";
@@ -24,6 +25,7 @@ function route(signInProblem) {
   const jobId = place.match(/^#\/jobs\/(\w+)$/)?.[1];
   if (!savedKey()) showSignIn(signInProblem);
   else if (jobId) showMatch(jobId, parseFloat(asked.get("at")), view.signal);
+  else if (/^#\/live\/\w+$/.test(place)) showLive(place.split("/")[2], view.signal);
   else if (place === "#/search") showArchive(asked, view.signal);
   else showMatches(view.signal);
 }

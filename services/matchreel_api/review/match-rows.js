@@ -38,7 +38,9 @@ export function jobRow(first, refresh) {
   function update(now) {
     job = now;
     const isKnown = !isUnfinished(job) || !connection.trouble;
-    if (job.state === "succeeded" && !name.href) name.href = `#/jobs/${job.id}`;
+    const isLive = job.stage === "live";
+    const place = `#/${isLive ? "live" : "jobs"}/${job.id}`;
+    if ((isLive || job.state === "succeeded") && name.getAttribute("href") !== place) name.href = place;
     const length = job.duration_s && clock(job.duration_s);
     const given = [
       job.upload_ids.length > 1 && counted(job.upload_ids.length, "file"),
@@ -52,9 +54,9 @@ export function jobRow(first, refresh) {
       className: `state ${isKnown ? job.state : ""}`,
       textContent: isKnown ? stateOf(job) : AWAY,
     });
-    assign(progress, { hidden: job.state !== "processing" || !isKnown, value: job.percent });
+    assign(progress, { hidden: job.state !== "processing" || !isKnown || isLive, value: job.percent });
     retry.hidden = !(job.state === "canceled" || job.error?.retryable);
-    cancel.hidden = !isUnfinished(job);
+    cancel.hidden = !isUnfinished(job) || isLive;
     rerun.hidden = remove.hidden = isUnfinished(job);
   }
   return { root, update };
@@ -64,12 +66,14 @@ const sportOf = ({ options }) => options.sport.name ?? options.sport;
 
 function stateOf({ state, stage, percent, highlight_count }) {
   if (state === "succeeded") return counted(highlight_count, "highlight");
+  if (state === "processing" && stage === "live") return "Live";
   return state === "processing" ? `${stageName(stage)} ${percent}%` : words(state);
 }
 
 /** What went wrong, and what an editor can do about it. */
 function failureOf({ error, captions_id }) {
   const cause = sentence(error.message);
+  if (error.stage === "live") return `The stream could not be followed. ${cause}`;
   if (error.retryable)
     return `The service failed, and your file is not at fault. ${cause} Retry goes on from there.`;
   if (error.code === "invalid_input" && captions_id)

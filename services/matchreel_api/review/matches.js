@@ -1,6 +1,7 @@
 import { api, connection, isUnfinished, watch } from "./api.js";
 import { searchAddress } from "./archive.js";
 import { keyedList, show, write } from "./dom.js";
+import { mountFollow } from "./live.js";
 import { jobRow, uploadRow } from "./match-rows.js";
 import { pairUp } from "./pairing.js";
 import { FACTS, givenFacts, mountFacts, offerSports, readText } from "./settings.js";
@@ -21,10 +22,12 @@ export function showMatches(signal) {
   mountTaste(parts, signal);
 }
 
-function mountDrop({ drop, sport, oneMatch, choose, files, facts, problem, sending }, signal) {
+function mountDrop(parts, signal) {
+  const { drop, sport, oneMatch, choose, files, facts, problem, sending } = parts;
   const fields = mountFacts(facts);
   offerSports(sport, localStorage.getItem(SPORT) ?? "general");
   sport.onchange = () => localStorage.setItem(SPORT, sport.value);
+  mountFollow(parts, () => ({ sport: sport.value, ...givenFacts(fields) }));
 
   async function send(chosen) {
     const problems = [];
