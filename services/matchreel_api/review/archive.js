@@ -3,6 +3,7 @@
 import { api } from "./api.js";
 import { assign, element, fromTemplate, keyedList, onPress, show, write } from "./dom.js";
 import { clock, dotted, sportName, when, words } from "./format.js";
+import { mountPicks } from "./picks.js";
 import { Preview } from "./player.js";
 import { searchIn } from "./search.js";
 import { sports } from "./settings.js";
@@ -21,7 +22,7 @@ export const searchAddress = (form) =>
 export function showArchive(firstQuery, signal) {
   const parts = show("archive", "Search");
   const { form, filters, groups } = parts;
-  const actions = { play: mountPlayer(parts, signal) };
+  const actions = { play: mountPlayer(parts, signal), offerPick: mountPicks(parts, signal) };
   let search = new AbortController();
 
   function run(asked) {
@@ -76,7 +77,7 @@ function resultGroup(kind, query, actions, signal) {
   const draw = keyedList(
     list,
     (result) => result,
-    (result) => resultRow(result, spellings, actions),
+    (result) => resultRow(result, spellings, actions, signal),
   );
   async function load() {
     const page = new URLSearchParams([...query, ...Object.entries({ kind, limit: PAGE, ...(cursor && { cursor }) })]);
@@ -97,8 +98,8 @@ function resultGroup(kind, query, actions, signal) {
   return root;
 }
 
-function resultRow(result, spellings, { play }) {
-  const { root, name, facts, said, open } = fromTemplate("result");
+function resultRow(result, spellings, { play, offerPick }, signal) {
+  const { root, pick, name, facts, said, open } = fromTemplate("result");
   const isSpeech = result.kind === "speech";
   const moment = {
     ...result,
@@ -120,6 +121,7 @@ function resultRow(result, spellings, { play }) {
     root.ariaCurrent = "true";
     play(moment);
   };
+  offerPick(pick, moment, signal);
   return { root };
 }
 

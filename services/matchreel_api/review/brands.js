@@ -5,27 +5,26 @@ import { sendParts, startUpload } from "./transfer.js";
 const CHOSEN = "matchreel-brand";
 const FILES = ["logo", "font", "opening", "closing"];
 
-/** Fills `select` with the tenant's brands, and remembers the choice. `add` is the button that makes one. */
-export function mountBrands(select, add, signal) {
-  async function offer() {
-    const { data } = await api("GET", "brands?limit=200", { signal });
-    select.append(...data.map(({ id, name }) => element("option", { value: id }, name)));
-    choose(localStorage.getItem(CHOSEN));
-  }
-  function choose(id) {
-    if ([...select.options].some(({ value }) => value === id)) select.value = id;
-  }
+/** Fills `select` with the tenant's brands, and remembers the choice. */
+export async function offerBrands(select, signal) {
   select.append(element("option", { value: "" }, "None"));
   select.onchange = () => localStorage.setItem(CHOSEN, select.value);
+  const { data } = await api("GET", "brands?limit=200", { signal });
+  select.append(...data.map(({ id, name }) => element("option", { value: id }, name)));
+  if (data.some(({ id }) => id === localStorage.getItem(CHOSEN))) select.value = localStorage.getItem(CHOSEN);
+}
+
+/** `add` is the button that makes one. */
+export function mountBrands(select, add, signal) {
   onPress(add, async () => {
     const brand = await askBrand(signal);
     if (!brand) return;
     if (![...select.options].some(({ value }) => value === brand.id))
       select.append(element("option", { value: brand.id }, brand.name));
-    choose(brand.id);
+    select.value = brand.id;
     select.onchange();
   });
-  offer();
+  offerBrands(select, signal);
 }
 
 /** Asks until the service takes it, or the editor gives up. */

@@ -8,7 +8,7 @@ from tests.service.review.editor import button, intercepted, press, sign_in
 from tests.service.staged_matches import staged_analysis, staged_job
 
 
-def test_an_editor_finds_and_plays_moments_of_several_matches(publisher, match):
+def test_an_editor_finds_plays_and_joins_moments_of_several_matches(publisher, match):
     service, tenant = publisher.service, publisher.tenant
     goal = staged_analysis(title=f"Goal: Ødegaard {MARKUP}", players=["Martin Ødegaard"], team="Arsenal")
     first = staged_job(service, tenant, goal, content=match, metadata={"round": 3})
@@ -29,6 +29,8 @@ def test_an_editor_finds_and_plays_moments_of_several_matches(publisher, match):
     played = "({ played: all }) => all.length && all.end(all.length - 1) > 1 && all.start(all.length - 1)"
     assert abs(eventually(lambda: page.locator("video").evaluate(played)) - 25) < 0.5
 
+    results.nth(1).get_by_role("checkbox").click()
+
     page.get_by_text("Filters").click()
     page.get_by_label("Metadata").press_sequentially("round=3")
     with intercepted(page):
@@ -37,6 +39,14 @@ def test_an_editor_finds_and_plays_moments_of_several_matches(publisher, match):
     expect(results).to_have_count(2)
     page.reload()
     expect(page.get_by_label("Metadata")).to_have_value("round=3")
+    results.first.get_by_role("checkbox").click()
+    expect(page.locator(".picks li")).to_have_count(2)
+    button(page, "Build reel").click()
+    expect(page.locator(".render video")).to_be_visible()
+    (roundup,) = tenant.ok("GET", "/roundups")["data"]
+    assert [(cut["match"], cut["highlights"]) for cut in roundup["cuts"]] == [(1, [1]), (2, [])]
+    assert (roundup["job_ids"][0], round(roundup["cuts"][1]["start_s"])) == (first, 25)
+
     results.nth(1).get_by_role("link").click()
     expect(page.locator(".transport .time")).to_contain_text("0:25 /")
     assert first in page.url
