@@ -38,6 +38,7 @@ def add_common_parts(document: dict[str, Any], scopes: Mapping[str, Sequence[str
                 operation.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)
             elif method == "get":
                 operation.setdefault("parameters", []).append(_IF_NONE_MATCH)
+                responses["414"] = {"description": "The URL is over 8 kB.", "content": {"text/html": {}}}
                 responses["304"] = {"description": "The ETag still holds."}
             # An optional parameter is left out, never null.
             for parameter in operation.get("parameters", ()):

@@ -27,6 +27,8 @@ class Server(BaseApplication):
             "graceful_timeout": 10,
             # Longer than pollers and load balancers keep theirs, or a request would race with the close.
             "keepalive": 75,
+            # The most that gunicorn allows. A search in another alphabet takes nine bytes for a letter.
+            "limit_request_line": 8190,
             "logger_class": _JsonLogger,
             "control_socket_disable": True,
         }

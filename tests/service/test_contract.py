@@ -112,7 +112,9 @@ def test_schemathesis_finds_no_departure_from_the_document(idle_service, idle_te
     real_ids = {"path.job_id": job["id"], "path.upload_id": job["upload_id"]}
     real_ids["path.brand_id"] = idle_tenant.ok("POST", "/brands", name="Rovers")["id"]
     parameters = "".join(f'"{name}" = "{value}"\n' for name, value in real_ids.items())
-    (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}")
+    # By default it does not take 414, for an overlong query, as a refusal.
+    refusals = '[checks.negative_data_rejection]\nexpected-statuses = ["4xx"]\n'
+    (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}{refusals}")
     arguments = [
         *("run", f"{idle_service.url}/v1/openapi.json", f"--header=Authorization: Bearer {idle_tenant.key}"),
         *("--checks=all", "--phases=coverage,fuzzing", "--max-examples=5", "--seed=1", "--no-shrink"),
