@@ -31,7 +31,7 @@ bench: install
 	$(BIN)/python -m benchmarks.speed.whole_job $(ARGS)
 
 programs:
-	@scripts/install-programs ffmpeg postgres redis
+	@scripts/install-programs ffmpeg postgres redis fonts
 
 test-programs:
 	@scripts/install-programs chromium firefox-esr pgbouncer conda-tools

@@ -80,7 +80,8 @@ class Graphics:
         self._margins |= dict.fromkeys(("title", "score"), (header[0] + 0.014 * unit, header[1]))
         self._header = self._styles()
         files = (look.font.read_bytes() if look.font else b"", *(it.png for it in self._logos.values()))
-        self.name = (self._header, look.colour, look.logo_corner, hashlib.sha256(b"".join(files)).hexdigest())
+        places = [(logo.left, logo.top) for logo in self._logos.values()]
+        self.name = (self._header, look.colour, places, hashlib.sha256(b"".join(files)).hexdigest())
         """Differs for any other look."""
 
     @property
