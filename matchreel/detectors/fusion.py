@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from matchreel.core.series import Floats, log_odds, peaks, sigmoid
-from matchreel.detectors.log_odds import LogOdds, instant_s, roars_s, shares, weighted_log_odds
+from matchreel.detectors.log_odds import LogOdds, instant_s, is_sound, roars_s, shares, weighted_log_odds
 from matchreel.detectors.parameters import FUSION
 from matchreel.evidence import Detection, Evidence, Moment
 from matchreel.signals.registry import SIGNALS
@@ -20,14 +20,16 @@ class WeightedSum:
     sport: Sport
 
     def detect(self, evidence: Evidence) -> Detection:
-        parts = weighted_log_odds(evidence)
+        parts = weighted_log_odds(evidence, as_heard=True)
         total = sum(parts.values(), np.zeros(math.ceil(evidence.duration_s)))
         picture_alone = all(SIGNALS[signal].reads == "picture" for signal in parts)
         prior = FUSION.prior_of_picture_alone if picture_alone else FUSION.prior
         score, baseline = sigmoid(prior + total) if parts else total, evidence.baseline
-        roars = roars_s(parts, baseline)
+        roars = roars_s(weighted_log_odds(evidence), baseline)
         moments = [
-            self._moment(second, instant_s(second + 0.5, roars), score, parts, evidence)
+            self._moment(
+                second, instant_s(second + 0.5 - _lag_s(second, parts), roars), score, parts, evidence
+            )
             for second in peaks(score, FUSION.peaks_apart_s)
             if score[second] >= FUSION.least_score and not _is_shoulder(second, score, parts)
         ]
@@ -59,8 +61,18 @@ class WeightedSum:
         return names[heard.argmax()] if heard.max() > FUSION.sure_of_event else None
 
 
+def _leader(second: int, parts: LogOdds) -> str:
+    return max(parts, key=lambda signal: parts[signal][second])
+
+
+def _lag_s(second: int, parts: LogOdds) -> float:
+    """The score peaks where a roar is heard, which is after its event."""
+    weighting = SIGNALS[leader := _leader(second, parts)].weighting
+    return min(sum(weighting.response_s) / 2, second) if weighting and is_sound(leader) else 0
+
+
 def _own_clip_s(second: int, parts: LogOdds) -> int | None:
-    weighting = SIGNALS[max(parts, key=lambda signal: parts[signal][second])].weighting
+    weighting = SIGNALS[_leader(second, parts)].weighting
     return weighting.clip_s if weighting else None
 
 

@@ -14,20 +14,24 @@ LogOdds = dict[str, Floats]
 """For each signal and second: its weighted evidence that an event happens then."""
 
 
-def weighted_log_odds(evidence: Evidence) -> LogOdds:
+def weighted_log_odds(evidence: Evidence, *, as_heard: bool = False) -> LogOdds:
+    """With `as_heard`, the sound stays where it is heard, and calm play keeps its ups and downs."""
     weightings = {name: it for name in evidence.series if (it := SIGNALS[name].weighting)}
     present = sum(weighting.weight for weighting in weightings.values())
     scale = math.sqrt(FUSION.full_weight / present) if present else 0
     music = next((series["music"] for series in evidence.series.values() if "music" in series), None)
     found, baseline, in_play = {}, evidence.baseline, evidence.in_play
     for name, weighting in weightings.items():
-        odds = _capped_by_rarity(evidence.series[name]["score"], weighting, baseline)
+        stays = as_heard and is_sound(name)
+        floor = FUSION.calmest if stays else weighting.floor
+        odds = (log_odds(evidence.series[name]["score"]) - weighting.neutral) / weighting.scale
+        odds = _over_the_usual(odds.clip(floor, FUSION.strongest), floor, baseline)
         if is_sound(name) and music is not None:
             # A jingle, or the stadium's own music, is loud too.
             cancelled = np.interp(running_mean(music, FUSION.music_smoothing_s), FUSION.music_share, (0, 1))
-            odds += (weighting.floor - odds) * cancelled
-        odds = np.where(in_play, odds, weighting.floor)
-        found[name] = weighting.weight * scale * _moved_to_event(odds, weighting, baseline)
+            odds += (floor - odds) * cancelled
+        odds = np.where(in_play, odds, floor)
+        found[name] = weighting.weight * scale * (odds if stays else _moved_to_event(odds, weighting))
     return found
 
 
@@ -35,21 +39,17 @@ def is_sound(signal: str) -> bool:
     return SIGNALS[signal].reads == "sound"
 
 
-def _capped_by_rarity(score: Floats, weighting: Weighting, baseline: Mask) -> Floats:
-    """No reading is stronger evidence than it is rare: one that half the recording reaches is none."""
-    odds = (log_odds(score) - weighting.neutral) / weighting.scale
-    odds = running_mean(odds.clip(weighting.floor, FUSION.strongest), FUSION.smoothing_s)
-    ordinary = np.sort(odds[baseline])
-    as_high: Floats = np.maximum(len(ordinary) - np.searchsorted(ordinary, odds - FUSION.same_reading), 1)
-    return np.minimum(odds, np.log((len(ordinary) + FUSION.imagined_ordinary_s) / (2 * as_high)))
+def _over_the_usual(odds: Floats, floor: float, baseline: Mask) -> Floats:
+    """What half the recording reaches is no evidence, so a loud stadium is not one long highlight."""
+    odds = running_mean(odds, FUSION.smoothing_s)
+    usual = np.median(np.r_[odds[baseline], np.full(FUSION.imagined_ordinary_s, floor)])
+    return odds - max(float(usual), 0)
 
 
-def _moved_to_event(odds: Floats, weighting: Weighting, baseline: Mask) -> Floats:
+def _moved_to_event(odds: Floats, weighting: Weighting) -> Floats:
     """A roar and the words that tell of it come at different times after the event."""
     response = stretches(odds, *weighting.response_s, outside=weighting.floor)
-    before = stretches(odds, *FUSION.just_before_s, outside=weighting.floor).mean(axis=1)
-    carried_over = FUSION.carry_over * (before - np.median(odds[baseline])).clip(0)
-    return np.maximum((response.max(axis=1) + response.mean(axis=1)) / 2 - carried_over, weighting.floor)
+    return np.maximum((response.max(axis=1) + response.mean(axis=1)) / 2, weighting.floor)
 
 
 def shares(parts: dict[str, float], score: float) -> dict[str, float]:

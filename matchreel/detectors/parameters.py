@@ -12,16 +12,14 @@ class FusionParameters:
     full_weight: float = 2.85
     """Signals agree in part, so where their weights add up to less, each has to count for more."""
     strongest: float = 4.0
+    calmest: float = -5.0
+    """The floor of the sound signals in the score. Ordinary play lies at about -3."""
     smoothing_s: int = 5
     music_smoothing_s: int = 15
     music_share: tuple[float, float] = (0.3, 0.8)
     """Music begins to cancel the sound signals at the first, and cancels them wholly at the second."""
     imagined_ordinary_s: int = 90
     """A short clip may be all highlight, so ordinary seconds are imagined around it."""
-    same_reading: float = 0.2
-    just_before_s: tuple[int, int] = (-40, -10)
-    carry_over: float = 0.3
-    """How much of what was high just before is taken off, as a chant or a recap goes on from before."""
 
     # From their sum to moments.
     prior: float = 0.8

@@ -144,7 +144,7 @@ AnyStage = Stage[Any, Any]
 class Weighting:
     """How the fusion counts a curve.
 
-    No labelled match with sound was to be had, so these are not fitted: docs/accuracy.md has the method.
+    Only the sound signals' weights are fitted: docs/accuracy.md has the method.
     """
 
     weight: float

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from matchreel.core.series import sigmoid
 from matchreel.detectors.deciding import decide, find_clips
 from matchreel.detectors.log_odds import weighted_log_odds
 from matchreel.evidence import Evidence, Moment, Proposals
@@ -50,11 +51,12 @@ def test_music_cancels_the_sound():
     assert not clips(heard((300, 308), music=curve((285, 325), quiet=0, loud=1)))
 
 
-def test_what_was_high_just_before_counts_for_less():
-    fresh, carried = (
-        weighted_log_odds(heard(*it))["loudness"][300] for it in ([(300, 308)], [(262, 288), (300, 308)])
-    )
-    assert carried < fresh - 1
+def test_the_score_ranks_the_seconds_as_its_only_signal_does():
+    """Calm play included, and with no shift in time."""
+    loudness = sigmoid(np.random.default_rng(0).uniform(-5, 2, 60)).repeat(20)
+    score = decide(Evidence(DURATION_S, {"loudness": {"score": loudness}}, []), Options(), Models()).score
+    for second in (2, 17):
+        assert np.array_equal(score[second::20].argsort(), loudness[::20].argsort())
 
 
 def test_words_are_moved_back_further_than_a_roar():
@@ -65,7 +67,7 @@ def test_words_are_moved_back_further_than_a_roar():
 
 
 def test_the_threshold_follows_the_recording_within_its_bounds():
-    noisy = np.random.default_rng(0).beta(0.3, 2, 120).repeat(10)
+    noisy = np.random.default_rng(0).beta(0.3, 1, 120).repeat(10)
     busy = Evidence(DURATION_S, {signal: {"score": noisy} for signal in ("loudness", "yamnet")}, [])
     assert decide(heard(), Options(), Models()).threshold == 0.5
     assert decide(busy, Options(), Models()).threshold == 0.8

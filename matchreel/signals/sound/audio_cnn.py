@@ -33,7 +33,7 @@ AUDIO_CNN = Signal(
     queue="gpu",
     framework=torch_device,
     join_chunks=join_series,
-    weighting=Weighting(weight=0.1, response_s=(0, 6)),
+    weighting=Weighting(weight=0.2, response_s=(0, 6)),
     look_ahead_s=WINDOW_S,
     cost=2,
 )

@@ -76,7 +76,7 @@ LOUDNESS = Signal(
     reads="sound",
     inputs=(Input(BREAKS, when=leaves_out_breaks, optional=True),),
     settings=no_settings,
-    weighting=Weighting(weight=0.8, response_s=(0, 6)),
+    weighting=Weighting(weight=0.85, response_s=(0, 6)),
     look_ahead_s=_RUNNING_REACH_S,
     cost=1,
 )

@@ -60,7 +60,7 @@ YAMNET = Signal(
     model_parts="audio_gb",
     framework=import_tensorflow,
     join_chunks=join_series,
-    weighting=Weighting(weight=0.8, response_s=(0, 6)),
+    weighting=Weighting(weight=0.65, response_s=(0, 6)),
     look_ahead_s=CONTEXT_S,
     cost=5,
 )
