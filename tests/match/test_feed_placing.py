@@ -222,7 +222,7 @@ def test_only_a_whole_feed_says_that_no_goal_was_scored(rows, event):
 
 def test_a_search_leaves_the_feed_out_and_says_so():
     result = analysed("time,event\n100,goal", look_for=("a streaker",))
-    assert not result.highlights and "feed was not used" in result.warnings[0]
+    assert not result.highlights and "feed was not used" in result.warnings[-1]
 
 
 def test_a_penalty_that_is_scored_is_titled_so():

@@ -49,7 +49,7 @@ def test_silence_has_no_highlights(models, series):
 
 
 def test_the_model_chooses_the_signals_unless_the_user_is_searching(models):
-    assert signals_wanted(Options(), models) == ("loudness", "yamnet")
+    assert signals_wanted(Options(), models) == ("loudness", "yamnet", "scoreboard")
     assert "zero_shot" in signals_wanted(Options(look_for=("a dunk",)), models)
 
 
