@@ -11,9 +11,17 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from matchreel.signals.picture.scoreboard.ocr import Box
-from matchreel.signals.picture.scoreboard.words import Word, period_in
+from matchreel.signals.picture.scoreboard.words import (
+    LEFT,
+    RIGHT,
+    Word,
+    beside,
+    is_of_another_pair,
+    level,
+    likeness,
+    period_in,
+)
 
-_LEFT, _RIGHT = -1, 1
 _WIDEST_PAIR, _FARTHEST_NAME, _FARTHEST_CLOCK = 18, 9, 9
 _OWN_CLOCK = 2.0
 _LEAST_MERIT, _LEAST_MERIT_WITH_NO_CLOCK = 2.0, 2.8
@@ -41,8 +49,8 @@ def layouts(words: list[Word], frame_height: int) -> list[Layout]:
     """The ways to read these words as a score bug, the likeliest first."""
     found = []
     for first, second, others in _pairs(words):
-        is_row = _level(first.box, second.box)
-        sides = [(_LEFT, _LEFT), (_RIGHT, _RIGHT)] + is_row * [(_LEFT, _RIGHT), (_RIGHT, _LEFT)]
+        is_row = level(first.box, second.box)
+        sides = [(LEFT, LEFT), (RIGHT, RIGHT)] + is_row * [(LEFT, RIGHT), (RIGHT, LEFT)]
         named = [_teams(first, second, side, others) for side in sides]
         teams, merit = max(filter(None, named), key=lambda each: each[1], default=(None, 0.0))
         layout = _completed((first, second), teams, others, merit)
@@ -58,9 +66,9 @@ def layouts(words: list[Word], frame_height: int) -> list[Layout]:
 def _pairs(words: list[Word]) -> Iterator[tuple[Word, Word, list[Word]]]:
     for first, second in permutations([word for word in words if word.number is not None], 2):
         height, across, down = _height(first, second), second.box.x - first.box.x, second.box.y - first.box.y
-        in_row = _level(first.box, second.box) and 0 < across < _WIDEST_PAIR * height
+        in_row = level(first.box, second.box) and 0 < across < _WIDEST_PAIR * height
         in_column = abs(across) < 0.6 * height and 0.6 * height < down < 2.8 * height
-        if (in_row or in_column) and _likeness(first, second) > 0.65:
+        if (in_row or in_column) and likeness(first, second) > 0.65:
             middle = first.box.joined(second.box) if in_row and across < 3.5 * height else None
             yield first, second, [_as_rule(word, middle) for word in words if word not in (first, second)]
     for word in words:
@@ -71,14 +79,14 @@ def _pairs(words: list[Word]) -> Iterator[tuple[Word, Word, list[Word]]]:
 
 def _as_rule(word: Word, pair: Box | None) -> Word:
     """A 1 midway between two scores is the rule that parts them."""
-    is_midway = pair and _level(word.box, pair) and abs(word.box.x - pair.x) < 0.35 * pair.height
+    is_midway = pair and level(word.box, pair) and abs(word.box.x - pair.x) < 0.35 * pair.height
     return replace(word, text="|") if is_midway and word.number == 1 else word
 
 
 def _run_together(word: Word, others: list[Word]) -> list[Word] | None:
     """A score read as one word between two names: 26:30, or 2|0 with its rule read as 1, or 2-0 as 20."""
     found = re.fullmatch(r"(\d+)(:)(\d+)|(\d)(1?)(\d)|(\d\d)(1?)(\d\d)", word.text)
-    if not found or not all(_name_beside(word, side, others, within=2.5) for side in (_LEFT, _RIGHT)):
+    if not found or not all(_name_beside(word, side, others, within=2.5) for side in (LEFT, RIGHT)):
         return None
     if word.is_clock and not any(other.is_clock for other in others):
         return None
@@ -93,46 +101,24 @@ def _height(first: Word, second: Word) -> float:
     return (first.box.height + second.box.height) / 2
 
 
-def _likeness(first: Word, second: Word) -> float:
-    return min(first.box.height, second.box.height) / max(first.box.height, second.box.height)
-
-
-def _level(first: Box, second: Box, tolerance: float = 0.25) -> bool:
-    return abs(first.y - second.y) < tolerance * max(first.height, second.height)
-
-
-def _beside(word: Word, side: int, words: list[Word]) -> list[Word]:
-    """The words on one side, the nearest first."""
-    row = [
-        each for each in words if _level(word.box, each.box, 0.45) and side * (each.box.x - word.box.x) > 0
-    ]
-    return sorted((each for each in row if not each.is_separator), key=lambda each: side * each.box.x)
-
-
 def _name_beside(score: Word, side: int, words: list[Word], within: float = _FARTHEST_NAME) -> Word | None:
-    for word in _beside(score, side, words):
+    for word in beside(score, side, words):
         if word.box.gap(score.box) > within * score.box.height or word.is_clock:
             break
         if word.box.height < 0.45 * score.box.height or word.box.height > 1.7 * score.box.height:
             continue
         if word.is_name:
             return word
-        is_alike = word.number is not None and word.chance > 0.8 and _likeness(word, score) > 0.85
-        if is_alike and (_has_dash(score, words) or not _has_dash(word, words)):
-            break  # Any name past this belongs to this number, unless that is a record such as 21-9.
+        is_alike = word.number is not None and word.chance > 0.8 and likeness(word, score) > 0.85
+        if is_alike and not is_of_another_pair(word, words):
+            break  # Any name past this belongs to this number.
     return None
-
-
-def _has_dash(word: Word, words: list[Word]) -> bool:
-    return any(
-        each.text == "-" and _level(each.box, word.box) and not each.box.gap(word.box) for each in words
-    )
 
 
 def _whole_name(name: Word, words: list[Word]) -> Word:
     """With the other words of MAN CITY or Real Madrid."""
-    for side in (_LEFT, _RIGHT):
-        for word in _beside(name, side, words):
+    for side in (LEFT, RIGHT):
+        for word in beside(name, side, words):
             if (
                 not word.is_name
                 or word.box[1::2] != name.box[1::2]
@@ -149,9 +135,9 @@ def _teams(
     """The names on the given side of each score, and their merit."""
     home = _name_beside(first, sides[0], [*words, second])
     away = _name_beside(second, sides[1], [*words, first])
-    if not home or not away or home == away or _likeness(home, away) < 0.45:
+    if not home or not away or home == away or likeness(home, away) < 0.45:
         return None
-    if _level(first.box, second.box) and home.box.x > away.box.x:
+    if level(first.box, second.box) and home.box.x > away.box.x:
         return None
     rest = [word for word in words if word not in (home, away)]
     home, away = _whole_name(home, rest), _whole_name(away, rest)
@@ -159,9 +145,13 @@ def _teams(
         return None
     height = _height(first, second)
     gaps = home.box.gap(first.box) / height, away.box.gap(second.box) / height
-    merit = 2.5 + _likeness(home, away) - 0.08 * sum(gaps) - 0.15 * abs(gaps[0] - gaps[1])
+    merit = 2.5 + likeness(home, away) - 0.08 * sum(gaps) - 0.15 * abs(gaps[0] - gaps[1])
     merit += 0.4 * (home.text.isupper() and away.text.isupper()) - 0.8 * (
         home.text.isupper() != away.text.isupper()
+    )
+    # A nought that touches a name may be its first or last letter.
+    merit -= 0.7 * sum(
+        score.number == 0 and not gap for score, gap in zip((first, second), gaps, strict=True)
     )
     merit -= sum(period_in(name.text) is not None for name in (home, away))
     return (home, away), merit
@@ -187,19 +177,22 @@ def _completed(
     period = min(periods, key=lambda word: word.box.gap(clock.box if clock else whole), default=None)
     if not teams and not clock:
         return None
-    between = [word for word in words if pair.left < word.box.x < pair.right and _level(word.box, pair, 0.4)]
+    between = [word for word in words if pair.left < word.box.x < pair.right and level(word.box, pair, 0.4)]
     if clock:
         merit += 2.5 - 0.1 * distance(clock)
     merit += 0.7 * (len(between) == 1 and between[0].is_separator)
     merit += 0.7 * (clock in between and abs(clock.box.x - pair.x) < height if clock else 0)
-    merit -= 1.0 * sum(word.number is not None and _likeness(word, first) > 0.8 for word in between)
-    merit -= 2 * (1 - _likeness(first, second)) + 0.02 * pair.width / height
+    rivals = [word for word in between if word.number is not None and likeness(word, first) > 0.8]
+    merit -= sum(not is_of_another_pair(word, words) for word in rivals)
+    merit -= 2 * (1 - likeness(first, second)) + 0.02 * pair.width / height
     merit -= sum(1 - word.chance + 0.3 * word.text.isalpha() for word in scores)
     merit -= 0.7 * sum(len(word.text) > 1 and word.text[0] == "0" for word in scores)
-    if not _level(first.box, second.box):
+    merit -= 1.5 * sum(is_of_another_pair(word, words) for word in scores)
+    if not level(first.box, second.box):
         merit -= 0.5 * pair.height / height - 1
         merit -= 3 * any(word.is_separator and word.box.gap(pair) < 0.3 * height for word in words)
-    labels = [word.box for word in words if word.text.upper() == "AGG" and word.box.gap(pair) < 0.8 * height]
-    merit -= 3 * any(not teams or _level(label, pair) for label in labels)
+    for label in (word for word in words if word.text.upper() == "AGG" and word.box.gap(pair) < 0.8 * height):
+        has_its_own = any(word.number is not None for word in beside(label, RIGHT, words)[:1])
+        merit -= 3 * (level(label.box, pair) or not (teams or has_its_own))
     merit -= 3 * any(word.is_result and distance(word) < 1 for word in words if not clock)
     return Layout(scores, teams, clock, period, (*words, *scores), merit)

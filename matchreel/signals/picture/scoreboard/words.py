@@ -1,4 +1,4 @@
-"""The words of a score bug, and what each could mean: a number, a clock, a period or a name."""
+"""The words of a score bug, how they lie, and what each could mean: a number, a clock, a period or a name."""
 
 import re
 import unicodedata
@@ -10,6 +10,7 @@ from typing import Self
 from matchreel.media.stills import Image
 from matchreel.signals.picture.scoreboard.ocr import Box, Character, read_line
 
+LEFT, RIGHT = -1, 1
 AS_DIGITS = str.maketrans("OoDQUØ\u3007Il", "000000011")
 _LETTER = r"[^\W\d_]"
 _CLOCK = r"\d{1,3}[:.][0-5]\d(?!\d)|\d{1,2}\.\d(?![\dkK])"
@@ -21,7 +22,11 @@ _WORD = re.compile(
 # Noughts and the rule between two scores are often read as letters: 0|0 as "olo".
 _PAIR_AS_LETTERS = re.compile(rf"[OoD] ?- ?(?:\d|[OoD]\b)|\d ?- ?[OoD]|(?<!{_LETTER})[\dOo] ?[lI] ?[\dOo]\b")
 _AS_PAIR = str.maketrans("OoDlI", "000||")
-_NOT_NAMES = {"AGG", "LIVE", "VS", "BONUS", "TO", "HT", "FT", "OT", "ET", "HD", "QTR", "HALF", "FINAL", "PEN"}
+_RESULTS = {"HT", "FT", "FINAL"}
+_NOT_NAMES = _RESULTS | {
+    *("AGG", "LIVE", "VS", "HD", "OT", "ET", "QTR", "QUARTER", "HALF", "PERIOD", "PEN"),
+    *("BONUS", "FOULS", "TO", "TIMEOUTS", "SHOTS", "SOG"),
+}
 # In heights of a line.
 _HALF_CHARACTER, _SPACE = 0.3, 1.0
 
@@ -57,11 +62,38 @@ class Word:
     @property
     def is_result(self) -> bool:
         """Beside a score, it says that the score is not one in play."""
-        return self.text.upper() in ("HT", "FT", "FINAL")
+        return self.text.upper() in _RESULTS
 
     @property
     def is_separator(self) -> bool:
         return self.text in "-:|"
+
+
+def likeness(first: Word, second: Word) -> float:
+    return min(first.box.height, second.box.height) / max(first.box.height, second.box.height)
+
+
+def level(first: Box, second: Box, tolerance: float = 0.25) -> bool:
+    return abs(first.y - second.y) < tolerance * max(first.height, second.height)
+
+
+def beside(word: Word, side: int, words: list[Word]) -> list[Word]:
+    """The words on one side, the nearest first."""
+    row = [each for each in words if level(word.box, each.box, 0.45) and side * (each.box.x - word.box.x) > 0]
+    return sorted((each for each in row if not each.is_separator), key=lambda each: side * each.box.x)
+
+
+def is_of_another_pair(number: Word, words: list[Word]) -> bool:
+    """As each number of a team's record is, such as 21-9."""
+    for side in (LEFT, RIGHT):
+        for other in beside(number, side, words)[:1]:
+            pair = number.box.joined(other.box)
+            is_close = other.number is not None and other.box.gap(number.box) < 0.6 * pair.height
+            if is_close and any(
+                it.text == "-" and pair.left < it.box.x < pair.right for it in words if level(it.box, pair)
+            ):
+                return True
+    return False
 
 
 def period_in(text: str) -> int | None:
@@ -110,6 +142,9 @@ def spaced(characters: list[Character], height: float) -> list[Character]:
 def read_words(image: Image, line: Box) -> list[Word]:
     padded = line.grown(0.15 * line.height)
     characters = spaced(read_line(image, padded, digit_weight=1.5), line.height)
+    if len(characters) == 1 and not characters[0].text.isascii():
+        # Alone, a square nought is as like a Chinese character as a digit.
+        characters = spaced(read_line(image, padded, digit_weight=100), line.height)
     text = "".join(character.text for character in characters)
     text = _PAIR_AS_LETTERS.sub(lambda pair: pair[0].translate(_AS_PAIR), text)
     characters = [replace(character, text=mended) for character, mended in zip(characters, text, strict=True)]
