@@ -12,8 +12,11 @@ CUBLAS := $(if $(wildcard /dev/nvidiactl /usr/lib/wsl/lib/libcuda.so.1),.venv/cu
 
 install: programs .venv/.installed $(CUBLAS)
 
-demo: install $(if $(filter file,$(origin FILE)),out/sample.mp4)
-	$(BIN)/matchreel detect --out out $(ARGS) -- "$$FILE"
+SAMPLE := $(if $(filter file,$(origin FILE)),out/sample.mp4)
+LINE_UPS = $(if $(SAMPLE),$(addprefix --players ,$(shell ls out/sample.players.csv 2>/dev/null)))
+
+demo: install $(SAMPLE)
+	$(BIN)/matchreel detect --out out $(LINE_UPS) $(ARGS) -- "$$FILE"
 
 test: install test-programs .venv/.dev-installed
 	$(BIN)/pytest $(ARGS)

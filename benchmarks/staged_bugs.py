@@ -233,7 +233,7 @@ def write_match(
         for second, moment in enumerate(moments):
             frame = draw_frame(pictures[second % len(pictures)], style, moment, widest)
             if not second:
-                video.width, video.height = frame.size
+                video.cctx.width, video.cctx.height = frame.size
             file.mux(video.encode(av.VideoFrame.from_image(frame)))
         file.mux(video.encode())
     return path

@@ -121,10 +121,15 @@ def _place(
     # It is likeliest a little before the old score was last seen. While the bug was hidden, any time can be.
     off_s = seconds + 0.5 - (last_old_s - rules.lag_s)
     prior = -np.log1p(np.abs(off_s) / rules.lag_s) * np.where(off_s < 0, 1, SCORING.hidden_doubt)
-    second = int(seconds[np.argmax(support[seconds] + prior)])
+    if is_cut := _left_out_s(board, last_old_s, first_new_s) > SCORING.longest_cut_s:
+        # It most likely lies in what was left out, and the signals hear its aftermath across the cut.
+        prior[seconds > first_new_s - SCORING.heard_across_s] = -np.inf
+    place = np.argmax(support[seconds] + prior)
+    second = int(seconds[place])
     left_out_s = _left_out_s(board, from_s, first_new_s)
     is_sure = first_new_s - last_old_s <= SCORING.longest_blind_s and left_out_s <= SCORING.longest_cut_s
-    is_heard = support[second] >= SCORING.heard + math.log1p(left_out_s / SCORING.longest_cut_s) / 2
+    heard = support[second] + (prior[place] if is_cut else 0)
+    is_heard = heard >= SCORING.heard + math.log1p(left_out_s / SCORING.longest_cut_s) / 2
     return second if is_heard or (is_sure and np.isfinite(support[second])) else None
 
 

@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Score = tuple[int, int]
 
+# Frames are read a second apart at best, so a run reaches a little past those that showed it.
+_CLOCK_REACH_S = 1.5
+
 
 def clock_text(clock_s: float) -> str:
     """Whole minutes and seconds, such as 05:47 or 104:10."""
@@ -83,4 +86,8 @@ class Scoreboard(BaseModel):
         return times
 
     def _run_at(self, time_s: float) -> ClockRun | None:
-        return next((run for run in reversed(self.clock_runs) if run.start_s <= time_s <= run.end_s), None)
+        def unseen_s(run: ClockRun) -> float:
+            return max(run.start_s - time_s, time_s - run.end_s, 0)
+
+        nearest = min(reversed(self.clock_runs), key=unseen_s, default=None)
+        return nearest if nearest and unseen_s(nearest) <= _CLOCK_REACH_S else None

@@ -10,15 +10,15 @@ from matchreel.media.audio import SAMPLE_RATE
 from matchreel.media.source import Source
 from matchreel.render.encoding import encode_piped, reading_own_files, require_whole
 from matchreel.sample.picture import FRAME_RATE, HEIGHT, WIDTH, frames
-from matchreel.sample.script import COMMENTARY
+from matchreel.sample.script import COMMENTARY, LINE_UPS
 from matchreel.sample.sound import soundtrack
 from matchreel.transcripts.webvtt import to_webvtt
 
 
 def make_sample(path: Path) -> None:
-    """Writes the video, and beside it the commentary as WebVTT."""
-    captions = path.with_suffix(".vtt")
-    if taken := next((file for file in (path, captions) if file.exists()), None):
+    """Writes the video, and beside it the commentary as WebVTT and the line-ups as CSV."""
+    captions, players = path.with_suffix(".vtt"), path.with_suffix(".players.csv")
+    if taken := next((file for file in (path, captions, players) if file.exists()), None):
         raise InvalidInput(f"{taken} already exists")
     with replacing_files(path.parent) as drafts, scratch_in(path.parent) as scratch:
         sound, draft = scratch / "sound.raw", scratch / "sample.mp4"
@@ -37,3 +37,5 @@ def make_sample(path: Path) -> None:
             encode_piped(video, frames(), Source(str(draft), path.name))
         require_whole(draft.replace(drafts / path.name), stream_count=2)
         (drafts / captions.name).write_bytes(to_webvtt(COMMENTARY).encode())
+        rows = [f"{team},{name}\n" for team, names in LINE_UPS.items() for name in names]
+        (drafts / players.name).write_text("".join(["team,name\n", *rows]), encoding="utf-8")

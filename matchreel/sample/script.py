@@ -6,6 +6,8 @@ DURATION_S = 150
 GOAL_S = 47
 SAVE_S = 116
 KICK_OFF_S = 72
+# The players are birds.
+LINE_UPS = {"Red": ("Falcon", "Robin", "Sparrow"), "Blue": ("Heron", "Magpie", "Pelican")}
 
 _LINES = {
     1: "Welcome back to the second half on a cold evening.",
@@ -16,7 +18,7 @@ _LINES = {
     30: "They have had more of the possession so far.",
     37: "Now the winger has some space on the right.",
     42: "He crosses into the box, the striker is there, he shoots!",
-    47: "Goal! What a goal! He scores, and the reds take the lead!",
+    47: "Goal! What a goal! Falcon scores, and the reds take the lead!",
     53: "A brilliant finish into the top corner. It is one nil!",
     59: "The keeper had no chance at all.",
     72: "The blue team get us going again.",

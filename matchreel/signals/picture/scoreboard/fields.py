@@ -98,7 +98,9 @@ class Look:
     def name(self) -> str | None:
         """What most cuts say, unless they are unsure."""
         votes: defaultdict[str, float] = defaultdict(float)
-        for text, chance in self._readings(_NAME_CUTS, 0.1):
+        # A mean of many frames has little noise, so it bears sharpening, which parts letters from edges.
+        sharp = cv2.addWeighted(self.image, 2, cv2.GaussianBlur(self.image, (0, 0), 1), -1, 0)
+        for text, chance in (self._place.read(np.asarray(sharp, np.uint8), cut, 0.1) for cut in _NAME_CUTS):
             votes[re.sub(r"^\W+|\W+$", "", text)] += chance
         name = max(votes, key=votes.__getitem__)
         return name if len(name) > 1 and votes[name] > max(sum(votes.values()) / 2, 4) else None
