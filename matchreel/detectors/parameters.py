@@ -81,8 +81,10 @@ class ScoringParameters:
     longest_cut_s: float = 15
     """Where the bug was hidden, or the match cut, for longer than these, the event has to be heard."""
     heard: float = 1.5
-    heard_across_s: float = 6
+    heard_across_s: float = 10
     """How far ahead of a second its sound and words are taken from."""
+    nearest_peak_s: float = 6
+    """What was detected this near gives the time, since the support is flat at its top."""
     longest_review_s: float = 600
     longest_tail_s: float = 25
 

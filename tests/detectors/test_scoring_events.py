@@ -109,13 +109,14 @@ def test_a_goal_that_was_taken_back_is_named_so(scoreboard, said):
     assert clip.scoreline == (0, 0)
 
 
-def test_a_goal_that_fell_between_two_joined_clips_is_reported_and_not_invented():
+@pytest.mark.parametrize("aftermath", [{}, {"roars": [300]}, {"moments": [called("goal", 298)]}])
+def test_a_goal_that_fell_between_two_joined_clips_is_reported_and_not_invented(aftermath):
     runs = [
         ClockRun(start_s=0, end_s=300, clock_s=0, rate=1),
         ClockRun(start_s=300, end_s=DURATION_S, clock_s=400, rate=1),
     ]
-    result = analysed(board((0, 0, 0), (301, 1, 0), runs=runs))
-    assert not result.highlights
+    result = analysed(board((0, 0, 0), (301, 1, 0), runs=runs), **aftermath)
+    assert "goal" not in [clip.event for clip in result.highlights]
     assert "1-0 by 5:01" in result.warnings[0]
 
 

@@ -22,6 +22,7 @@ _REMEMBERED = 48
 _SAME = 0.22
 _DIGIT_WEIGHT = 30
 _SURE = 0.9
+_SHARPENED_HEIGHT = 6
 
 
 class _Cut(NamedTuple):
@@ -99,11 +100,12 @@ class Look:
         """What most cuts say, unless they are unsure."""
         votes: defaultdict[str, float] = defaultdict(float)
         # A mean of many frames has little noise, so it bears sharpening, which parts letters from edges.
-        sharp = cv2.addWeighted(self.image, 2, cv2.GaussianBlur(self.image, (0, 0), 1), -1, 0)
-        for text, chance in (self._place.read(np.asarray(sharp, np.uint8), cut, 0.1) for cut in _NAME_CUTS):
+        sharp = self.image + 1.5 * detail(self.image, _SHARPENED_HEIGHT)
+        image = (255 * (sharp - sharp.min()) / max(np.ptp(sharp), 1)).astype(np.uint8)
+        for text, chance in (self._place.read(image, cut, 0.1) for cut in _NAME_CUTS):
             votes[re.sub(r"^\W+|\W+$", "", text)] += chance
         name = max(votes, key=votes.__getitem__)
-        return name if len(name) > 1 and votes[name] > max(sum(votes.values()) / 2, 4) else None
+        return name if len(name) > 1 and votes[name] > max(sum(votes.values()) / 2, 3) else None
 
 
 @dataclass
