@@ -10,6 +10,7 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from http.client import HTTPConnection
+from itertools import chain
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -162,7 +163,7 @@ def main(matches: int, rounds: int) -> None:
                 times[name].append(milliseconds(api, "GET", f"/v1/search?{urlencode(query())}", tenant.key))
     poll_ms = statistics.median(polls)
     click.echo(f"{'':24}{'median ms':>10}{'95th ms':>9}{'x median poll':>15}")
-    for name, taken in {"polling a job": polls, **times, "all searches": np.ravel([*times.values()])}.items():
+    for name, taken in {"polling a job": polls, **times, "all searches": [*chain(*times.values())]}.items():
         median, high = np.percentile(taken, [50, 95])
         click.echo(f"{name:24}{median:10.1f}{high:9.1f}{high / poll_ms:15.1f}")
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, get_args
 
 from sqlalchemy import Row, bindparam, func, select
@@ -28,7 +28,7 @@ def find_tenant(session: Session, name: str) -> Tenant:
 
 
 def create_key(
-    session: Session, tenant_name: str, label: str = "", scopes: Collection[Scope] = ("admin",)
+    session: Session, tenant_name: str, label: str = "", scopes: Sequence[Scope] = ("admin",)
 ) -> str:
     """Makes the tenant too, if it is new. The key cannot be had again."""
     if not re.fullmatch(r"\w[\w .-]{0,99}", tenant_name):

@@ -29,6 +29,7 @@ _LATEST = {"highlight": (30, 400), "speech": (4, 20, 80)}
 _NEVER_BEST = ("enable_seqscan", "enable_nestloop", "jit")
 _ENTRIES = SearchEntry.__table__
 
+_EntryRow = Row[Any, Any, Any, Any]
 Need = tuple[Field, Spellings]
 """An entry must have one of these words in that field."""
 
@@ -112,7 +113,7 @@ def _filters(session: Session, wanted: Wanted) -> list[Need]:
 
 def _matching(
     session: Session, wanted: Wanted, kind: EntryKind, needs: list[Need], limit: int, after: Place | None
-) -> Sequence[Row[Any]]:
+) -> Sequence[_EntryRow]:
     counts = [sum(fields[field] for fields in forms.values()) for field, forms in needs]
     if 0 in counts:
         return []
@@ -123,7 +124,7 @@ def _matching(
         job_ids = session.scalars(latest.order_by(Job.id.desc()).limit(_LATEST[kind][-1] + 1)).all()
         # As a function, and not as its operator, the match cannot bring in the GIN index.
         matches = (_ENTRIES.c.kind == kind, func.ts_match_vq(_ENTRIES.c.terms, query))
-        rows, read = list[Row[Any]](), 0
+        rows, read = list[_EntryRow](), 0
         for count in _LATEST[kind]:
             of_jobs = _ENTRIES.c.job_id == any_(literal(job_ids[read:count], ARRAY(Text)))
             rows += _first(session, _ENTRIES, limit - len(rows), after, of_jobs, *matches)
@@ -152,7 +153,7 @@ def _tsquery(owner: str, needs: list[Need]) -> str:
 
 def _first(
     session: Session, entries: FromClause, limit: int, after: Place | None, *where: Any
-) -> Sequence[Row[Any]]:
+) -> Sequence[_EntryRow]:
     job_id, start_s, key = entries.c.job_id, entries.c.start_s, entries.c.key
     query = select(job_id, start_s, key, entries.c.content).where(*where)
     if after:
