@@ -19,7 +19,7 @@ demo: install $(SAMPLE)
 	$(BIN)/matchreel detect --out out $(LINE_UPS) $(ARGS) -- "$$FILE"
 
 test: install test-programs .venv/.dev-installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .

@@ -14,8 +14,6 @@ def upgrade() -> None:
     op.add_column("highlights", sa.Column("details", sa.JSON(), server_default="{}", nullable=False))
     op.add_column("jobs", sa.Column("players", sa.JSON(), server_default="[]", nullable=False))
     op.add_column("jobs", sa.Column("feed", sa.JSON(), server_default="[]", nullable=False))
-    for table, column in (("highlights", "details"), ("jobs", "players"), ("jobs", "feed")):
-        op.alter_column(table, column, server_default=None)  # It was for the rows that were there.
     op.add_column("jobs", sa.Column("chat_id", sa.Text()))
     op.create_foreign_key(op.f("jobs_chat_id_fkey"), "jobs", "uploads", ["chat_id"], ["id"])
     op.create_index(op.f("jobs_chat_id_idx"), "jobs", ["chat_id"])

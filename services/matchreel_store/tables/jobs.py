@@ -40,8 +40,10 @@ class Job(Owned):
     filename: Mapped[str]
     source: Mapped[str | None]
     options: Mapped[dict[str, Any]]
-    players: Mapped[list[Any]] = mapped_column(default=list, doc="The line-up: each a Player.")
-    feed: Mapped[list[Any]] = mapped_column(default=list, doc="Each a FeedEvent.")
+    players: Mapped[list[Any]] = mapped_column(
+        default=list, server_default="[]", doc="The line-up: each a Player."
+    )
+    feed: Mapped[list[Any]] = mapped_column(default=list, server_default="[]", doc="Each a FeedEvent.")
     model_id: Mapped[str | None] = mapped_column(doc="No foreign key: the record outlives the model.")
     model_version: Mapped[str | None]
     priority: Mapped[int]
@@ -96,4 +98,6 @@ class StoredHighlight(Table):
     event: Mapped[str | None]
     commentary: Mapped[str]
     evidence: Mapped[dict[str, Any]]
-    details: Mapped[dict[str, Any]] = mapped_column(default=dict, doc="A Highlight's other fields.")
+    details: Mapped[dict[str, Any]] = mapped_column(
+        default=dict, server_default="{}", doc="A Highlight's other fields."
+    )
