@@ -54,7 +54,8 @@ export async function showLive(jobId, signal) {
     write(parts.about, aboutOf(stream, isRunning));
     write(parts.problem, stream.error && sentence(stream.error.message));
     drawNotices([...new Set(stream.notices)]);
-    drawCards(data.toReversed().map((card) => ({ ...card, isRunning })));
+    // In the order of time, so that a new card moves no button from under the pointer.
+    drawCards(data.map((card) => ({ ...card, isRunning })));
     write(parts.none, !data.length && (isRunning ? "Highlights appear here as they happen." : "No highlights."));
     parts.stop.hidden = !isRunning || stream.state === "ending";
     parts.review.hidden = stream.state !== "ended";

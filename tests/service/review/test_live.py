@@ -35,7 +35,7 @@ def test_an_editor_follows_a_stream_and_works_on_its_cards(editor, sample, recei
         return editor.tenant.ok("GET", f"/streams/{stream['id']}/highlights")["data"][0]["edit"]
 
     announce(stream["id"], "found", sample, title=MARKUP)
-    card = page.locator(".live-card").last
+    card = page.locator(".live-card").first
     expect(card.get_by_role("heading")).to_have_text(MARKUP)
     with page.expect_download():
         card.get_by_role("button", name="Download").click()
@@ -49,7 +49,7 @@ def test_an_editor_follows_a_stream_and_works_on_its_cards(editor, sample, recei
     card.get_by_label("Start").fill("0:1")
     announce(stream["id"], "final", sample, title="Goal at 0:22", start_s=8, end_s=34)
     announce(stream["id"], "retracted", id="h2", start_s=90, peak_s=100, end_s=110)
-    expect(page.locator(".live-card .state")).to_have_text(["Retracted", "Final"])
+    expect(page.locator(".live-card .state")).to_have_text(["Final", "Retracted"])
     page.keyboard.type("2.5\n")
     eventually(lambda: edits() == {"verdict": "accepted", "start_s": 12.5, "end_s": 34})
     expect(card.get_by_role("button", name="Accept")).to_have_attribute("aria-pressed", "true")
