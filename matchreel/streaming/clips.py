@@ -9,7 +9,6 @@ from matchreel.core.files import replacing, scratch_in
 from matchreel.media.ffmpeg import open_input, run_ffmpeg
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
-from matchreel.render.clips import make_clips
 from matchreel.render.encoding import AAC, MP4
 from matchreel.render.options import Style
 from matchreel.results import Analysis, Highlight, Result, Timeline
@@ -53,6 +52,8 @@ def copy_clip(stretch: Stretch, highlight: Highlight, stem: Path) -> Path:
 
 def cut_clip(stretch: Stretch, highlight: Highlight, stem: Path) -> Path:
     """As `detect --clips` makes one, with its thumbnail beside it, but at the highlight's very times."""
+    from matchreel.render.clips import make_clips  # It is slow to import, and every worker loads this file.
+
     times = {name: getattr(highlight, name) - stretch.start_s for name in ("start_s", "peak_s", "end_s")}
     times["start_s"], times["end_s"] = max(times["start_s"], 0), min(times["end_s"], stretch.duration_s)
     result = Result(

@@ -9,6 +9,7 @@ from matchreel.sports import ScoringRules
 
 # Fewer than in a recording, so that the bug is known in the first half minute.
 _SEARCHED_FRAMES = 12
+_FRAMES_FOR_NAMES = 60
 _REMEMBERED_S = 480
 
 
@@ -27,6 +28,10 @@ class BugWatcher:
             if len(self._unsearched) == _SEARCHED_FRAMES:
                 self._finder.add(self._unsearched)
                 self._unsearched = []
+                for bug in self._finder.bugs:
+                    # Names are read from the mean of the frames so far, which grows clearer.
+                    if bug.teams is None or len(bug.sightings) < _FRAMES_FOR_NAMES:
+                        del bug.teams
         from_s = stills[-1].time_s - _REMEMBERED_S
         self._times_s = [it for it in (*self._times_s, *(it.time_s for it in stills)) if it >= from_s]
         for bug in self._finder.bugs:

@@ -14,7 +14,7 @@ ROAR_LASTS_S = 7
 
 
 def staged_match(seconds, roars_s, size="160x90", rate=48000):
-    """ffmpeg's arguments for it, up to the output. It has a key frame every 2 s."""
+    """ffmpeg's arguments for it, up to the output. It has a key frame every 4 s."""
     roaring = "+".join([*(f"between(t,{at_s},{at_s + ROAR_LASTS_S})" for at_s in roars_s), "0"])
     return [
         *(
@@ -30,20 +30,20 @@ def staged_match(seconds, roars_s, size="160x90", rate=48000):
         ),
         *("-f", "lavfi", "-i", f"anoisesrc=d={seconds}:c=pink:a=0.04:seed=1:r={rate}"),
         *("-af", f"volume='1+9*({roaring})':eval=frame", "-c:a", "aac", "-aac_coder", "fast", "-b:a", "48k"),
-        *("-c:v", "libx264", "-preset", "veryfast", "-g", "20", "-sc_threshold", "0", "-pix_fmt", "yuv420p"),
+        *("-c:v", "libx264", "-preset", "veryfast", "-g", "40", "-sc_threshold", "0", "-pix_fmt", "yuv420p"),
     ]
 
 
 def write_hls(source, folder, name, *more):
     """Its playlist's lines for each segment."""
-    arguments = ["-c", "copy", "-f", "hls", "-hls_time", "2", "-hls_list_size", "0", *more, f"{name}.m3u8"]
+    arguments = ["-c", "copy", "-f", "hls", "-hls_time", "4", "-hls_list_size", "0", *more, f"{name}.m3u8"]
     subprocess.run(["ffmpeg", "-v", "error", "-i", source, *arguments], cwd=folder, check=True)
     lines = (folder / f"{name}.m3u8").read_text().splitlines()
     return [f"{line}\n{lines[place + 1]}" for place, line in enumerate(lines) if line.startswith("#EXTINF")]
 
 
 def publish(path, segments, first=0, ended=False):
-    head = ["#EXTM3U", "#EXT-X-TARGETDURATION:2", f"#EXT-X-MEDIA-SEQUENCE:{first}"]
+    head = ["#EXTM3U", "#EXT-X-TARGETDURATION:4", f"#EXT-X-MEDIA-SEQUENCE:{first}"]
     path.with_suffix(".part").write_text("\n".join([*head, *segments, *["#EXT-X-ENDLIST"] * ended, ""]))
     path.with_suffix(".part").replace(path)
 

@@ -25,7 +25,7 @@ from tests.live.staging import (
 from tests.media.web_server import web_server
 
 
-def check_result(stream, changes, roar_s, duration_s):
+def check_result(stream, changes, roar_s, duration_s, lost_until_s=0):
     check_order(changes)
     (highlight,) = finals(changes)
     (recording,) = find_recording(stream.folder)
@@ -34,39 +34,41 @@ def check_result(stream, changes, roar_s, duration_s):
     stored = matchreel.Analysis.load(stream.folder)
     assert stored.highlights == [highlight]
     assert stored.result.duration_s == pytest.approx(duration_s, abs=0.5)
-    assert plays_for_s(changes[0].clip) >= changes[0].highlight.end_s - changes[0].highlight.start_s - 0.2
-    assert plays_for_s(changes[-1].clip) == pytest.approx(highlight.end_s - highlight.start_s, abs=0.2)
+    first = changes[0].highlight
+    assert plays_for_s(changes[0].clip) >= first.end_s - max(first.start_s, lost_until_s) - 0.2
+    assert plays_for_s(changes[-1].clip) == pytest.approx(
+        highlight.end_s - max(highlight.start_s, lost_until_s), abs=0.2
+    )
     assert not (stream.folder / "segments").exists()
     return stored.result
 
 
 def test_a_troubled_playlist_keeps_its_clock(match, tmp_path):
-    """It stalls, loses two segments to its window and one to a 404, and has an advert in another format."""
+    """It stalls, loses one segment to its window and one to a 404, and has an advert in another format."""
     subprocess.run(
         [*staged_match(4, [], "320x240", 44100), "-c:a", "mp2", tmp_path / "advert.ts"], check=True
     )
     play, advert = write_hls(match, tmp_path, "play"), write_hls("advert.ts", tmp_path, "advert")
-    listed = [*play[:7], f"#EXT-X-DISCONTINUITY\n{advert[0]}", advert[1], f"#EXT-X-DISCONTINUITY\n{play[7]}"]
-    listed += play[8:]
-    publish(tmp_path / "live.m3u8", listed[:2])
+    listed = [*play[:4], *(f"#EXT-X-DISCONTINUITY\n{it}" for it in (*advert, play[4])), *play[5:]]
+    publish(tmp_path / "live.m3u8", listed[:1])
     with web_server(tmp_path) as site:
 
         def refuse(name, _):
-            if name == "live.m3u8" and (asked := site.asked.count((name, 0))) >= 5:
-                publish(tmp_path / name, listed[4:], first=4, ended=asked > 6)
-                return asked == 5
-            return name == "play14.ts"
+            if name == "live.m3u8" and (asked := site.asked.count((name, 0))) >= 2:
+                publish(tmp_path / name, listed[2:], first=2, ended=asked > 3)
+                return asked == 2
+            return name == "play7.ts"
 
         site.refuse = refuse
         stream = matchreel.live(f"{site.url}/live.m3u8", out=tmp_path / "out", **LOUD)
-        result = check_result(stream, list(stream), roar_s=24, duration_s=40)
+        result = check_result(stream, list(stream), roar_s=24, duration_s=40, lost_until_s=8)
     lost = [warning for warning in result.warnings if "lost" in warning]
-    assert lost == ["The stream was lost from 0:04 to 0:08.", "The stream was lost from 0:32 to 0:34."]
+    assert lost == ["The stream was lost from 0:04 to 0:08.", "The stream was lost from 0:32 to 0:36."]
     assert site.asked.count(("play6.ts", 0)) == 1
 
 
 def test_fragmented_mp4_with_its_sound_apart(match, tmp_path):
-    for name, own in (("picture", ("-an", "-hls_time", "6")), ("sound", ("-vn", "-hls_time", "5"))):
+    for name, own in (("picture", ("-an", "-hls_time", "8")), ("sound", ("-vn", "-hls_time", "7"))):
         write_hls(
             match, tmp_path, name, *own, "-hls_segment_type", "fmp4", "-hls_fmp4_init_filename", f"{name}.mp4"
         )

@@ -30,15 +30,15 @@ def made(tenant, render, path):
 
 def test_a_stream_is_edited_survives_its_worker_and_ends_as_a_job(service, tenant, receiver, tmp_path):
     subprocess.run([*staged_match(84, [50]), tmp_path / "match.mp4"], check=True)
-    segments = write_hls("match.mp4", tmp_path, "play", "-hls_time", "6")
-    publish(tmp_path / "live.m3u8", segments[:11])
+    segments = write_hls("match.mp4", tmp_path, "play", "-hls_time", "12")
+    publish(tmp_path / "live.m3u8", segments[:6])
     receiver.secret = tenant.ok("POST", "/webhooks", url=receiver.url, events=EVENTS)["secret"]
     worker = service.start_worker("live")
     with web_server(tmp_path) as site:
         stream = tenant.ok("POST", "/streams", source=f"{site.url}/live.m3u8?key=secret", options=OPTIONS)
         path, job_id = f"/streams/{stream['id']}", stream["job_id"]
         changes = partial(tenant.ok, "GET", f"{path}/changes")
-        eventually(lambda: tenant.ok("GET", path)["heard_until_s"] >= 65)
+        eventually(lambda: tenant.ok("GET", path)["heard_until_s"] >= 71)
         found = changes()["data"][0]
         card = f"{path}/highlights/{found['highlight']['id']}"
         assert (
@@ -59,12 +59,12 @@ def test_a_stream_is_edited_survives_its_worker_and_ends_as_a_job(service, tenan
 
         for process in psutil.Process(worker.pid).children():
             process.kill()
-        publish(tmp_path / "live.m3u8", segments[9:13], first=9)
+        publish(tmp_path / "live.m3u8", segments[5:], first=5)
         tenant.ok("POST", f"{path}/events", events=[{"time": 50, "event": "goal", "player": "Ana Souza"}])
         service.sql(
             "UPDATE steps SET leased_until = now() WHERE job_id = :job AND state = 'running'", job=job_id
         )
-        eventually(lambda: tenant.ok("GET", path)["heard_until_s"] >= 77)
+        eventually(lambda: tenant.ok("GET", path)["heard_until_s"] >= 83)
         assert "matchreel_stream_delay_seconds" in service_metrics(service)
         tenant.ok("POST", f"{path}/stop")
         result = tenant.result(job_id)
@@ -84,9 +84,9 @@ def test_a_stream_is_edited_survives_its_worker_and_ends_as_a_job(service, tenan
     ]
     (highlight,) = result["highlights"]
     assert (highlight["id"], highlight["players"]) == (found["highlight"]["id"], ["Ana Souza"])
-    assert result["duration_s"] == pytest.approx(78, abs=0.2) and result["signals"]["chat"]["status"] == "ran"
+    assert result["duration_s"] == pytest.approx(84, abs=0.2) and result["signals"]["chat"]["status"] == "ran"
     assert not result["warnings"] or all("fell behind" in it for it in result["warnings"])
-    assert tenant.steps(job_id)[0]["attempts"] == 2 and site.asked.count(("play10.ts", 0)) == 1
+    assert tenant.steps(job_id)[0]["attempts"] == 2 and site.asked.count(("play5.ts", 0)) == 1
     (kept,) = tenant.ok("GET", f"/jobs/{job_id}/feedback")["data"]
     assert (kept["highlight"], kept["verdict"], kept["start_s"], kept["title"]) == (
         1,

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -124,12 +124,14 @@ class _Run:
             stream.notices = [*stream.notices, notice][:MOST_NOTICES]
 
     def announce(self, change: Change) -> None:
-        key = change.clip and f"{self.stream.prefix}clips/{self._work.step.attempts}/{Path(change.clip).name}"
-        with suppress(FileNotFoundError):  # An update may keep the clip that has been stored already.
-            if key and change.clip and Path(change.clip).stat():
-                objects().put_file(key, Path(change.clip))
-                for file in Path(change.clip).parent.glob(f"{Path(change.clip).stem}.*"):
-                    file.unlink()
+        key = None
+        if change.clip:
+            path = Path(change.clip)
+            key = f"{self.stream.prefix}clips/{self._work.step.attempts}/{path.name}"
+            if path.exists():  # An update may keep a clip that has been stored already.
+                objects().put_file(key, path)
+                path.unlink()
+                path.with_suffix(".jpg").unlink(missing_ok=True)
         with self._holding() as (session, stream):
             streams.add_change(session, stream, change.model_copy(update={"clip": key}))
 
