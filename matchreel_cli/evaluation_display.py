@@ -20,6 +20,7 @@ _FIGURES = {
     "goal_f1": "F1 of clips named goal",
     "replays_taken": "Goals named again in replay",
     "goal_talk_taken": "Talk of goals taken for one",
+    "penalty_goals_named": "Scored penalties named goal",
     "named_right": "Events named right",
     "on_time": f"Instants within {ON_TIME_S} s",
     "bad_coverage": "Bad coverage",

@@ -22,6 +22,7 @@ _SHARES = {
     "on_time": ("on_time", "holding"),
     "replays_taken": ("replays_taken", "goals_followed"),
     "goal_talk_taken": ("goal_talk_taken", "goal_talk"),
+    "penalty_goals_named": ("penalty_goals_named", "penalty_goals"),
     "bad_coverage": ("bad_s", "judged_s"),
     "editor_share": ("editor_held_s", "editor_s"),
 }
@@ -31,7 +32,11 @@ def detail_sums(
     clips: Sequence[Highlight], reel: Sequence[Interval], recording: LabelledRecording, cues: Sequence[Cue]
 ) -> dict[str, float]:
     events = recording.highlights
-    sums: dict[str, float] = {**_naming(clips, events), **_false_goals(clips, events, cues)}
+    sums: dict[str, float] = {
+        **_naming(clips, events),
+        **_false_goals(clips, events, cues),
+        **_scored_penalties(clips, events),
+    }
     if recording.bad_clips:
         shown = [(clip.start_s, clip.end_s) for clip in clips]
         sums |= {
@@ -60,6 +65,17 @@ def _naming(clips: Sequence[Highlight], events: Sequence[Label]) -> Counter[str]
                 sums["named"] += 1
                 sums["named_right"] += label_key(clip.event) in names
     return sums
+
+
+def _scored_penalties(clips: Sequence[Highlight], events: Sequence[Label]) -> Counter[str]:
+    kicks_s = [it.time_s for it in events if it.name == "Penalty"]
+    goals = [
+        it
+        for it in events
+        if is_goal(it.name) and any(abs(it.time_s - at_s) <= ON_TIME_S for at_s in kicks_s)
+    ]
+    named = {place for held in held_by((it for it in clips if is_goal(it.event)), goals) for place in held}
+    return Counter(penalty_goals=len(goals), penalty_goals_named=len(named))
 
 
 def _false_goals(clips: Sequence[Highlight], events: Sequence[Label], cues: Sequence[Cue]) -> Counter[str]:

@@ -24,6 +24,16 @@ GOAL = [
     (28, "And he heads it into the net. A great goal, the keeper had no chance."),
     (36, "From this angle you can see that he was onside when he scored."),
 ]
+GOAL_AS_SPOKEN = {
+    "es": "Llega el centro al área, remata Okafor|¡Gol! ¡Gol! ¡Gol de Okafor!|Qué golazo, uno a cero"
+    "|Se adelanta el equipo en el marcador|Lo vemos otra vez, nada pudo hacer el portero en el gol",
+    "de": "Die Flanke kommt in den Strafraum, Okafor!|Tor! Tor! Okafor trifft!|Ein Treffer, eins zu null"
+    "|Die Führung nach zwanzig Minuten|Hier sehen wir das Tor noch einmal, keine Chance für den Torwart",
+    "fr": "Le centre dans la surface, Okafor !|But ! But ! Le but d'Okafor !|Quel but, un à zéro"
+    "|L'ouverture du score après vingt minutes|On revoit ce but, le gardien ne pouvait rien faire",
+    "ru": "Подача в штрафную, удар Окафора!|Гол! Гол! Окафор забивает!|Какой гол, один-ноль"
+    "|Хозяева открывают счёт в этом матче|Смотрим повтор этого гола, вратарь был бессилен",
+}
 CARD = [
     (-7, "Oh, that is a late challenge, a foul."),
     (-2, "And the referee reaches for his pocket."),
@@ -40,6 +50,11 @@ SAVED_PENALTY = [
     (-30, "Okafor will take the penalty."),
     (-3, "Okafor steps up, he shoots."),
     (1, "Saved! What a save! The keeper stops the penalty!"),
+]
+SCORED_PENALTY = [
+    *SAVED_PENALTY[:-1],
+    (1, "And he sends the keeper the wrong way, it is 1-0."),
+    (8, "Okafor makes no mistake from the spot."),
 ]
 RECAP = [
     (0, "If you have just joined us, Okafor scored the only goal in the first half."),

@@ -8,7 +8,9 @@ from matchreel.models.commentary.curves import ANY_HIGHLIGHT, NEAR
 from matchreel.models.commentary.ensemble import Ensemble
 from matchreel.models.commentary.model import CommentaryModel
 from matchreel.models.commentary.network import BIN_S
+from matchreel.models.commentary.words import Words
 from matchreel.models.files import Bundle, Models
+from matchreel.training.commentary.alignment import translation_shares
 from matchreel.training.commentary.corpus import Corpus
 from matchreel.training.commentary.fitting import fit_commentary
 from matchreel.training.commentary.network import train_network
@@ -55,6 +57,17 @@ def test_training_follows_the_seed(corpus):
     )
     assert all(np.array_equal(first[name], again[name]) for name in first)
     assert not np.array_equal(first["gather.weight"], other["gather.weight"])
+
+
+def test_a_word_is_taken_to_mean_what_is_said_with_it_in_the_translation():
+    random = np.random.default_rng(0)
+    ids, times_s = random.integers(1, 20, 2000), np.arange(2000) * 0.4
+    english, original = (
+        Words(its, times_s + random.normal(0, 1, 2000), times_s, times_s) for its in (ids, ids + 20)
+    )
+    shares = translation_shares([(original, english)], 40).toarray()
+    assert shares[21:].argmax(axis=1).tolist() == list(range(1, 20))
+    assert shares[21:].sum(axis=1) == pytest.approx(1)
 
 
 def test_too_little_commentary_is_refused(tmp_path):

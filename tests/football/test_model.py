@@ -12,12 +12,26 @@ from matchreel.datasets.soccernet import read_soccernet
 from matchreel.detectors.clips import MAX_CLIP_S, choose_clips
 from matchreel.errors import InvalidInput
 from matchreel.evaluation.scoring import count_hits, figures, keeps_length_rule
+from matchreel.media.source import Source
 from matchreel.models.commentary.model import CommentaryModel
 from matchreel.models.commentary.words import Words, tokenize
 from matchreel.models.files import Bundle, Models
+from matchreel.options import Options
+from matchreel.pipeline.detect import detect
+from matchreel.pipeline.job import Job
 from matchreel.transcripts.cues import Cue
 from matchreel.transcripts.reading import read_transcript
-from tests.football.staging import CARD, GOAL, RECAP, SAVED_PENALTY, SENDING_OFF, commentary
+from tests.football.staging import (
+    CARD,
+    GOAL,
+    GOAL_AS_SPOKEN,
+    RECAP,
+    SAVED_PENALTY,
+    SCORED_PENALTY,
+    SENDING_OFF,
+    commentary,
+    write_transcript,
+)
 
 MATCH = commentary(900, {200: GOAL, 450: CARD, 700: RECAP})
 
@@ -44,7 +58,9 @@ def test_it_names_and_places_events_and_passes_over_replay_and_recap(model):
     assert goal.score > card.score
 
 
-@pytest.mark.parametrize(("passage", "event"), [(SENDING_OFF, "red_card"), (SAVED_PENALTY, "penalty")])
+@pytest.mark.parametrize(
+    ("passage", "event"), [(SENDING_OFF, "red_card"), (SAVED_PENALTY, "penalty"), (SCORED_PENALTY, "goal")]
+)
 def test_it_names_rare_events(model, passage, event):
     (clip,) = (it for it in clips_of(model, commentary(400, {200: passage})) if it.start_s < 200 < it.end_s)
     assert clip.event == event
@@ -55,6 +71,35 @@ def test_it_names_rare_events(model, passage, event):
 )
 def test_a_card_that_is_denied_is_no_highlight(model, verdict):
     assert clips_of(model, commentary(400, {200: [CARD[0], (0, verdict)]})) == []
+
+
+def spoken_goal(folder, language):
+    lines = zip((27, 31, 35, 40, 52), GOAL_AS_SPOKEN[language].split("|"), strict=True)
+    write_transcript(folder / "goal.json", [Cue(start_s=at, end_s=at + 3.5, text=text) for at, text in lines])
+    return folder / "goal.json"
+
+
+@pytest.mark.parametrize("language", GOAL_AS_SPOKEN)
+def test_a_goal_is_found_in_the_language_spoken(model, tmp_path, language):
+    moments = model.propose(read_transcript(spoken_goal(tmp_path, language)), 60, language).moments
+    assert [it.peak_s for it in moments if it.event == "goal"] == [pytest.approx(30, abs=5)]
+
+
+def test_a_commentary_model_of_format_1_is_given_english(tmp_path):
+    manifest = json.loads(Models().read("commentary.json")) | {"format": 1}
+    del manifest["languages"]
+    old, goal = tmp_path / "old.zip", spoken_goal(tmp_path, "es")
+    Bundle.unnamed({"commentary.json": json.dumps(manifest).encode()}).save(old)
+    jobs = (
+        Job("run", (Source.from_path(goal),), None, Options(sport="football"), model=it) for it in (None, old)
+    )
+    assert [job.request.readable_languages for job in jobs] == [("de", "en", "es", "fr", "ru"), ("en",)]
+    assert [it.event for it in detect(goal, sport="football").highlights] == ["goal"]
+    assert "cannot read" in detect(goal, sport="football", model=old).result.signals["commentary"].reason
+
+
+def test_a_goal_is_found_seconds_after_it(model):
+    assert [it.event for it in clips_of(model, [cue for cue in MATCH if cue.end_s < 209])] == ["goal"]
 
 
 def test_routine_talk_has_no_highlight(model):

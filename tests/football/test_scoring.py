@@ -110,3 +110,13 @@ def test_trying_only_the_labels_near_a_clip_misses_none(clip_spans, label_spans)
     labels = [Label(None, start, start + length) for start, length in label_spans]
     every_pair = [[place for place, label in enumerate(labels) if holds(one, label)] for one in clips]
     assert list(map(sorted, held_by(clips, labels))) == every_pair
+
+
+def test_a_scored_penalty_counts_only_in_a_clip_named_goal():
+    labels = [at(time_s, name) for time_s in (100, 500) for name in ("Penalty", "Goal")]
+    recording = LabelledRecording(
+        "match", "match", None, None, (*labels, at(700, "Penalty"), at(900, "Goal"))
+    )
+    clips = [clip(90, 110, event="goal"), clip(490, 510, event="penalty"), clip(890, 910, event="goal")]
+    sums = detail_sums(clips, [], recording, [])
+    assert (sums["penalty_goals_named"], sums["penalty_goals"]) == (1, 2)

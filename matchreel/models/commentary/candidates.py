@@ -1,6 +1,6 @@
 """Stretches that may hold a highlight, and the features by which the stacker scores them.
 
-Each is as long as its events' uncertain timing calls for.
+Each is as long as its events' uncertain timing calls for. No feature depends on where in a recording it lies.
 """
 
 from collections.abc import Sequence
@@ -9,15 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from matchreel.core.series import Floats, peaks, running_mean
-from matchreel.models.commentary.curves import (
-    ALL_CURVES,
-    ANY_HIGHLIGHT,
-    AT,
-    CURVES,
-    EVENT_AREA_S,
-    KINDS,
-    NEAR,
-)
+from matchreel.models.commentary.curves import ANY_HIGHLIGHT, AT, EDITOR, EVENT_AREA_S, KINDS, NEAR
 from matchreel.models.commentary.words import Words
 
 _LEAST_HEIGHT = 0.015
@@ -37,7 +29,6 @@ _CONTEXT = [
     AT[kind]
     for kind in ("Goal", ANY_HIGHLIGHT, "Kick-off", "Corner", "Foul", "Ball out of play", "Clearance")
 ]
-_REPLAYS_AND_PENALTIES = [*range(CURVES, ALL_CURVES), AT["Penalty"]]
 _WINDOWS_S = ((-150, -50), (-50, -12), (12, 35), (35, 100))
 
 GOAL_MASS, HIGHLIGHT_MASS = AT["Goal"], AT[ANY_HIGHLIGHT]
@@ -91,22 +82,20 @@ def describe(candidates: Sequence[Candidate], curves: Floats, words: Words) -> F
     sums = np.cumsum(np.pad(np.c_[curves, said], ((1, 0), (0, 0))), axis=0)
     peak, start, end = np.array([(it.peak, it.start, it.end) for it in candidates], int).reshape(-1, 3).T
     inside = sums[end] - sums[start]
-    tops = np.array([curves[it.start : it.end].max(axis=0) for it in candidates]).reshape(-1, curves.shape[1])
+    tops = np.array([curves[it.start : it.end].max(axis=0) for it in candidates]).reshape(-1, EDITOR + 1)
     around = [
-        sums[(peak + last).clip(0, seconds)] - sums[(peak + first).clip(0, seconds)]
+        (sums[(peak + last).clip(0, seconds)] - sums[(peak + first).clip(0, seconds)])[:, [*_CONTEXT, -1]]
         for first, last in _WINDOWS_S
     ]
     own_goal = inside[:, GOAL_MASS] + 1e-6
-    columns = [
-        inside[:, : len(KINDS)],
-        tops[:, len(KINDS) : CURVES],
-        tops[:, [GOAL_MASS, HIGHLIGHT_MASS]],
-        end - start,
-        inside[:, -1] / (end - start),
-        *(window[:, [*_CONTEXT, -1]] for window in around),
-        *(own_goal / (own_goal + window[:, GOAL_MASS]) for window in around),
-    ]
-    if curves.shape[1] == ALL_CURVES:
-        columns += [window[:, _REPLAYS_AND_PENALTIES] for window in (inside, *around)]
-        columns.append(np.minimum(seconds - peak, _WINDOWS_S[-1][1]))
-    return np.column_stack(columns)
+    return np.column_stack(
+        [
+            inside[:, : len(KINDS)],
+            tops[:, len(KINDS) :],
+            tops[:, [GOAL_MASS, HIGHLIGHT_MASS]],
+            end - start,
+            inside[:, -1] / (end - start),
+            *around,
+            *(own_goal / (own_goal + window[:, 0]) for window in around),
+        ]
+    )

@@ -39,12 +39,3 @@ NEAR = {kind: len(KINDS) + column for column, kind in enumerate(KINDS)}
 EDITOR = 2 * len(KINDS)
 """The column that is 1 where the broadcaster's summary shows the match."""
 CURVES = EDITOR + 1
-"""Every model has these. Those that follow only help to tell an event from talk of it."""
-REPLAY = {
-    kind: CURVES + column
-    for column, kind in enumerate(("Goal", "Shots on target", "Shots off target", "Foul"))
-}
-"""Columns that are 1 while such an event is shown again."""
-PENALTY_DUE = CURVES + len(REPLAY)
-"""The column that is 1 from a penalty's award to its kick."""
-ALL_CURVES = PENALTY_DUE + 1

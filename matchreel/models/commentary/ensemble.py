@@ -11,7 +11,7 @@ from safetensors.torch import save
 
 from matchreel.core.series import Floats, sigmoid
 from matchreel.errors import InvalidInput
-from matchreel.models.commentary.network import BIN_S, FOOTBALL, Network, Shape
+from matchreel.models.commentary.network import BIN_S, WORD_WIDTH, Network
 from matchreel.models.commentary.words import Words
 from matchreel.models.trees import load_arrays
 
@@ -25,15 +25,15 @@ class Ensemble:
     networks: Sequence[Network]
 
     @classmethod
-    def of(cls, vectors: Floats, weights: Sequence[Weights], shape: Shape = FOOTBALL) -> Self:
+    def of(cls, vectors: Floats, weights: Sequence[Weights]) -> Self:
         table = torch.from_numpy(vectors.astype(np.float32))
-        networks = [Network(table, shape).eval() for _ in weights]
+        networks = [Network(table).eval() for _ in weights]
         for network, own in zip(networks, weights, strict=True):
             network.load_state_dict(own)
         return cls(networks)
 
     @classmethod
-    def from_bytes(cls, content: bytes, vocabulary_size: int, shape: Shape = FOOTBALL) -> Self:
+    def from_bytes(cls, content: bytes, vocabulary_size: int) -> Self:
         arrays = load_arrays(content)
         weights: dict[str, dict[str, torch.Tensor]] = {}
         vectors = arrays.pop("vectors", np.zeros(0))
@@ -42,10 +42,10 @@ class Ensemble:
             weights.setdefault(member, {})[name] = torch.from_numpy(values.astype(np.float32))
         damaged = InvalidInput("the model has a damaged part: its commentary networks do not hold together")
         finite = all(np.isfinite(values).all() for values in (vectors, *arrays.values()))
-        if not weights or not finite or vectors.shape != (vocabulary_size, shape.word_width):
+        if not weights or not finite or vectors.shape != (vocabulary_size, WORD_WIDTH):
             raise damaged
         try:
-            return cls.of(vectors, list(weights.values()), shape)
+            return cls.of(vectors, list(weights.values()))
         except RuntimeError as error:
             raise damaged from error
 

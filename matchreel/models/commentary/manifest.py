@@ -5,7 +5,6 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError
 
 from matchreel.errors import InvalidInput, describe_invalid
-from matchreel.models.commentary.curves import ALL_CURVES, CURVES
 from matchreel.models.files import Models
 
 FORMAT = 2
@@ -13,14 +12,10 @@ MANIFEST = "commentary.json"
 
 
 class Manifest(BaseModel):
-    """The defaults are what format 1 left unsaid."""
-
     format: int = FORMAT
     threshold: float = Field(gt=0, lt=1)
     languages: tuple[str, ...] = Field(("en",), min_length=1)
-    width: int = Field(96, ge=1, le=1024)
-    curves: int = Field(CURVES, ge=CURVES, le=ALL_CURVES)
-    clauses: bool = False
+    """Format 1 does not say, and reads English."""
     vocabulary: list[str] = Field(min_length=1)
 
     @classmethod

@@ -10,7 +10,6 @@ from matchreel.evidence import Proposals
 from matchreel.models.commentary.curves import AT, CLASSES, EDITOR
 from matchreel.models.commentary.ensemble import Ensemble
 from matchreel.models.commentary.manifest import MANIFEST, Manifest
-from matchreel.models.commentary.network import WORD_WIDTH, Shape
 from matchreel.models.commentary.rare_events import name_rare_events
 from matchreel.models.commentary.stacker import Prediction, Stacker, score_by_second
 from matchreel.models.commentary.words import Words
@@ -33,24 +32,17 @@ class CommentaryModel:
     @classmethod
     def load(cls, models: Models) -> Self:
         manifest = Manifest.read(models)
-        shape = Shape(WORD_WIDTH, manifest.width, manifest.curves, manifest.clauses)
         return cls(
             {word: place for place, word in enumerate(manifest.vocabulary)},
             manifest.languages,
-            Ensemble.from_bytes(models.read(_NETWORKS), len(manifest.vocabulary), shape),
+            Ensemble.from_bytes(models.read(_NETWORKS), len(manifest.vocabulary)),
             Stacker(*(Trees.from_bytes(models.read(part)) for part in (_HIGHLIGHT_TREES, _GOAL_TREES))),
             manifest.threshold,
         )
 
     def parts(self) -> dict[str, bytes]:
-        shape = self.ensemble.networks[0].shape
         manifest = Manifest(
-            threshold=self.threshold,
-            languages=self.languages,
-            width=shape.width,
-            curves=shape.curves,
-            clauses=shape.clauses,
-            vocabulary=list(self.vocabulary),
+            threshold=self.threshold, languages=self.languages, vocabulary=list(self.vocabulary)
         )
         return {
             MANIFEST: f"{manifest.model_dump_json()}\n".encode(),

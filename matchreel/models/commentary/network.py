@@ -1,36 +1,25 @@
 """A convolutional network that reads timed words and gives a curve for each kind of event."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from matchreel.models.commentary.curves import ALL_CURVES
+from matchreel.models.commentary.curves import CURVES
 from matchreel.models.commentary.words import MANNERS, Words
 
 BIN_S = 2
 WORD_WIDTH = 192
+_WIDTH = 96
 # Together they look a little over two minutes each way.
 _DILATIONS = (1, 2, 4, 8, 16, 32, 3, 1)
 # The convolution library compiles a kernel for each new shape, so token counts are rounded up to this.
 _TOKEN_STEP = 512
 # A token takes 2 kB while its phrases are read.
 _TOKENS_AT_ONCE = 50_000
-_PHRASE_REACH = 7
-
-
-class Shape(NamedTuple):
-    word_width: int
-    width: int
-    curves: int
-    clauses: bool = False
-    """Whether it reads seven words each way and not three, as it takes to see a denial."""
-
-
-FOOTBALL = Shape(WORD_WIDTH, 96, ALL_CURVES, clauses=True)
+_PHRASE_REACH = 3
 
 
 class _Convolution(nn.Linear):
@@ -51,34 +40,29 @@ class _Convolution(nn.Linear):
 
 
 class _Block(nn.Module):
-    def __init__(self, width: int, dilation: int, dropout: float) -> None:
+    def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
-        self.dropout = dropout
         self.norm = nn.LayerNorm(width)
         self.look = _Convolution(width, width, dilation)
         self.mix = nn.Linear(width, width)
 
     def forward(self, bins: torch.Tensor) -> torch.Tensor:
-        return bins + self.mix(
-            _drop_channels(self.look(self.norm(bins)).relu(), self.dropout * self.training)
-        )
+        return bins + self.mix(_drop_channels(self.look(self.norm(bins)).relu(), self.training))
 
 
 class Network(nn.Module):
     """Phrases are read word by word, summed into bins of time, then read in their context."""
 
-    def __init__(self, vectors: torch.Tensor, shape: Shape = FOOTBALL, dropout: float = 0.1) -> None:
+    def __init__(self, vectors: torch.Tensor, curves: int = CURVES) -> None:
         super().__init__()
-        self.shape, self.dropout, width = shape, dropout, shape.width
         # Never trained: with vectors of its own, a network learns its matches by heart from their rare words.
         self.vectors = vectors
-        self.manner = nn.Embedding(MANNERS, width)
-        self.short_phrases = _Convolution(shape.word_width, width, 1)
-        self.long_phrases = _Convolution(width, width, 2)
-        self.clauses = _Convolution(width, width, 4) if shape.clauses else None
-        self.gather = nn.Linear(BIN_S * width, width)
-        self.context = nn.Sequential(*(_Block(width, it, dropout) for it in _DILATIONS), nn.LayerNorm(width))
-        self.curves = nn.Linear(width, shape.curves)
+        self.manner = nn.Embedding(MANNERS, _WIDTH)
+        self.short_phrases = _Convolution(WORD_WIDTH, _WIDTH, 1)
+        self.long_phrases = _Convolution(_WIDTH, _WIDTH, 2)
+        self.gather = nn.Linear(BIN_S * _WIDTH, _WIDTH)
+        self.context = nn.Sequential(*(_Block(_WIDTH, it) for it in _DILATIONS), nn.LayerNorm(_WIDTH))
+        self.curves = nn.Linear(_WIDTH, curves)
         nn.init.zeros_(self.manner.weight)
 
     def forward(self, excerpts: Sequence[Words], length_s: int) -> torch.Tensor:
@@ -96,17 +80,16 @@ class Network(nn.Module):
         # A flood of words in one second, as in a transcriber's loop, must not drown its neighbours.
         said = sums.new_ones(len(sums)).index_add_(0, seconds, sums.new_ones(len(seconds)))
         sums = sums * said[:, None].rsqrt()
-        bins = _drop_channels(sums.view(len(excerpts), length_s // BIN_S, -1), self.dropout * self.training)
+        bins = _drop_channels(sums.view(len(excerpts), length_s // BIN_S, -1), self.training)
         return self.curves(self.context(self.gather(bins))).float()
 
     def _phrases(self, ids: torch.Tensor, manner: torch.Tensor) -> torch.Tensor:
         padding = (0, _TOKEN_STEP - len(ids) % _TOKEN_STEP + _PHRASE_REACH)
         short = self.short_phrases(functional.embedding(functional.pad(ids, padding), self.vectors)[None])
         short = short + self.manner(functional.pad(manner, padding)).to(short.dtype)
-        long = short + self.long_phrases(short.relu())
-        return (long + self.clauses(long.relu()) if self.clauses else long).relu()[0, : len(ids)].float()
+        return (short + self.long_phrases(short.relu())).relu()[0, : len(ids)].float()
 
 
-def _drop_channels(bins: torch.Tensor, share: float) -> torch.Tensor:
+def _drop_channels(bins: torch.Tensor, training: bool) -> torch.Tensor:
     """Dropout with one mask for all of an excerpt's bins: drawing one per bin costs as much as the layer."""
-    return bins * functional.dropout(torch.ones_like(bins[:, :1]), share) if share else bins
+    return bins * functional.dropout(torch.ones_like(bins[:, :1]), 0.1) if training else bins

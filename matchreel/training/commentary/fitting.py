@@ -24,22 +24,12 @@ from matchreel.models.commentary.stacker import Prediction, Stacker
 from matchreel.render.spans import SPANS_PART, LearnedSpans
 from matchreel.settings import get_settings
 from matchreel.training.commentary.corpus import Corpus
-from matchreel.training.commentary.network import Regime, train_network
+from matchreel.training.commentary.network import train_network
 from matchreel.training.commentary.reel_spans import learn_spans
 from matchreel.training.commentary.stacker import fit_stacker
 from matchreel.training.commentary.unseen import ERROR_RATE, Unseen, read_unseen
 
-FOLDS = 5
-PASSES = 24
-REGIME = Regime(
-    batch_s=12_288,
-    excerpts_s=(384, 384, 192, 384, 384, 96, 384, 48),
-    most_errors=0.6,
-    decay=0.2,
-    cut_short=0.015,
-    stretch=0.2,
-    teaching=0.3,
-)
+FOLDS, NETWORKS = 5, 4
 _THRESHOLDS = np.arange(0.15, 0.6, 0.01)
 # F1 is flat around its best, and an editor drops a clip more easily than finds one.
 _F1_TO_SPARE = 0.003
@@ -53,20 +43,20 @@ def fit_commentary(
     recordings: Sequence[LabelledRecording],
     *,
     seed: int = 0,
-    passes: float = PASSES,
+    passes: float = 10,
     on_progress: OnProgress = ignore_progress,
 ) -> Fit:
     torch.set_num_threads(get_settings().threads)
     corpus = Corpus.read(recordings)
 
     def report(fold: int, fraction: float) -> None:
-        on_progress(0.95 * (fold + fraction) / FOLDS)
+        on_progress(0.95 * (fold + fraction) / NETWORKS)
 
-    learnt = [learn_fold(corpus, fold, seed, passes, partial(report, fold)) for fold in range(FOLDS)]
-    return stack(corpus, [weights for weights, _ in learnt], [it for _, own in learnt for it in own], seed)
+    learnt = [_learn_fold(corpus, fold, seed, passes, partial(report, fold)) for fold in range(NETWORKS)]
+    return _stack(corpus, [weights for weights, _ in learnt], [it for _, own in learnt for it in own], seed)
 
 
-def learn_fold(
+def _learn_fold(
     corpus: Corpus, fold: int, seed: int, passes: float, on_progress: OnProgress
 ) -> tuple[Weights, list[Unseen]]:
     # In the data's own order, so that each fold has every league.
@@ -79,7 +69,6 @@ def learn_fold(
         passes=passes,
         seed=seed * FOLDS + fold,
         on_progress=on_progress,
-        regime=REGIME,
     )
     network, random = Ensemble.of(corpus.vectors, [weights]), np.random.default_rng([seed, fold])
     return weights, [
@@ -89,7 +78,7 @@ def learn_fold(
     ]
 
 
-def stack(corpus: Corpus, networks: Sequence[Weights], unseen: Sequence[Unseen], seed: int) -> Fit:
+def _stack(corpus: Corpus, networks: Sequence[Weights], unseen: Sequence[Unseen], seed: int) -> Fit:
     def fitted(without_fold: int | None) -> Stacker:
         return fit_stacker([it for one in unseen if one.fold != without_fold for it in one.examples], seed)
 

@@ -7,20 +7,27 @@ import numpy as np
 from matchreel.core.series import Floats
 from matchreel.datasets.labelled import LabelledRecording
 from matchreel.models.commentary.curves import (
-    ALL_CURVES,
     ANY_HIGHLIGHT,
     AT,
     BLUR_S,
     CLASSES,
+    CURVES,
     EDITOR,
     HIGHLIGHT_CLASSES,
     KINDS,
     NEAR,
     NEAR_S,
-    PENALTY_DUE,
-    REPLAY,
 )
 
+# Curves that are learnt, to tell an event from talk of it, and then dropped.
+REPLAY = {
+    kind: CURVES + column
+    for column, kind in enumerate(("Goal", "Shots on target", "Shots off target", "Foul"))
+}
+"""Columns that are 1 while such an event is shown again."""
+PENALTY_DUE = CURVES + len(REPLAY)
+"""The column that is 1 from a penalty's award to its kick."""
+ALL_CURVES = PENALTY_DUE + 1
 # A handball has no label, so a penalty with no foul this shortly before it takes the usual wait.
 _LONGEST_WAIT_S, _USUAL_WAIT_S = 150, 60
 
