@@ -85,6 +85,7 @@ class LiveDetector:
         result.warnings += [
             f"This result was made without {name}: {report.reason}"
             for name, report in self.signals.stopped.items()
+            if report.status == "skipped"
         ]
         return analysis
 

@@ -55,8 +55,8 @@ class RecentMedia:
         return standard_gain(self._levels)
 
     def since(self, from_s: int, reads: str | None) -> bytes:
-        kept = {"sound": self._sound, "picture": self._frames}.get(reads or "")
-        return b"" if kept is None else kept[np.arange(from_s, self._end_s) % KEPT_S].tobytes()
+        kept = self._frames if reads == "picture" else self._sound
+        return kept[np.arange(from_s, self._end_s) % KEPT_S].tobytes() if reads else b""
 
 
 class Excerpt(Context[Any]):

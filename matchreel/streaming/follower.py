@@ -107,7 +107,11 @@ class Follower:
         while self._posted:
             self._posted.popleft()()
         began, step_s = time.monotonic(), piece.until_s - self.heard_until_s
+        known = set(stopped := self.detector.signals.stopped)
         changes = self.detector.advance(piece, is_last=is_last)
+        for name, report in stopped.items():
+            if report.status == "missing" and name not in known:
+                self._on_notice(f"The stream is analysed without {name}: {report.reason}")
         self.heard_until_s = piece.until_s
         if self._intake.is_live and (notice := self._pace.note(time.monotonic() - began, step_s)):
             self._on_notice(f"At {clock(piece.until_s)}, {notice}")

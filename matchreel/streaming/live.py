@@ -91,7 +91,8 @@ class LiveStream:
             silence_s or get_settings().stream_silence_s,
         )
         self._on_notice, self._notices = on_notice, list[str]()
-        self._stopping, self._receiver = threading.Event(), None
+        self._stopping = threading.Event()
+        self._receiver: Receiver | None = None
         self._posted: list[Callable[[Follower], None]] = []
         self._changes = self._run()
         self.folder: Path | None = None
@@ -137,13 +138,11 @@ class LiveStream:
             follower = Follower(job, intake, self.folder and folder / _CLIPS, self._notice)
             # A live stream is heard to the end of what was stored, so that the result fits the recording.
             with closing(follower.changes(lambda: self._stopping.is_set() and not intake.is_live)) as changes:
-                while True:
-                    while self._posted:
-                        self._posted.pop(0)(follower)
-                    if (change := next(changes, False)) is False:
-                        break
+                self._pass_on(follower)
+                for change in changes:
                     if change:
                         yield change
+                    self._pass_on(follower)
             held.close()
             self.analysis = follower.analysis()
             self.analysis.result.warnings += self._notices
@@ -153,6 +152,10 @@ class LiveStream:
                 write_result_folder(
                     self.analysis, recording, out, inputs=self._inputs, on_set_aside=self._set_aside
                 )
+
+    def _pass_on(self, follower: Follower) -> None:
+        while self._posted:
+            self._posted.pop(0)(follower)
 
     def _set_aside(self, earlier: Path) -> None:
         self._on_notice(f"Moved what an earlier run made to {earlier}")

@@ -178,10 +178,10 @@ def _decoded(
             for frame in nut.decode():
                 if isinstance(frame, av.VideoFrame):
                     stills.append(
-                        Still(round(frame.time - HEADROOM_S, 3), frame.to_ndarray().astype(np.uint8))
+                        Still(round((frame.time or 0) - HEADROOM_S, 3), frame.to_ndarray().astype(np.uint8))
                     )
                 elif isinstance(frame, av.AudioFrame):
-                    timed = round((frame.time - HEADROOM_S - from_s) * SAMPLE_RATE)
+                    timed = round(((frame.time or 0) - HEADROOM_S - from_s) * SAMPLE_RATE)
                     place = place if abs(timed - place) < _DRIFT_S * SAMPLE_RATE else timed
                     samples = frame.to_ndarray().reshape(-1, 2)[max(-place, 0) : max(len(stereo) - place, 0)]
                     stereo[max(place, 0) :][: len(samples)] = samples

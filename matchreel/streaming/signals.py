@@ -45,7 +45,7 @@ class TrailingSignals:
         self._captions = Captions(
             job.captions[0] if job.captions else recording.cues or [], job.options.language
         )
-        self._evidence = earlier or Evidence(0, {}, [])
+        self._evidence = replace(earlier, feed=()) if earlier else Evidence(0, {}, [])
         self._media, self._words = RecentMedia(), Words([], "en")
         self._chat = np.zeros((len(chat.KINDS), 0))
         self._read_until_s = {name: len(it) for name, it in self._evidence.curves.items()}
@@ -79,7 +79,10 @@ class TrailingSignals:
     def reports(self) -> dict[str, SignalReport]:
         def report(stage: AnyStage) -> SignalReport:
             if stage in self._plan.stages or stage.name in self._read_until_s:
-                return self.stopped.get(stage.name, SignalReport(status="ran"))
+                found_nothing = stage is SCOREBOARD and not self._evidence.scoreboard
+                ran = SignalReport(status="ran", reason="no score bug was found" if found_nothing else None)
+                is_deaf = isinstance(stage, Signal) and stage.languages and WHISPER.name in self.stopped
+                return self.stopped.get(WHISPER.name if is_deaf else stage.name, ran)
             is_wanted = stage is WHISPER or stage.name in self._plan.request.signals
             reason = is_wanted and self._plan.why_skipped(stage)
             return SignalReport(

@@ -11,8 +11,8 @@ from matchreel.evidence import Evidence
 from matchreel.media.source import Source
 from matchreel.pipeline.result import analysis_of
 from matchreel.pipeline.stored_evidence import evidence_from_bytes
-from matchreel.render.verdicts import gaps_between
-from matchreel.results import Analysis, Break
+from matchreel.render.verdicts import Verdict, gaps_between
+from matchreel.results import Analysis, Break, Highlight
 from matchreel.streaming.segments import Recorder, Segment
 from matchreel.streaming.splicing import evidence_since
 from matchreel_store.database import transaction
@@ -44,7 +44,7 @@ def earlier_evidence(stream: Stream) -> Evidence | None:
 
 def stream_so_far(job: Job, order: Order, scratch: Path) -> tuple[Analysis, Source | None]:
     """Its footage is only the segments round the highlights, or None once the job has its recording."""
-    so_far, verdicts = order.so_far, order.verdicts
+    so_far = order.so_far
     assert so_far
     with transaction() as session:
         stream = session.scalars(select(Stream).filter_by(job_id=job.id)).one()
@@ -56,7 +56,8 @@ def stream_so_far(job: Job, order: Order, scratch: Path) -> tuple[Analysis, Sour
         analysis.result.duration_s = (job.summary or {})["duration_s"]
         return analysis, None
     recorder = recorder_of(stream)
-    spans = [(it.start_s - _MARGIN_S, it.end_s + _MARGIN_S) for it in (*so_far.highlights, *verdicts)]
+    shown: list[Highlight | Verdict] = [*so_far.highlights, *order.verdicts]
+    spans = [(it.start_s - _MARGIN_S, it.end_s + _MARGIN_S) for it in shown]
     # The first and the last keep the file on the stream's clock, and at its length.
     spans += [(-math.inf, 1), (so_far.duration_s - 1, so_far.duration_s)]
     wanted = {

@@ -162,6 +162,7 @@ class _Run:
             notices, upload = stream.notices, session.get_one(Upload, self._job.upload_id)
         analysis = follower.analysis()
         analysis.result.warnings += notices
+        analysis.result.audio_track = None  # The recording has only the one that was heard.
         key, path = (
             f"{upload.prefix}recording-{self._work.step.attempts}",
             self._work.scratch / "recording.ts",
@@ -176,7 +177,7 @@ class _Run:
         stream = session.get_one(Stream, self.stream.id)
         upload = session.get_one(Upload, stream.job.upload_id)
         upload.object_key, upload.size_bytes = key, size_bytes
-        stream.job.options = stream.job.options | {"audio_track": None}  # Its recording has only that one.
+        stream.job.options = stream.job.options | {"audio_track": None}
         record_success(
             session, stream.job, analysis, on_result=lambda: keep_edits(session, stream, analysis.result)
         )
