@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Trains the built-in models again. DATA holds audio-clips/, crowd/, shot-types/ and soccernet/.
+# Trains the built-in models again. DATA holds audio-clips/, crowd/, shot-types/ and soccernet/,
+# with the untranslated transcripts and the camera labels unpacked into the games' folders.
 set -euo pipefail
 data=${1:?usage: train-built-in.sh DATA [audio|video|football]}
 models=$(dirname "$0")/../matchreel/models
@@ -30,7 +31,7 @@ is Apache-2.0 and was trained on ImageNet."
 
 football() {
     matchreel train "$data/soccernet/train" --out "$work/football.zip" --hold-out 0 \
-        --credit "Labels from SoccerNet-v2 (Deliège et al., 2021), commentary from SoccerNet-Echoes (Gautam et \
+        --credit "Labels and replays from SoccerNet-v2 (Deliège et al., 2021), commentary from SoccerNet-Echoes (Gautam et \
 al., 2024) and editors' cuts from SoccerHigh (Díaz-Juan, Ballester and Haro, 2025). The word vectors draw on \
 sentence-transformers/all-MiniLM-L6-v2. Each cross-validated figure is of one network, not the ensemble, and \
 the settings were chosen on the same matches." \
