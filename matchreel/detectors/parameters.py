@@ -49,8 +49,10 @@ class FusionParameters:
     adjustment_slack_s: int = 7
     roar_alone: float = 0.75
     """The score from which a roar that no event explains is kept."""
-    told_apart_s: float = 600
-    """Where the words find events more seldom, that bar sinks towards the sum's own threshold."""
+    told_apart_s: float = 900
+    """Where the words find sure events more seldom, that bar sinks towards the sum's own threshold."""
+    calm_bend: float = 4
+    """Where the words propose nothing, their curve is mostly noise, so it gives way to the sound's."""
     same_moment_s: int = 25
 
 

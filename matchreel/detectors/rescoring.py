@@ -28,9 +28,11 @@ class Rescoring:
     def detect(self, evidence: Evidence) -> Detection:
         top = _UNDER_GOALS if evidence.events else 1
         found = _rescored(evidence) if evidence.events else self.fusion.detect(evidence)
-        if evidence.events and any(map(is_sound, evidence.series)):
-            heard = self.fusion.detect(evidence)
-            found = _joined(found, replace(heard, threshold=_bar_for_roars(heard, found, evidence)), top)
+        sounds = {signal: series for signal, series in evidence.series.items() if is_sound(signal)}
+        if evidence.events and sounds:
+            heard = self.fusion.detect(replace(evidence, series=sounds))
+            heard = replace(heard, threshold=_bar_for_roars(heard, found, evidence))
+            found = _joined(_bent(found, FUSION.calm_bend), _bent(heard, 1 / FUSION.calm_bend), top)
         # The chat answers what makes no sound, and too loosely in time for a sum to do it justice.
         if CHAT.name in evidence.series and len(evidence.curves) > 1:
             alone = replace(evidence, series={CHAT.name: evidence.series[CHAT.name]})
@@ -73,10 +75,18 @@ def _adjusted(moment: Moment, by: float) -> float:
 
 
 def _bar_for_roars(heard: Detection, told: Detection, evidence: Evidence) -> float:
-    """The fewer events the words found, the less their silence says against a roar."""
-    count = sum(moment.score >= told.threshold for moment in told.moments)
+    """The fewer sure events the words found, the less their silence says against a roar."""
+    count = sum(max(moment.score - told.threshold, 0) for moment in told.moments) / (1 - told.threshold)
     trust = min(count * FUSION.told_apart_s / evidence.baseline.sum(), 1)
     return float(heard.threshold + trust * max(FUSION.roar_alone - heard.threshold, 0))
+
+
+def _bent(detection: Detection, power: float) -> Detection:
+    """The part of its curve that lies under the threshold sinks by a power over 1, or else rises."""
+    score, threshold = detection.score, detection.threshold
+    return replace(
+        detection, score=np.where(score < threshold, threshold * (score / threshold) ** power, score)
+    )
 
 
 def _joined(found: Detection, other: Detection, top: float) -> Detection:

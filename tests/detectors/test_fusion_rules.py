@@ -98,8 +98,16 @@ def test_words_that_find_nothing_cost_the_sound_no_highlight():
     (alone,) = clips(Evidence(DURATION_S, series, []))
     (beside,) = clips(Evidence(DURATION_S, series, [], proposed()))
     assert (beside.start_s, beside.end_s) == (alone.start_s, alone.end_s)
-    shots = [Moment(at_s, at_s - 10, at_s + 10, 0.6, "shot") for at_s in (100, 700)]
+    shots = [Moment(at_s, at_s - 10, at_s + 10, 0.8, "shot") for at_s in (100, 700)]
     assert [it.event for it in clips(Evidence(DURATION_S, series, [], proposed(*shots)))] == ["shot", "shot"]
+
+
+def test_words_that_propose_nothing_do_not_drown_the_sound_s_curve():
+    random = np.random.default_rng(0)
+    noise = {"commentary": Proposals(random.uniform(0, 0.2, DURATION_S).tolist(), [], threshold=0.28)}
+    series = {"loudness": {"score": curve((300, 600), quiet=0.02, loud=0.1)}}
+    score = decide(Evidence(DURATION_S, series, [], noise), Options(), Models()).score
+    assert score[305:595].min() > score[605:].max()
 
 
 @pytest.mark.parametrize("events", [{}, proposed(Moment(100, 90, 110, 0.6, "kill"))], ids=["sum", "events"])
