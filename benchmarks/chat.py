@@ -41,7 +41,7 @@ _TERMS = (
 
 
 def _fit(videos: list[LabelledRecording]) -> Bundle:
-    rows, targets = [], []
+    rows, targets = [], list[bool]()
     for video in videos:
         counts = count_messages(read_chat(Source.from_path(video.input)))
         rows.append(np.column_stack(list(rises(counts, counts.shape[1]).values())))
