@@ -139,7 +139,7 @@ class Graphics:
         corner, edge = (1, self._above_captions + 0.02 * height) if self._is_wide else (7, self._top)
         is_boxed = look.caption_style == "box"
         around = look.colour if is_boxed else readable_on(look.caption_colour)
-        card = (8, 0.47 * height) if self._logos else (5, 0)
+        card_alignment, card_margin = (8, 0.47 * height) if self._logos else (5, 0.0)
         styles: dict[str, tuple[str, str, int, float, int, float]] = {
             "caption": (
                 look.caption_colour,
@@ -151,7 +151,7 @@ class Graphics:
             ),
             "score": (ink, look.colour, 3, 0.17, corner, edge + 0.17 * sizes["score"]),
             "title": (look.colour, ink, 3, 0.17, corner, edge + row),
-            "card": (ink, look.colour, 1, 0, *card),
+            "card": (ink, look.colour, 1, 0, card_alignment, card_margin),
         }
         lines = (
             f"Style: {kind},{self._font.family},{sizes[kind]:.2f},{ass_colour(fill)},{ass_colour(border)},"

@@ -92,7 +92,7 @@ def _seen(files: Sequence[Footage], result: Result, scratch: Path, on_progress: 
     framing = Framing.of(longest.video_at(longest.middle_s), Style(resolution=_RESOLUTION))
     # From the match's clock, so that rounding does not add up over the files.
     edges = [round(at_s * rate) for at_s in (*(file.start_s for file in files), result.duration_s)]
-    parts, durations_s = [], []
+    parts, durations_s = list[Path](), list[float]()
     for file, (first, end) in zip(files, pairwise(edges), strict=True):
         video, count = file.info.video, max(end - first, 1)
         assert video

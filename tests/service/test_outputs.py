@@ -28,18 +28,20 @@ def test_submit_brings_back_what_one_call_ordered(service, tenant, receiver, tmp
     of_old = tenant.ok("POST", "/webhooks", url=f"{service.url}/hook")["id"]
     match, listed = write_match(tmp_path / "derby.mp4"), tmp_path / "outputs.json"
     listed.write_text(json.dumps([CHAPTERS, REEL, REEL | {"events": ["dunk"]}]))
+    (tmp_path / "brand.toml").write_text('colour = "#c8102e"')
     done = without_extras(
         [],
         "from matchreel_cli.main import main; main()",
         *("submit", match, "--url", service.url, "--key", tenant.key, "--signals", "loudness"),
         *("--outputs", listed, "--reel", 5, "--clips", "--export", "csv", "--resolution", 144),
-        *("--metadata", "round=3", "--out", tmp_path / "out"),
+        *("--metadata", "round=3", "--out", tmp_path / "out", "--brand", tmp_path / "brand.toml"),
     )
     assert done.returncode == 0, done.stderr
     assert "No reel" in done.stderr
 
     folder, (job,) = tmp_path / "out" / "derby", tenant.ok("GET", "/jobs")["data"]
     assert states(tenant, job["id"]) == ["succeeded", "succeeded", "failed", *["succeeded"] * 3]
+    assert job["outputs"][3]["options"]["brand_id"] == tenant.ok("GET", "/brands")["data"][0]["id"]
     assert 5 < probe(Source.from_path(folder / "reel.mp4")).claimed_duration_s <= 8.1
     assert probe(Source.from_path(folder / "reel-2.mp4")).claimed_duration_s <= 5.1
     assert (folder / "reel.chapters.vtt").read_text().count("-->") == len(

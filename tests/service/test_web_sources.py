@@ -18,8 +18,12 @@ def site(crowd, tmp_path_factory):
         yield site
 
 
-def test_a_job_takes_a_playlist_by_its_address(tenant, site):
-    job = tenant.ok("POST", "/jobs", source=f"{site.url}/final.m3u8", options=CHEAP)
+def test_a_job_takes_a_playlist_by_its_address(service, tenant, site, tmp_path):
+    options = ("--url", service.url, "--key", tenant.key, "--signals", "loudness", "--out", tmp_path)
+    service.run("submit", f"{site.url}/final.m3u8?token=secret", *options)
+    (job,) = tenant.ok("GET", "/jobs")["data"]
+    origin = (tmp_path / "final" / "source.json").read_text()
+    assert "secret" not in origin and "127.0.0.1" not in origin
     peaks = [highlight["peak_s"] for highlight in tenant.result(job["id"])["highlights"]]
     assert peaks == pytest.approx([70, 265], abs=5)
     assert tenant.job(job["id"])["filename"] == "final.mp4"
