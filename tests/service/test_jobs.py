@@ -63,7 +63,7 @@ def test_a_chat_goes_with_a_job_and_its_reruns_until_it_is_taken_away(tenant, cr
     chat_id = tenant.upload("\n".join(["seconds,user,text", *rows]).encode(), "chat.csv")
     first = tenant.submit(crowd, options={"signals": ["chat"]}, chat_id=chat_id)
     assert [it["peak_s"] for it in tenant.result(first)["highlights"]] == [23.5]
-    assert tenant.ok("POST", f"/jobs/{first}/rerun")["chat_id"] == chat_id
+    assert tenant.ok("POST", f"/jobs/{first}/rerun", priority=1)["chat_id"] == chat_id
     without = tenant.ok("POST", f"/jobs/{first}/rerun", chat_id=None)["id"]
     assert tenant.result(without)["signals"]["chat"]["reason"] == "no chat was given"
 
