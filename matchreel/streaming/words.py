@@ -62,7 +62,7 @@ class Listener:
         self._settled = {WHISPER.name: earlier, TRANSLATION.name: []}
         self._sizes: dict[str, WhisperSize | None] = {}
         self._votes = Counter[str]()
-        self._heard_s = self._voted_s = float(from_s)
+        self._heard_s = self._voted_s = self._loud_s = float(from_s)
 
     @property
     def language(self) -> str | None:
@@ -74,8 +74,9 @@ class Listener:
             return None
         from_s, self._heard_s = max(self._from_s, math.ceil(now_s) - 2 * WINDOW_S), now_s
         speech = self._run(SPEECH, from_s, {}) if from_s < now_s else Speech([])
-        if speech.windows and now_s - from_s <= WINDOW_S:
-            # One window holds it all, so nothing is cut out: the voice detector misses words in a roar.
+        self._loud_s = now_s if is_urgent else self._loud_s
+        if speech.windows and now_s - WINDOW_S <= from_s < self._loud_s:
+            # The voice detector misses words in a roar. In calm, its cuts keep Whisper's times true.
             speech = Speech([[(0, now_s - from_s)]])
         inputs: dict[str, Any] = {SPEECH.name: speech}
         is_due = self._votes.total() < _FIRST_VOTES or now_s - self._voted_s >= _VOTE_EVERY_S
