@@ -12,14 +12,16 @@ from matchreel.pipeline.job import CHUNK_S
 from matchreel.render.cuts import Cut
 from matchreel.results import Analysis, Highlight, Result, Timeline
 from matchreel.signals.stage import BLOCK_S
+from matchreel.streaming.tracking import Change
 from matchreel.transcripts.cues import Cue
-from matchreel_store import feedback, jobs, models, results
+from matchreel_store import feedback, jobs, models, results, streams
 from matchreel_store.database import transaction
 from matchreel_store.endings import record_success
 from matchreel_store.objects import objects
 from matchreel_store.renders import RenderOutput, StoredFile
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Render
+from matchreel_store.tables.streams import Stream
 
 _SIGNALS = ("loudness", "yamnet", "audio_cnn", "video_cnn", "commentary")
 _SAID = "He cuts inside, looks up, and the keeper tips it over."
@@ -92,6 +94,8 @@ class Holdings:
             self._training()
         self.ids = {
             "job_id": job_id,
+            "stream_id": self.stream(),
+            "highlight_id": self.analysis.highlights[0].id,
             "upload_id": self.post("/uploads", **self.large_upload),
             "render_id": self.render(job_id, "clips"),
             "feedback_id": self._first(f"/jobs/{job_id}/feedback"),
@@ -148,6 +152,17 @@ class Holdings:
         for file in files:
             objects().put(file.key, b"a clip")
         return render_id
+
+    def stream(self) -> str:
+        """One that runs, with all its highlights found. No worker dials its address."""
+        stream_id = self.post("/streams", source=f"{self.service.url}/live.m3u8")
+        with transaction() as session:
+            stream = session.get_one(Stream, stream_id)
+            stream.received_until_s = self.size.seconds
+            for highlight in self.analysis.highlights:
+                found = Change(type="highlight.found", heard_until_s=highlight.end_s, highlight=highlight)
+                streams.add_change(session, stream, found)
+        return stream_id
 
     def webhook(self) -> str:
         return self.post("/webhooks", url=f"{self.service.url}/hook")

@@ -86,7 +86,7 @@ def main(operations: tuple[str, ...], rounds: int) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         running_servers(Path(folder)) as servers,
-        deployed(servers, requests_per_minute=10**6) as service,
+        deployed(servers, requests_per_minute=10**6, max_live_streams=100) as service,
     ):
         _time_operations(service, operations or tuple(OPERATIONS), rounds)
 

@@ -73,7 +73,7 @@ class PlaylistReader:
         )
         group = ("AUDIO", best["stream_info"].get("audio"))
         sounds = [it for it in parsed["media"] if (it.get("type"), it.get("group_id")) == group]
-        sound = max(sounds, key=lambda it: it.get("default") == "YES", default={})
+        sound: dict[str, Any] = max(sounds, key=lambda it: it.get("default") == "YES", default={})
         uris = dict.fromkeys(filter(None, (best["uri"], sound.get("uri"))))
         return [self.playlist(_resolve(base, uri)) for uri in uris]
 

@@ -56,7 +56,7 @@ class LiveDetector:
     def advance(self, piece: Piece, *, is_last: bool = False) -> list[Change]:
         self.signals.advance(piece, is_last=is_last)
         evidence, now_s = self.signals.evidence, piece.until_s
-        clips, threshold = self._clips(evidence, _ORDINARY_REACH_S)
+        clips = self._clips(evidence, _ORDINARY_REACH_S)
         self._feed += (due := [it for it in self._to_come if _has_come(it, evidence.scoreboard, now_s)])
         self._to_come = [it for it in self._to_come if it not in due]
         if self._feed:
@@ -66,7 +66,7 @@ class LiveDetector:
                 evidence, cues=[it for it in evidence.cues if it.end_s >= now_s - 2 * _WATCHED_S]
             )
         highlights = describe_clips(clips, evidence, self._job.request.sport.scoring) if clips else []
-        return self._tracker.advance(highlights, threshold, now_s, is_last=is_last)
+        return self._tracker.advance(highlights, now_s, is_last=is_last)
 
     @property
     def evidence(self) -> Evidence:
@@ -89,16 +89,16 @@ class LiveDetector:
         ]
         return analysis
 
-    def _clips(self, evidence: Evidence, reach_s: int) -> tuple[list[Moment], float]:
+    def _clips(self, evidence: Evidence, reach_s: int) -> list[Moment]:
         from_s = max(math.ceil(evidence.duration_s) - reach_s, 0) // STEP_S * STEP_S
-        detection, clips = find_clips(evidence_since(evidence, from_s), self._job.options, self._job.models)
-        return [moved(clip, from_s) for clip in clips], detection.threshold
+        _, clips = find_clips(evidence_since(evidence, from_s), self._job.options, self._job.models)
+        return [moved(clip, from_s) for clip in clips]
 
     def _with_facts(self, clips: list[Moment], evidence: Evidence, is_last: bool) -> list[Moment]:
         """A feed lags, so a young clip stands as it was detected unless the feed has reported it."""
         now_s = evidence.duration_s
         if is_last or len(self._feed) > self._fed_events or now_s - self._fed_at_s >= _FEED_EVERY_S:
-            self._with_feed, _ = self._clips(evidence, _FEED_REACH_S)
+            self._with_feed = self._clips(evidence, _FEED_REACH_S)
             self._fed_at_s, self._fed_events = now_s, len(self._feed)
         known_until_s = self._fed_at_s - _FEED_LAG_S
         facts = [it for it in self._with_feed if "feed" in it.evidence or it.peak_s < known_until_s]

@@ -15,8 +15,6 @@ SETTLES_AFTER_S = 100
 MOST_NOTICES = 50
 """Of what went wrong on the way, this many are kept for the result."""
 _GONE_FOR_S = 40
-# A first impression often fades, so a young clip must pass the threshold by this share of what lies over it.
-_MARGIN, _MARGIN_LASTS_S = 0.25, 60
 _MOVED_S, _RESCORED = 4, 0.15
 _FACTS = ("event", "players", "team", "scoreline")
 _WITNESSES = {"feed", "scoreboard"}
@@ -57,16 +55,14 @@ class Tracker:
         """All that are not retracted, in the order of time."""
         return sorted([*self.final, *(it.told for it in self._open)], key=lambda it: it.start_s)
 
-    def advance(
-        self, clips: list[Highlight], threshold: float, now_s: float, *, is_last: bool
-    ) -> list[Change]:
+    def advance(self, clips: list[Highlight], now_s: float, *, is_last: bool) -> list[Change]:
         """`clips` are what the detector makes of the recent past at `now_s`."""
         if now_s <= self._told_until_s and not is_last:
             return []
         clips = [it for it in map(self._beside_final, clips) if it]
         paired, told = _paired(self._open, clips), list[tuple[ChangeType, Highlight]]()
         for clip in clips:
-            if clip.id not in (it.id for it in paired.values()) and _is_news(clip, threshold, now_s, is_last):
+            if clip.id not in (it.id for it in paired.values()) and _is_news(clip, now_s):
                 found = clip.model_copy(update={"id": self._unused_id(clip)})
                 paired[found.id] = clip
                 self._open.append(_Open(found, clip.peak_s, now_s))
@@ -131,12 +127,9 @@ def _paired(opened: list[_Open], clips: list[Highlight]) -> dict[str, Highlight]
     return paired
 
 
-def _is_news(clip: Highlight, threshold: float, now_s: float, is_last: bool) -> bool:
-    age_s = now_s - clip.peak_s
-    if _WITNESSES & clip.evidence.keys():  # They may come minutes late.
-        return True
-    margin = 0 if is_last else _MARGIN * max(1 - age_s / _MARGIN_LASTS_S, 0)
-    return age_s < 1.5 * SETTLES_AFTER_S and clip.score >= round(threshold + margin * (1 - threshold), 3)
+def _is_news(clip: Highlight, now_s: float) -> bool:
+    """A feed or a scoreboard may come minutes late. An old guess is only the statistics drifting."""
+    return now_s - clip.peak_s < 1.5 * SETTLES_AFTER_S or bool(_WITNESSES & clip.evidence.keys())
 
 
 def _differs(clip: Highlight, told: Highlight) -> bool:

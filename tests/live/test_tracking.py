@@ -32,7 +32,7 @@ def steps(draw):
 
 
 def followed(tracker, some, last_s):
-    return [it for now_s, clips in some for it in tracker.advance(clips, 0.5, now_s, is_last=now_s == last_s)]
+    return [it for now_s, clips in some for it in tracker.advance(clips, now_s, is_last=now_s == last_s)]
 
 
 @given(steps(), st.data())
@@ -46,14 +46,13 @@ def test_a_highlight_is_announced_once_even_across_a_take_over(some, data):
     assert all(first.end_s <= second.start_s for first, second in pairwise(kept))
 
 
-def test_what_fades_is_retracted_and_a_weak_clip_waits():
-    strong, weak = (Highlight(start_s=0, end_s=10, peak_s=8, score=score) for score in (0.9, 0.51))
+def test_what_fades_is_retracted_but_not_what_flickers():
+    strong = Highlight(start_s=0, end_s=10, peak_s=8, score=0.9)
     told = followed(Tracker(), [(10, [strong]), (12, []), (14, [strong]), (30, []), (60, [])], None)
     assert [(it.type, it.heard_until_s) for it in told] == [
         ("highlight.found", 10),
         ("highlight.retracted", 60),
     ]
-    assert [it.heard_until_s for it in followed(Tracker(), [(10, [weak]), (70, [weak])], None)] == [70]
 
 
 def test_the_costliest_signal_is_dropped_while_steps_are_slow_and_comes_back():
