@@ -16,14 +16,16 @@ from matchreel.signals.picture.scoreboard.scores import Reading, Spell, decode_s
 from matchreel.signals.picture.scoreboard.search import find_bugs
 from matchreel.sports import ScoringRules
 
-_SAMPLES, _WIDEST_SPACING_S = 300, 8
+_SAMPLES = 300
+# A clock that runs down stops often, so it has to be seen more often.
+_WIDEST_SPACING_S, _WIDEST_IF_CLOCK_STOPS_S = 20, 8
 # With fewer key frames than this, or wider apart, the frames between them are decoded too.
 _FEWEST_KEY_FRAMES, _WIDEST_KEY_FRAMES_S = 16, 30
 _CLOSE_SPACING_S = 1
 _LONGEST_CLOSE_LOOK_S = 30
 # Where there are many changes, key frames this near together place each well enough.
 _MANY_CHANGES, _NEAR_KEY_FRAMES_S = 12, 3
-_SAMPLING_SHARE = 0.8
+_SAMPLING_SHARE = 0.9
 _DIRECTIONS: dict[str | None, Rate] = {"up": 1, "down": -1}
 
 
@@ -33,7 +35,8 @@ def read_scoreboard(
     """None if no score bug was found."""
     duration_s, interval_s = picture.duration_s, picture.key_frame_interval_s()
     keys_suffice = interval_s <= min(_WIDEST_KEY_FRAMES_S, duration_s / _FEWEST_KEY_FRAMES)
-    spacing_s = min(max(_CLOSE_SPACING_S, duration_s // _SAMPLES), _WIDEST_SPACING_S)
+    widest_s = _WIDEST_IF_CLOCK_STOPS_S if rules.clock == "down" else _WIDEST_SPACING_S
+    spacing_s = min(max(_CLOSE_SPACING_S, duration_s // _SAMPLES), widest_s)
     times_s: list[float] = []
 
     def sampled() -> Iterator[Still]:
@@ -45,21 +48,34 @@ def read_scoreboard(
     match = choose_match(find_bugs(sampled()), len(times_s))
     if match is None:
         return None
-    if keys_suffice or spacing_s > _CLOSE_SPACING_S:
-        sightings = match.sightings()
-        sure, possible = _spells(sightings, rules), _spells(sightings, rules, eager=True)
-        # Far more of the second means that the bug is hard to read, and more frames will not help.
-        spells = possible if len(possible) <= 2 * len(sure) + _MANY_CHANGES else sure
-        spells = until_last_live(spells, lambda time_s: sightings[time_s].tick)
-        stretches = _stretches_with_changes(spells, sorted({0, *times_s, duration_s}))
-        keys_only = len(stretches) > _MANY_CHANGES and interval_s <= _NEAR_KEY_FRAMES_S
-        for done, stretch in enumerate(stretches, 1):
+
+    def look_closely(stretches: list[tuple[float, float]], *, keys_only: bool) -> None:
+        for stretch in stretches:
             for still in picture.stills(_CLOSE_SPACING_S, key_frames_only=keys_only, between_s=stretch):
                 times_s.append(still.time_s)
                 for bug, _ in match.bugs:
                     bug.watch(still)
-            on_progress(_SAMPLING_SHARE + (1 - _SAMPLING_SHARE) * done / len(stretches))
+            on_progress(_SAMPLING_SHARE)
+
+    if keys_suffice or spacing_s > _CLOSE_SPACING_S:
+        stretches = _unsettled(match, rules, [0, *times_s, duration_s])
+        are_enough = len(stretches) > _MANY_CHANGES and interval_s <= _NEAR_KEY_FRAMES_S
+        # The key frames that were passed over narrow each stretch, for far less decoding.
+        if are_enough or 2 * interval_s < spacing_s:
+            look_closely(stretches, keys_only=True)
+            stretches = [] if are_enough else _unsettled(match, rules, [0, *times_s, duration_s])
+        look_closely(stretches, keys_only=False)
     return scoreboard_of(match, rules, sorted(set(times_s)))
+
+
+def _unsettled(match: Match, rules: ScoringRules, times_s: list[float]) -> list[tuple[float, float]]:
+    """The stretches in which the score changed, or may have."""
+    sightings = match.sightings()
+    sure, possible = _spells(sightings, rules), _spells(sightings, rules, eager=True)
+    # Far more of the second means that the bug is hard to read, and more frames will not help.
+    spells = possible if len(possible) <= 2 * len(sure) + _MANY_CHANGES else sure
+    spells = until_last_live(spells, lambda time_s: sightings[time_s].tick)
+    return _stretches_with_changes(spells, sorted(set(times_s)))
 
 
 def _clock_runs(sightings: dict[float, Sighting], rules: ScoringRules) -> list[ClockRun]:
