@@ -2,7 +2,7 @@
 # Trains the built-in models again. DATA holds audio-clips/, crowd/, shot-types/ and soccernet/,
 # with the untranslated transcripts and the camera labels unpacked into the games' folders.
 set -euo pipefail
-data=${1:?usage: train-built-in.sh DATA [audio|video|football]}
+data=${1:?usage: train-built-in.sh DATA [audio|video|football|open]}
 models=$(dirname "$0")/../matchreel/models
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
@@ -39,7 +39,17 @@ the settings were chosen on the same matches." \
 use needs written permission. SoccerHigh: CC BY-NC-SA 4.0. all-MiniLM-L6-v2: Apache-2.0."
 }
 
-for model in ${2:-audio video football}; do
+open() {
+    matchreel train "$models/../training/open" --out "$work/open.zip" \
+        --credit "The script's lines are model-written, and the matches are generated from them. Word lists, \
+word frequencies and word meanings come from sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 and \
+all-MiniLM-L6-v2. No weight, word or line is taken from SoccerNet or other real commentary. The design, the \
+generator's settings and the thresholds were checked, and revised, by scores and errors on SoccerNet's training \
+games. Its validation games were scored once, at the end." \
+        --terms "Those of matchreel itself, commercial use included. Both encoders are Apache-2.0."
+}
+
+for model in ${2:-audio video football open}; do
     "$model"
     python -m zipfile -e "$work/$model.zip" "$models/$model"
 done

@@ -61,6 +61,7 @@ def _naming(clips: Sequence[Highlight], events: Sequence[Label]) -> Counter[str]
                 it.start_s - ON_TIME_S <= clip.peak_s <= it.end_s + ON_TIME_S for it in held
             )
             names = {HIGHLIGHT_CLASSES.get(it.name, label_key(it.name)) for it in held if it.name}
+            names |= {"save"} if "shot" in names else set()  # SoccerNet's name for one.
             if clip.event and names:
                 sums["named"] += 1
                 sums["named_right"] += label_key(clip.event) in names

@@ -29,6 +29,10 @@ PINS = {
         "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
     ),
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": Pin(
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+    ),
     "MoritzLaurer/deberta-v3-base-zeroshot-v2.0": Pin(
         "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
         "6e8f2af78c828dcbd5243aac40fb87430376f0b8a9c288f4993df3ea3558d557",

@@ -10,7 +10,7 @@ from matchreel.signals.picture import scoreboard, video_cnn
 from matchreel.signals.prepare import PREPARE
 from matchreel.signals.sound import audio_cnn, loudness, yamnet
 from matchreel.signals.stage import AnyStage, Signal
-from matchreel.signals.text import commentary, keywords, zero_shot
+from matchreel.signals.text import commentary, keywords, open_commentary, zero_shot
 
 _DECLARED: tuple[Signal[Any, Any], ...] = (
     loudness.LOUDNESS,
@@ -21,6 +21,7 @@ _DECLARED: tuple[Signal[Any, Any], ...] = (
     zero_shot.ZERO_SHOT,
     keywords.KEYWORDS,
     commentary.COMMENTARY,
+    open_commentary.OPEN_COMMENTARY,
     chat.CHAT,
 )
 

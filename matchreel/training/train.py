@@ -1,4 +1,4 @@
-"""Fits a model to labelled data, in any of its layouts."""
+"""Fits a model to labelled data, in any of its layouts, or to a commentary script."""
 
 import re
 import zipfile
@@ -13,13 +13,15 @@ from matchreel.models.files import Bundle, Models
 from matchreel.options import Options
 from matchreel.training.from_clips import fit_to_clips
 from matchreel.training.from_recordings import TRAINERS, fit_to_recordings
+from matchreel.training.from_script import fit_to_script
 from matchreel.training.fusion import signal_parts
+from matchreel.training.open.script import SCENES_FILE, Script
 from matchreel.training.plan import Plan
 
 
 @explaining_files()
 def train(
-    data: str | Path | Dataset,
+    data: str | Path | Dataset | Script,
     out: str | Path,
     options: Options | None = None,
     plan: Plan | None = None,
@@ -30,10 +32,13 @@ def train(
     _check_out(out, plan)
     _check_settings(options, plan)
     base = Models(plan.model)
-    dataset = data if isinstance(data, Dataset) else load_dataset(Path(data), plan.highlights)
-    if dataset.sport and "sport" not in options.model_fields_set:
-        options = options.model_copy(update={"sport": dataset.sport})
-    fitted = (fit_to_clips if dataset.clips else fit_to_recordings)(dataset, options, plan, on_task)
+    dataset = data if isinstance(data, Dataset | Script) else read_data(Path(data), plan)
+    if isinstance(dataset, Script):
+        fitted = fit_to_script(dataset, options, plan, on_task)
+    else:
+        if dataset.sport and "sport" not in options.model_fields_set:
+            options = options.model_copy(update={"sport": dataset.sport})
+        fitted = (fit_to_clips if dataset.clips else fit_to_recordings)(dataset, options, plan, on_task)
     built_on = f"Built on {base.label}." if base.own else ""
     bundle = Bundle.of(
         signal_parts(base) | fitted.parts,
@@ -54,6 +59,10 @@ def train(
     )
     bundle.save(out)
     return bundle
+
+
+def read_data(path: Path, plan: Plan) -> Dataset | Script:
+    return Script.read(path) if (path / SCENES_FILE).is_file() else load_dataset(path, plan.highlights)
 
 
 def _check_out(out: Path, plan: Plan) -> None:

@@ -51,18 +51,19 @@ _PATH = click.Path(path_type=Path)
 def command(data: Path, out: Path, options: Options, **choices: Any) -> None:
     """Fit a model to your own labelled data.
 
-    DATA is SoccerNet's layout, recordings each beside a CSV of the same name, or clips in folders
-    named `highlight` and `other`. Use the model with `matchreel detect --model MODEL`.
+    DATA is SoccerNet's layout, recordings each beside a CSV of the same name, clips in folders
+    named `highlight` and `other`, or a commentary script. Use the model with
+    `matchreel detect --model MODEL`.
     """
-    from matchreel.datasets.layouts import load_dataset
+    from matchreel.datasets.labelled import Dataset
     from matchreel.training.plan import Plan
-    from matchreel.training.train import train
+    from matchreel.training.train import read_data, train
     from matchreel_cli.display import console
     from matchreel_cli.training_display import print_card, task_bars
 
     plan = Plan(**{name: value for name, value in choices.items() if value is not None})
-    dataset = load_dataset(data, plan.highlights)
-    for note in dataset.notes:
+    dataset = read_data(data, plan)
+    for note in dataset.notes if isinstance(dataset, Dataset) else ():
         console.print(note, style="yellow", soft_wrap=True)
     with task_bars() as on_task:
         bundle = train(dataset, out, options, plan, on_task)

@@ -27,7 +27,9 @@ def test_the_goal_of_a_real_broadcast_is_its_best_highlight(data):
     analysis = matchreel.detect(data / "broadcast" / "bundesliga-goal.mp3")
     assert ranked(analysis)[0].start_s < 26 < ranked(analysis)[0].end_s
     assert sum(clip.end_s - clip.start_s for clip in analysis.highlights) < analysis.result.duration_s / 3
-    assert {analysis.result.signals[name].status for name in ("yamnet", "whisper", "zero_shot")} == {"ran"}
+    assert {analysis.result.signals[name].status for name in ("yamnet", "whisper", "open_commentary")} == {
+        "ran"
+    }
     assert analysis.result.language == "en"
 
 
@@ -56,7 +58,9 @@ def test_a_celebration_stands_out_among_real_clips(data, tmp_path):
 
 def test_esports_needs_no_crowd(sample):
     result = matchreel.detect(sample, sport="esports", captions=sample.with_suffix(".vtt")).result
-    assert {result.signals[name].status for name in (*SOUND_SIGNALS, "zero_shot", "keywords")} == {"ran"}
+    assert {result.signals[name].status for name in (*SOUND_SIGNALS, "open_commentary", "keywords")} == {
+        "ran"
+    }
     assert any(clip.start_s < GOAL_S < clip.end_s for clip in result.highlights)
     assert not result.breaks
 

@@ -164,4 +164,4 @@ def test_the_sports_are_listed_with_their_events(idle_tenant):
     events = {sport["name"]: sport["events"] for sport in idle_tenant.ok("GET", "/sports")["data"]}
     assert {"goal", "red_card"} <= set(events["football"])
     assert {"dunk", "free_throw"} <= set(events["basketball"])
-    assert "general" in events
+    assert {"goal", "save", "yellow_card"} <= set(events["general"])

@@ -8,6 +8,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from matchreel.errors import InvalidInput
 from matchreel.models.commentary.curves import HIGHLIGHT_CLASSES
+from matchreel.models.files import Models
+from matchreel.models.open_commentary.manifest import Manifest
 from matchreel.sports import Sport, read_sport, sport_files
 from matchreel_api.access import needs
 from matchreel_api.routing import Query, api_blueprint, db, reply, tenant_id
@@ -80,4 +82,5 @@ def list_sports() -> Response:
 def _events(sport: Sport) -> list[str]:
     heard = HIGHLIGHT_CLASSES.values() if "commentary" in sport.signals else ()
     scored = (*sport.scoring.names.values(), *sport.scoring.names_if_clock_rises.values())
-    return sorted({*sport.events, *heard, *scored})
+    learnt = Manifest.read(Models()).names(sport.name) if "open_commentary" in sport.signals else ()
+    return sorted({*sport.events, *heard, *learnt, *scored})
