@@ -135,7 +135,8 @@ class Receiver:
                     raise
                 continue
             if segment.start_s - until_s >= 1:
-                self._on_notice(f"The stream was lost from {clock(until_s)} to {clock(segment.start_s)}.")
+                lost_at, back_at = clock(round(until_s)), clock(round(segment.start_s))
+                self._on_notice(f"The stream was lost from {lost_at} to {back_at}.")
             self._news.set()
 
     def _piece(self, heard_s: int, last: Segment, seen: bool, *, is_last: bool = False) -> Piece:
