@@ -37,6 +37,11 @@ class Source:
     def is_remote(self) -> bool:
         return self.location.startswith(("http://", "https://"))
 
+    @property
+    def unsigned_location(self) -> str:
+        """The same however often a URL is signed."""
+        return self.location.partition("?")[0] if self.is_remote else self.location
+
     def read(self, limit: int) -> bytes:
         """The first `limit` bytes."""
         if not self.is_remote:

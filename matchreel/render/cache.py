@@ -77,7 +77,7 @@ class Cache:
             return cls()
         store = store or CutFolder(settings.cache_dir / "cuts", settings.cut_cache_gb * 1e9)
         if source.is_remote:  # The service's objects never change.
-            return cls(store, source.location.partition("?")[0])
+            return cls(store, source.unsigned_location)
         status = Path(source.location).stat()
         return cls(store, (source.location, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 

@@ -11,7 +11,7 @@ from matchreel.render.options import MAX_CLIPS_S, ClipOptions, event_key
 from matchreel.render.verdicts import Verdict, cuts_to_show, reviewed_cuts, showable
 from matchreel.results import Result
 
-_SHORTEST_TEAM_CODE = 3
+_SHORTEST_TEAM_CODE, _LONGEST_TEAM_CODE = 3, 4
 _MOST_LISTED = 30
 
 Reviewed = tuple[Result, Sequence[Verdict]]
@@ -25,7 +25,9 @@ def wanted_cuts(result: Result, options: ClipOptions, verdicts: Sequence[Verdict
     if both := set(options.include) & set(options.exclude):
         raise InvalidInput(f"highlight {min(both)} is both included and excluded")
     verdicts = [v for v in verdicts if v.verdict == "accepted" or v.highlight not in options.include]
-    return [cut for cut in reviewed_cuts(result.highlights, verdicts) if _is_wanted(cut, options)]
+    known = {highlight.team for highlight in result.highlights if highlight.team}
+    teams = {team for typed in options.teams for team in _teams_meant(typed, known)}
+    return [cut for cut in reviewed_cuts(result.highlights, verdicts) if _is_wanted(cut, options, teams)]
 
 
 def showable_with(result: Result, options: ClipOptions, verdicts: Sequence[Verdict]) -> list[Interval]:
@@ -67,7 +69,7 @@ def _listed(kind: str, names: Iterable[str]) -> str:
     return f"{kind} are {listed or 'not known: give a line-up or a feed'}"
 
 
-def _is_wanted(cut: Cut, options: ClipOptions) -> bool:
+def _is_wanted(cut: Cut, options: ClipOptions, teams: set[str]) -> bool:
     event = event_key(cut.event)
     return is_forced(cut, options) or (
         set(cut.highlights).isdisjoint(options.exclude)
@@ -75,7 +77,7 @@ def _is_wanted(cut: Cut, options: ClipOptions) -> bool:
         and (
             not options.players or any(_is_named(it, name) for it in cut.players for name in options.players)
         )
-        and (not options.teams or any(_is_team(cut.team or "", name) for name in options.teams))
+        and (not options.teams or cut.team in teams)
         and options.weights.get(event, 1) > 0
     )
 
@@ -91,6 +93,14 @@ def _is_named(known: str, typed: str) -> bool:
         return False
     fits_fuller = own[-1] == asked[-1] and all(it in asked or it == asked[0][0] for it in own)
     return set(asked) <= set(own) or fits_fuller
+
+
+def _teams_meant(typed: str, known: set[str]) -> set[str]:
+    """Where Dundee play Dundee United, each name means its own team alone."""
+    fitting = {team for team in known if _is_team(team, typed)}
+    same = {team for team in fitting if _words(team) == _words(typed)}
+    codes = {team for team in fitting if team.isupper() and len(team) <= _LONGEST_TEAM_CODE}
+    return same | codes if same - codes else fitting
 
 
 def _is_team(known: str, typed: str) -> bool:

@@ -120,7 +120,7 @@ def _require_distinct(matches: Sequence[Match]) -> None:
     seen = set()
     for sources in (as_sources(match.source) for match in matches):
         require_recording(sources[0].name)
-        if (files := tuple(source.location.partition("?")[0] for source in sources)) in seen:
+        if (files := tuple(source.unsigned_location for source in sources)) in seen:
             raise InvalidInput(f"{sources[0].name} is in the round-up twice")
         seen.add(files)
 

@@ -51,7 +51,10 @@ def cuts_to_show(highlights: Sequence[Highlight], verdicts: Sequence[Verdict]) -
 def picked(
     result: Result, verdicts: Sequence[Verdict], ids: Collection[str], added: Sequence[Verdict] = ()
 ) -> list[Verdict]:
-    """Verdicts that leave only those highlights, as an editor changed them, and the `added`."""
+    """Verdicts that leave only those highlights, as an editor changed them, and the `added`.
+
+    One that an editor has rejected since it was picked stays out.
+    """
     if unknown := set(ids) - {highlight.id for highlight in result.highlights}:
         raise InvalidInput(f"there is no highlight {min(unknown)}")
     given, kept = {verdict.highlight: verdict for verdict in verdicts}, []
@@ -59,8 +62,8 @@ def picked(
         as_found = Verdict(
             highlight=number, verdict="accepted", start_s=each.start_s, end_s=each.end_s, event=each.event
         )
-        verdict = "accepted" if each.id in ids else "rejected"
-        kept.append(given.get(number, as_found).model_copy(update={"verdict": verdict}))
+        verdict = given.get(number, as_found)
+        kept.append(verdict if each.id in ids else verdict.model_copy(update={"verdict": "rejected"}))
     if any(not each.start_s < min(each.end_s, result.duration_s) for each in added):
         raise InvalidInput(f"a moment must start before it ends, and before {result.duration_s:g} s")
     return kept + [it.model_copy(update={"end_s": min(it.end_s, result.duration_s)}) for it in added]

@@ -12,6 +12,7 @@ from matchreel.render.cache import CutFolder
 from matchreel.render.filters import cuts_to_clip
 from matchreel.render.options import ClipOptions, ReelOptions
 from matchreel.render.selection import plan_roundup
+from matchreel.render.verdicts import Verdict, picked
 from tests.publish.staging import (
     FAST,
     analysis_of,
@@ -73,10 +74,24 @@ def test_players_and_teams_are_found_as_people_type_them():
         cuts_to_clip(SECOND.result, ClipOptions(teams=["Manchester United"]), ())
 
 
+def test_a_team_is_not_taken_for_an_opponent_whose_name_holds_its_own():
+    teams = ("Dundee", "Dundee United")
+    derby = analysis_of(9, [by(highlight(4 * at, 4 * at + 3), "Someone", it) for at, it in enumerate(teams)])
+    for team in teams:
+        assert [cut.team for cut in cuts_to_clip(derby.result, ClipOptions(teams=[team]), ())] == [team]
+
+
+def test_a_pick_that_an_editor_has_since_rejected_stays_out():
+    rejection = Verdict(highlight=1, verdict="rejected", start_s=1, end_s=3)
+    verdicts = picked(FIRST.result, [rejection], [each.id for each in FIRST.highlights])
+    assert [cut.highlights for cut in plan_roundup([(FIRST, verdicts)], ReelOptions(seconds=9))] == [(2,)]
+
+
 def test_a_roundup_of_other_sizes_and_rates_stays_in_step(tmp_path):
     for name, analysis, rate, size in (("a", FIRST, "25", "64x36"), ("b", SECOND, "30000/1001", "128x96")):
-        ffmpeg(*flashes_and_beeps(9, rate), *FAST, "-s", size, "-vf", "setsar=1", tmp_path / f"{name}.mp4")
-        write_result_folder(analysis, tmp_path / f"{name}.mp4", tmp_path / "out", plot=False)
+        (match := tmp_path / "Who wins?" / f"{name}.mp4").parent.mkdir(exist_ok=True)
+        ffmpeg(*flashes_and_beeps(9, rate), *FAST, "-s", size, "-vf", "setsar=1", match)
+        write_result_folder(analysis, match, tmp_path / "out", plot=False)
     folders, reel = [tmp_path / "out" / name for name in "ab"], tmp_path / "out/roundup.mp4"
     outcome = run("reel", *folders, "--no-snap")
 
