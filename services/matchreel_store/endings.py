@@ -20,15 +20,18 @@ from matchreel_store.usage import add_usage
 def record_success(
     session: Session, job: Job, analysis: Analysis, on_result: Callable[[], None] = lambda: None
 ) -> None:
-    """The caller holds the job's lock, and has stored its bulk. `on_result` comes before its outputs."""
+    """The caller holds the job's lock, and has stored its bulk.
+
+    Search and the outputs follow whatever feedback `on_result` gives.
+    """
     result = analysis.result
     store_highlights(session, job, result)
     # The row is whole only with all of these, and the job's webhook should list its renders.
     job.finished_at, job.state, job.percent = job_state.now(session), "succeeded", 100
     job.summary = result.model_dump(mode="json", exclude={"highlights"})
     job.highlight_count = len(result.highlights)
-    index_job(session, job, analysis.transcript)
     on_result()
+    index_job(session, job, analysis.transcript)
     outputs.order_outputs(session, job)
     job_state.finish(session, job, "succeeded")
     if "live" in job.stage_s:

@@ -1,10 +1,13 @@
 """A job's result: highlights in Postgres, and the bulky timeline, transcript and signals as objects."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from matchreel.errors import InvalidInput
 from matchreel.results import Analysis, Result, Timeline
-from matchreel.transcripts.cues import Cue, Transcript
+from matchreel.transcripts.cues import Cue, Transcript, words_between
 from matchreel_store.errors import Conflict
 from matchreel_store.objects import objects
 from matchreel_store.tables.jobs import Job, StoredHighlight
@@ -36,7 +39,7 @@ def store_highlights(session: Session, job: Job, result: Result) -> None:
     for number, highlight in enumerate(result.highlights):
         details = highlight.model_dump(mode="json")
         columns = {name: details.pop(name) for name in _COLUMNS}
-        columns["commentary"] = highlight.commentary.replace("\0", "")  # Postgres's text cannot hold it.
+        columns["commentary"] = _storable(highlight.commentary)
         session.add(StoredHighlight(job_id=job.id, number=number, details=details, **columns))
     session.flush()
 
@@ -65,6 +68,24 @@ def transcript_json(job: Job) -> bytes:
 
 def read_cues(job: Job) -> list[Cue]:
     return Transcript.model_validate_json(transcript_json(job)).cues
+
+
+def correct_cues(session: Session, job: Job, texts: Mapping[int, str]) -> list[Cue]:
+    """`texts` are by the cues' numbers. Highlights then quote them. The caller stores the cues."""
+    cues, corrected = read_cues(job), []
+    for number, text in texts.items():
+        if number > len(cues):
+            raise InvalidInput(f"there is no cue {number}: the job has {len(cues)}, counted from 1")
+        cues[number - 1] = cues[number - 1].model_copy(update={"text": " ".join(text.split())})
+        corrected.append(cues[number - 1])
+    for row in session.scalars(select(StoredHighlight).filter_by(job_id=job.id)):
+        if any(cue.end_s >= row.start_s and cue.start_s < row.end_s for cue in corrected):
+            row.commentary = _storable(words_between(cues, row.start_s, row.end_s))
+    return cues
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "")  # Postgres's text cannot hold it.
 
 
 def read_analysis(session: Session, job: Job) -> Analysis:

@@ -55,8 +55,8 @@ def staged_job(service, tenant, analysis=None, *, content=b"a match", filename="
     return job_id
 
 
-def succeed(job_id, analysis):
+def succeed(job_id, analysis, edit=lambda session, job: None):
     with transaction() as session:
         job = session.get_one(Job, job_id, with_for_update=True)
         results.store_bulk(job, analysis)
-        record_success(session, job, analysis)
+        record_success(session, job, analysis, lambda: edit(session, job))

@@ -5,13 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from matchreel.transcripts.cues import Cue
+from matchreel_store import feedback
 from matchreel_store.database import transaction
 from matchreel_store.objects import objects
 from matchreel_store.search import finding
 from matchreel_store.search.entries import passages_of
 from matchreel_store.search.indexing import index_earlier_jobs
 from matchreel_store.search.words import indexed_words, typed_words
-from tests.service.staged_matches import staged_analysis, staged_job
+from tests.service.staged_matches import staged_analysis, staged_job, succeed
 
 GOAL = {
     "title": "Goal: Ødegaard",
@@ -137,6 +138,23 @@ def test_the_index_follows_editors(stage, idle_tenant):
     tenant.ok("PATCH", f"/feedback/{added['id']}", event="VAR check")
     assert found(tenant, "feedback_id", "title", event="var_check") == [(added["id"], "VAR check")]
     assert found(tenant, "kind", q="corner") == []
+
+
+def test_the_index_follows_edits_that_were_made_before_the_job_ended(stage, idle_tenant):
+    def edit(session, job):
+        feedback.edit_highlight(session, job, 1, {"verdict": "rejected"})
+        feedback.edit_highlight(session, job, 2, {"start_s": 55})
+
+    job = idle_tenant.ok("POST", "/jobs", upload_id=idle_tenant.upload(b"a match"))
+    succeed(job["id"], staged_analysis(), edit)
+    assert found(idle_tenant, "highlight", "start_s") == [(2, 55), (3, 88)]
+
+
+def test_a_correction_reaches_the_highlight_in_which_it_is_said(stage, idle_tenant):
+    job_id = stage(staged_analysis(commentary="Müller shoots"))
+    idle_tenant.ok("PATCH", f"/jobs/{job_id}/transcript", cues=[{"number": 1, "text": "Havertz shoots"}])
+    assert found(idle_tenant, "kind", q="havertz") == ["highlight", "speech"]
+    assert found(idle_tenant, "kind", q="muller") == []
 
 
 def test_pages_and_both_ways_of_reading_agree(stage, idle_tenant, monkeypatch):

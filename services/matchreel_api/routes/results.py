@@ -3,7 +3,6 @@ from typing import Annotated
 from flask import Response
 from pydantic import Field, StrictInt
 
-from matchreel.errors import InvalidInput
 from matchreel.results import Result, Timeline
 from matchreel.transcripts.cues import Transcript
 from matchreel.transcripts.webvtt import to_webvtt
@@ -51,13 +50,9 @@ def get_transcript(path: JobPath) -> Response:
 @needs("review")
 def correct_transcript(path: JobPath, body: Corrections) -> Response:
     """Correct what was said
-    Search follows, and so do the captions of reels and clips that are made afterwards."""
+    Search and the highlights' commentary follow, and so do the captions of later reels and clips."""
     job = own(Job, path.job_id, lock=True)
-    cues = results.read_cues(job)
-    for each in body.cues:
-        if each.number > len(cues):
-            raise InvalidInput(f"there is no cue {each.number}: the job has {len(cues)}, counted from 1")
-        cues[each.number - 1] = cues[each.number - 1].model_copy(update={"text": " ".join(each.text.split())})
+    cues = results.correct_cues(db(), job, {each.number: each.text for each in body.cues})
     index_job(db(), job, cues)
     results.store_cues(job, cues)
     return reply(Transcript(cues=cues))
