@@ -42,7 +42,9 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
     ) -> None:
         listed = _read_outputs(outputs) if outputs else []
         exports = [{"kind": "export", "format": name} for name in export]
-        command(outputs=[*listed, *_videos(clips, reel, reel_fields), *exports], **given)
+        if wanted := [*listed, *_videos(clips, reel, reel_fields), *exports]:
+            _check(wanted)
+        command(outputs=wanted, **given)
 
     return with_outputs
 
@@ -58,6 +60,21 @@ def _videos(clips: bool, lengths_s: tuple[float, ...], fields: dict[str, Any]) -
         check_fields(seconds, plain)
     reels = [{"kind": "reel", "seconds": seconds, **plain, **branded} for seconds in lengths_s]
     return [*reels, {"kind": "clips", **for_clips(plain), **branded}] if clips else reels
+
+
+def _check(outputs: list[dict[str, Any]]) -> None:
+    """As the service will, but before an upload that may be long. A brand may still be a file."""
+    from pydantic import ValidationError
+
+    from matchreel.errors import InvalidInput, describe_invalid
+    from matchreel_store.render_requests import OUTPUTS
+
+    try:
+        OUTPUTS.validate_python(
+            [it | {"brand_id": None} if isinstance(it.get("brand_id"), str) else it for it in outputs]
+        )
+    except ValidationError as error:
+        raise InvalidInput(f"the outputs cannot be ordered: {describe_invalid(error)}") from error
 
 
 def with_stored_brands(

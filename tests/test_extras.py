@@ -48,6 +48,7 @@ def without_extras(extras, script, *arguments):
     ("extras", "modules"),
     [
         ([], "matchreel_cli.client, matchreel_cli.uploading, matchreel_cli.display, matchreel.options"),
+        ([], "matchreel_store.render_requests"),
         (["api"], "matchreel_api.app, matchreel_api.server, matchreel_store.schema"),
     ],
 )

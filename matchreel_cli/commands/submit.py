@@ -91,6 +91,8 @@ def command(
     client = connect(url, key)
     if outputs:
         fields["outputs"] = with_stored_brands(outputs, partial(upload_brand, client))
+        for brand_id in filter(None, {output.get("brand_id") for output in fields["outputs"]}):
+            client.call("GET", f"/brands/{brand_id}")  # An unknown one is refused before the upload.
     if _is_remote(recordings[0]):
         fields |= _one_or_several("source", list(recordings))
     else:

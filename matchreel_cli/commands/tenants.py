@@ -34,7 +34,7 @@ def grant(
     from matchreel_store.database import transaction
     from matchreel_store.grants import add_grant
     from matchreel_store.keys import find_tenant
-    from matchreel_store.orders import OUTPUTS
+    from matchreel_store.render_requests import OUTPUTS
 
     with transaction() as session:
         tenant_id, suffixes = find_tenant(session, tenant).id, [ending.lower() for ending in suffix]

@@ -27,7 +27,7 @@ from matchreel.sports import Phrase
 from matchreel_api.json_body import MAX_JSON_DEPTH
 from matchreel_api.routing import Body, Id, PageQuery, Query
 from matchreel_store.grants import SOURCE
-from matchreel_store.orders import Outputs
+from matchreel_store.render_requests import Outputs
 from matchreel_store.tables.jobs import Job, JobState
 
 BUILT_IN_MODEL, DEFAULT_MODEL = "built-in", "default"

@@ -19,7 +19,7 @@ from matchreel_store.grants import covering_grants, pin_object, save_pinned
 from matchreel_store.jobs import create_job
 from matchreel_store.logs import log
 from matchreel_store.models import default_model
-from matchreel_store.orders import OUTPUTS
+from matchreel_store.render_requests import OUTPUTS
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.tenants import Grant
 from matchreel_store.tables.uploads import Arrival, Upload

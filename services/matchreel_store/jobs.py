@@ -17,8 +17,8 @@ from matchreel_store import job_state
 from matchreel_store.dispatch import dispatch_after_commit
 from matchreel_store.errors import Conflict, QueueFull, UploadIncomplete
 from matchreel_store.logs import log
-from matchreel_store.orders import Output
 from matchreel_store.outputs import waiting_outputs
+from matchreel_store.render_requests import Output
 from matchreel_store.settings import service_settings
 from matchreel_store.tables.base import new_id
 from matchreel_store.tables.jobs import UNFINISHED, Job

@@ -15,7 +15,8 @@ from matchreel_store import job_state
 from matchreel_store.announcing import announce_work
 from matchreel_store.errors import Failure
 from matchreel_store.job_view import OutputView
-from matchreel_store.orders import OUTPUTS, ExportOutput, Output, PlainOutput, order_for
+from matchreel_store.orders import order_for
+from matchreel_store.render_requests import OUTPUTS, ExportOutput, Output, PlainOutput
 from matchreel_store.renders import Order, add_render
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Render

@@ -10,6 +10,7 @@ from matchreel.render.cuts import CutList
 from matchreel_store import leases
 from matchreel_store.errors import Failure
 from matchreel_store.usage import measure_storage
+from tests.publish.test_commands import matchreel as run
 from tests.service.publishing import write_match
 from tests.service.staged_matches import staged_analysis, staged_job, succeed
 from tests.test_extras import without_extras
@@ -117,6 +118,21 @@ def test_bad_outputs_are_refused_with_the_job(idle_tenant):
         assert answer.status_code == 422
         assert cause in answer.json()["detail"]
     assert idle_tenant.ok("GET", "/jobs")["data"] == []
+
+
+def test_submit_refuses_bad_outputs_before_it_uploads(idle_service, idle_tenant, tmp_path):
+    (match := tmp_path / "derby.mp4").write_bytes(b"a match")
+    for outputs, cause in [
+        ([REEL | {"shap": "9:16"}], "shap"),
+        ([CHAPTERS], "not the place of a reel"),
+        ([REEL | {"brand_id": "brd_gone"}], "brd_gone"),
+    ]:
+        (listed := tmp_path / "outputs.json").write_text(json.dumps(outputs))
+        outcome = run(
+            "submit", match, "--url", idle_service.url, "--key", idle_tenant.key, "--outputs", listed
+        )
+        assert outcome.exit_code != 0 and cause in outcome.output, outcome.output
+    assert idle_tenant.ok("GET", "/uploads")["data"] == []
 
 
 def test_a_grant_s_jobs_carry_its_outputs(idle_service, idle_tenant):

@@ -25,8 +25,9 @@ from matchreel_api.routing import (
 from matchreel_store import feedback, renders
 from matchreel_store.errors import Conflict
 from matchreel_store.objects import objects
-from matchreel_store.orders import ExportOptions, NewClips, NewReel, NewRoundup, order_for, roundup_order
+from matchreel_store.orders import order_for, roundup_order
 from matchreel_store.outputs import output_ended
+from matchreel_store.render_requests import ExportOptions, NewClips, NewReel, NewRoundup
 from matchreel_store.renders import Order, RenderOutput, StoredFile
 from matchreel_store.tables.jobs import Job
 from matchreel_store.tables.publishing import Render, RenderKind

@@ -30,7 +30,8 @@ from matchreel_api.routing import (
 )
 from matchreel_store import renders, stream_edits, streams
 from matchreel_store.brands import require_brands
-from matchreel_store.orders import NewClips, NewReel, Outputs, order_for, order_from
+from matchreel_store.orders import order_for, order_from
+from matchreel_store.render_requests import NewClips, NewReel, Outputs
 from matchreel_store.streams import StreamView
 from matchreel_store.tables.jobs import UNFINISHED, Job
 from matchreel_store.tables.streams import Stream, StreamChange
