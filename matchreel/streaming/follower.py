@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -27,6 +26,9 @@ from matchreel.streaming.excerpt import KEPT_S
 from matchreel.streaming.pace import Pace
 from matchreel.streaming.pieces import Piece
 from matchreel.streaming.tracking import Change
+
+# Much more, and a busy machine would never get to an exact clip.
+_NICENESS = 4
 
 OnNotice = Callable[[str], None]
 
@@ -155,4 +157,4 @@ class Follower:
 def _give_way() -> None:
     """An exact clip can wait, and the next goal cannot. On Linux, a thread has its own priority."""
     if sys.platform == "linux":
-        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+        os.nice(_NICENESS)
