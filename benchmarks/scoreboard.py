@@ -57,7 +57,7 @@ def judge(case: Case, board: Scoreboard | None) -> Counter[str]:
     ]
     whole = sum(_has_its_clock(change, case.clocks) for change in found)
     false = (Counter(it.score for it in changes) - Counter(score for _, score in case.changes)).total()
-    clocks = [(board and board.clock_at(at_s), clock_s) for at_s, clock_s in case.clocks.items()]
+    clocks = [(board.clock_at(at_s) if board else None, clock_s) for at_s, clock_s in case.clocks.items()]
     errors_s = [abs(read_s - clock_s) for read_s, clock_s in clocks if read_s is not None]
     on_time = sum(error_s <= _CLOCK_WITHIN_S for error_s in errors_s)
     teams = board.teams if board else None
