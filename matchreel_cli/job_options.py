@@ -13,6 +13,12 @@ def _choice(kind: Any) -> click.Choice[str]:
     return click.Choice(get_args(kind), case_sensitive=False)
 
 
+_SIDE_FILES = {
+    "captions": "A timed transcript, in place of Whisper. With --one-match, one in all or one for each.",
+    "players": "The line-ups, as CSV or JSON with team and name.",
+    "feed": "The match's events, as CSV or JSON with minute and event.",
+    "chat": "The stream's chat, from TwitchDownloader, from yt-dlp or as CSV.",
+}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "sport": {
         "metavar": "NAME|FILE",
@@ -51,3 +57,14 @@ def job_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for name, settings in reversed(_OPTIONS.items()):
         with_options = click.option(f"--{name.replace('_', '-')}", **settings)(with_options)
     return with_options
+
+
+def side_file_options(path: click.Path) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Passes `captions`, `players`, `feed` and `chat`."""
+
+    def declare(command: Callable[..., None]) -> Callable[..., None]:
+        for name, about in reversed(_SIDE_FILES.items()):
+            command = click.option(f"--{name}", type=path, multiple=name == "captions", help=about)(command)
+        return command
+
+    return declare

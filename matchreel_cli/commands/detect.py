@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
-from matchreel_cli.job_options import job_options
+from matchreel_cli.job_options import job_options, side_file_options
 from matchreel_cli.reel_options import reel_options
 
 if TYPE_CHECKING:
@@ -25,15 +25,7 @@ _PATH = click.Path(path_type=Path)
     help="Each input gets a folder in here.",
 )
 @click.option("--one-match", is_flag=True, help="The inputs are the files of one match, in order.")
-@click.option(
-    "--captions",
-    type=_PATH,
-    multiple=True,
-    help="A timed transcript to use in place of transcribing. With --one-match, one in all or one for each.",
-)
-@click.option("--players", type=_PATH, help="The line-ups, as CSV or JSON with team and name.")
-@click.option("--feed", type=_PATH, help="The match's events, as CSV or JSON with minute and event.")
-@click.option("--chat", type=_PATH, help="The stream's chat, from TwitchDownloader, from yt-dlp or as CSV.")
+@side_file_options(_PATH)
 @click.option("--model", type=_PATH, help="A model made by `matchreel train`.")
 @job_options
 @click.option("--clips", is_flag=True, help="Also write a clip and a thumbnail for each highlight.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from matchreel_cli.job_options import job_options
+from matchreel_cli.job_options import job_options, side_file_options
 from matchreel_cli.output_options import output_options, with_stored_brands
 
 if TYPE_CHECKING:
@@ -34,15 +34,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @click.option(
     "--key", envvar="MATCHREEL_API_KEY", help="Default: MATCHREEL_API_KEY, or that service's first."
 )
-@click.option(
-    "--captions",
-    type=_FILE,
-    multiple=True,
-    help="Skips Whisper. With --one-match, one in all or one for each.",
-)
-@click.option("--players", type=_FILE, help="The line-ups, as CSV or JSON with team and name.")
-@click.option("--feed", type=_FILE, help="The match's events, as CSV or JSON with minute and event.")
-@click.option("--chat", type=_FILE, help="The stream's chat, from TwitchDownloader, from yt-dlp or as CSV.")
+@side_file_options(_FILE)
 @click.option(
     "--model", metavar="ID|FILE", help="One of your models in the service, or a file to add to them."
 )
