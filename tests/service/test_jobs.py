@@ -50,9 +50,10 @@ def test_a_real_broadcast_gives_the_same_through_both_queues(service, tenant, da
 
 
 def test_captions_take_the_place_of_whisper(tenant, crowd):
-    options = {"sport": "football", "signals": ["commentary", "loudness"]}
+    options = {"sport": "football", "signals": ["commentary", "open_commentary", "loudness"]}
     job_id = tenant.submit(crowd, options=options, captions_id=tenant.upload(CAPTIONS, "captions.vtt"))
-    assert tenant.result(job_id)["signals"]["commentary"]["status"] == "ran"
+    signals = tenant.result(job_id)["signals"]
+    assert signals["commentary"]["status"] == signals["open_commentary"]["status"] == "ran"
     assert "whisper" not in {step["stage"] for step in tenant.steps(job_id)}
     assert tenant.ok("GET", f"/jobs/{job_id}/transcript")["cues"][0]["start_s"] == 65
     assert "top corner" in tenant.get(f"/jobs/{job_id}/transcript.vtt").text
