@@ -105,8 +105,11 @@ def _cue_lines(text: str) -> Iterator[str]:
             yield f"{timing['start']} --> {timing['end']}"
             is_open, has_text = True, False
         elif is_open:
-            heads_a_block = after_gap and (has_text or _NOT_A_CUE.match(line) or _TIMING.fullmatch(following))
-            if _HEADER.match(line) or (heads_a_block and line.strip()):
+            is_before_times = _TIMING.fullmatch(following)
+            heads_a_block = after_gap and (has_text or _NOT_A_CUE.match(line) or is_before_times)
+            # Some SRT files have no empty line before the next cue's number.
+            heads_a_block = heads_a_block or (has_text and is_before_times and line.strip().isdecimal())
+            if (_HEADER.match(line) and (has_text or after_gap)) or (heads_a_block and line.strip()):
                 yield "\n0"  # pysubs2 takes a cue's last line, if a number, for that of the next cue.
                 is_open = False
             elif line.strip():

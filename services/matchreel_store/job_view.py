@@ -36,7 +36,7 @@ class JobView(BaseModel):
     filename: str
     upload_id: str
     upload_ids: list[str] = Field(description="All the match's files. The fields above are of the first.")
-    source: str | None = Field(description="The s3:// address or URL, for a job made from one.")
+    source: str | None = Field(description="Its s3:// address, or its URL without the query.")
     captions_id: str | None
     captions_ids: list[str]
     chat_id: str | None

@@ -76,7 +76,7 @@ def add_job(
         later_captions_ids=list(captions_ids[1:]),
         chat_id=chat_id,
         filename=upload.filename,
-        source=upload.origin,
+        source=_without_secrets(upload.origin),
         options=options.model_dump(mode="json"),
         players=[player.model_dump(mode="json") for player in players],
         feed=[event.model_dump(mode="json") for event in feed],
@@ -89,6 +89,11 @@ def add_job(
     session.add(job)
     session.flush()
     return job
+
+
+def _without_secrets(source: str | None) -> str | None:
+    """A URL's query may be its signature, and a job is shown to every key and webhook."""
+    return source.partition("?")[0] if source and is_url(source) else source
 
 
 def add_step(session: Session, job: Job, task: str, *, state: str = "waiting", **columns: Any) -> None:

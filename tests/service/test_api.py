@@ -28,7 +28,7 @@ def test_keys_are_stored_hashed_and_can_be_listed_and_revoked(idle_service):
     assert key not in str(idle_service.sql("SELECT * FROM keys"))
 
     (line,) = idle_service.run("keys", "list", "--tenant=rovers").stdout.splitlines()
-    assert key not in line and line.endswith("active\tingest")
+    assert key not in line and line.endswith("active\tingest\tadmin")
     idle_service.run("keys", "revoke", line.split()[0])
     assert problem(caller.get("/jobs")) == (401, "unauthorized")
 
@@ -49,7 +49,7 @@ def test_keys_are_stored_hashed_and_can_be_listed_and_revoked(idle_service):
         (json.dumps({"upload_id": "u", "metadata": {"a": "x" * 20_000}}), 422, "16 kB"),
         ('{"metadata": {"a": ' + "[" * 40 + "]" * 40 + "}}", 413, "nested"),
         (json.dumps({"metadata": {"a": "x" * 2_000_000}}), 413, "1 MB"),
-        ('{"source": "https://example.test/match.mp4"}', 422, "source"),
+        ('{"source": "ftp://example.test/match.mp4"}', 422, "source"),
         ('{"source": "s3://not-granted/match.mp4"}', 403, "granted"),
         ('{"upload_id": "upl_none"}', 404, "upl_none"),
     ],
