@@ -61,7 +61,7 @@ def _model(data: Path, clips: Dataset, sport: str, folder: Path) -> Path:
     return path
 
 
-def _joined(data: Path, sport: str, folder: Path, options: Options, shuffles: int) -> Iterator[Joined]:
+def joined(data: Path, sport: str, folder: Path, options: Options, shuffles: int) -> Iterator[Joined]:
     clips = load_dataset(data / "audio-clips")
     own, model = [it for it in clips.clips if it.group == sport], _model(data, clips, sport, folder)
     sounds = [_sound(it.path) for it in own]
@@ -87,7 +87,7 @@ def _fitted_weights(recordings: Sequence[Joined]) -> dict[str, float]:
     return dict(zip(_SOUND, (weights * declared / weights.sum()).round(2).tolist(), strict=True))
 
 
-def _score(options: Options, weights: dict[str, float], evidence: Evidence) -> Floats:
+def score_curve(options: Options, weights: dict[str, float], evidence: Evidence) -> Floats:
     """The result's Score curve, with these weights in place of the declared ones."""
     signals = {
         name: replace(it, weighting=replace(it.weighting, weight=weights[name]))
@@ -98,7 +98,7 @@ def _score(options: Options, weights: dict[str, float], evidence: Evidence) -> F
         return np.array(analysis_of(evidence, options, Models()).timeline.score)
 
 
-def _cell(recordings: Sequence[Joined], curve_of: Callable[[Evidence], Floats]) -> str:
+def auc_cell(recordings: Sequence[Joined], curve_of: Callable[[Evidence], Floats]) -> str:
     figures = []
     for it in recordings:
         curve = curve_of(it.evidence)
@@ -117,19 +117,21 @@ def main(data: Path, folder: Path, sport: str | None, whisper: str | None, shuff
     folder.mkdir(parents=True, exist_ok=True)
     options = local_options(sport, whisper=whisper, signals=None if sport else _SOUND)
     groups = sorted({clip.group for clip in load_dataset(data / "audio-clips").clips})
-    recordings = {it: list(_joined(data, it, folder, options, shuffles)) for it in groups}
+    recordings = {it: list(joined(data, it, folder, options, shuffles)) for it in groups}
     click.echo(f"weights fitted to all: {_fitted_weights([it for own in recordings.values() for it in own])}")
     for group, own in recordings.items():
         weights = _fitted_weights([it for other in groups if other != group for it in recordings[other]])
         curves: dict[str, Callable[[Evidence], Floats]] = {
             "loudness": lambda evidence: evidence.curves["loudness"],
             "yamnet": lambda evidence: evidence.curves["yamnet"],
-            f"score, with weights fitted to the other sports {weights}": partial(_score, options, weights),
-            "score": partial(_score, options, {}),
-            **{f"score without {name}": partial(_score, options, {name: 0}) for name in _SOUND},
+            f"score, with weights fitted to the other sports {weights}": partial(
+                score_curve, options, weights
+            ),
+            "score": partial(score_curve, options, {}),
+            **{f"score without {name}": partial(score_curve, options, {name: 0}) for name in _SOUND},
         }
         for name, curve_of in curves.items():
-            click.echo(f"{group}: {_cell(own, curve_of)}  {name}")
+            click.echo(f"{group}: {auc_cell(own, curve_of)}  {name}")
 
 
 if __name__ == "__main__":

@@ -128,6 +128,15 @@ def test_another_sport_gets_its_highlight_and_no_goal(model, sport):
     assert moment.start_s < EVENT_S + 4 < moment.end_s
 
 
+def test_sound_leads_only_in_a_sport_that_the_script_hardly_knows(model):
+    def scores(cues, has_sound):
+        return np.array(model.propose(cues, 240, "en", named_sport("general"), has_sound=has_sound).score)
+
+    race, goal = told(*OTHER_SPORTS["athletics"]), told(FOOTBALL["en"], GOALS["en"])
+    assert scores(race, True).max() < scores(race, False).max() / 2
+    assert (scores(goal, True) == scores(goal, False)).all()
+
+
 def test_a_goal_is_found_in_words_that_stop_soon_after_it(model):
     cues = [cue for cue in told(FOOTBALL["en"], GOALS["en"]) if cue.end_s <= EVENT_S + 8]
     (moment,) = found(model, cues, duration_s=EVENT_S + 8)

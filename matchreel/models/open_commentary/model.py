@@ -33,6 +33,8 @@ TOLD_S = (-3, 15)
 _UNDERRATED = 2.5
 # A short recording may be all highlight, so no more events than this pass for usual.
 _MOST_ORDINARY = 0.15
+# A sport without names has few lines in the script, so its sound leads, if there is any.
+_TRUST_IF_UNNAMED = 0.1
 _THRESHOLD, _LEAST_SCORE = 0.35, 0.1
 _SURE_OF_GOAL, _SURE_OF_NAME = 0.24, 0.25
 # In naming: the weight of the telltale words, and the chance left to an event that the networks rule out.
@@ -74,15 +76,18 @@ class OpenModel:
     def _ids(self) -> dict[str, int]:
         return {word: place for place, word in enumerate(self.manifest.vocabulary)}
 
-    def propose(self, cues: Sequence[Cue], duration_s: float, language: str, sport: Sport) -> Proposals:
+    def propose(
+        self, cues: Sequence[Cue], duration_s: float, language: str, sport: Sport, *, has_sound: bool = False
+    ) -> Proposals:
         words = without_loops(Words.from_cues(cues, self._ids, language).excerpt(0, duration_s))
         everything = read(self.networks, without_manner(words, self._ids.get(SCORELINE, -1)), duration_s)
         said = np.bincount(words.time_s.astype(int), minlength=len(everything))
         played = sport.name if sport.name in self.manifest.worths else self._sport_heard(said @ everything)
         worths = self.manifest.worths[played]
+        trust = _TRUST_IF_UNNAMED if has_sound and UNNAMED in worths else 1
         # Where nothing is said, the curves hold only how common events are.
         is_spoken = stretches(said.astype(float), -_REACH_S, _REACH_S, outside=0).any(axis=1)
-        curves = {name: everything[:, self.manifest.columns[name]] * is_spoken for name in worths}
+        curves = {name: everything[:, self.manifest.columns[name]] * is_spoken * trust for name in worths}
         moments, score = _moments(curves, worths, partial(self._telling, words, played), duration_s, sport)
         by_name = {name: curve.round(4).tolist() for name, curve in curves.items()}
         return Proposals(score.round(4).tolist(), moments, _threshold(moments, duration_s, sport), by_name)

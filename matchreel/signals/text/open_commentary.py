@@ -1,23 +1,38 @@
 """The open model's reading of the commentary, in any sport."""
 
+from typing import NamedTuple
+
 from matchreel.evidence import Proposals
 from matchreel.models.devices import torch_device
 from matchreel.models.open_commentary.manifest import Manifest
+from matchreel.signals.sound.loudness import LOUDNESS
+from matchreel.signals.sound.yamnet import YAMNET
 from matchreel.signals.speech.transcript import TRANSCRIPT
-from matchreel.signals.stage import Context, Input, Signal
+from matchreel.signals.stage import Context, Input, Request, Signal
 from matchreel.sports import Sport
 
 _NAME = "open_commentary"
 
 
-def _run(context: Context[Sport]) -> Proposals:
+class _Settings(NamedTuple):
+    sport: Sport
+    reads_sound: bool
+
+
+def _settings(request: Request) -> _Settings:
+    return _Settings(request.sport, not {LOUDNESS.name, YAMNET.name}.isdisjoint(request.signals))
+
+
+def _run(context: Context[_Settings]) -> Proposals:
     from matchreel.models.open_commentary.model import OpenModel
 
     # This shares out torch's threads. The model stays on the CPU, where every worker gives the same scores.
     torch_device()
     model = OpenModel.load(context.models)
     words = context.output(TRANSCRIPT).readable_in(model.manifest.languages)
-    return model.propose(words.cues, context.duration_s, words.language, context.settings)
+    sport, reads_sound = context.settings
+    has_sound = reads_sound and context.recording.sound_blocks > 0
+    return model.propose(words.cues, context.duration_s, words.language, sport, has_sound=has_sound)
 
 
 OPEN_COMMENTARY = Signal(
@@ -27,7 +42,7 @@ OPEN_COMMENTARY = Signal(
     run=_run,
     output=Proposals,
     inputs=(Input(TRANSCRIPT),),
-    settings=lambda request: request.sport,
+    settings=_settings,
     model_parts=_NAME,
     queue="gpu",
     framework=torch_device,
