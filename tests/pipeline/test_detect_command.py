@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from click.testing import CliRunner
 
 import matchreel
 from matchreel.errors import InvalidInput, StageFailed, WeightsUnavailable
+from matchreel.models.catalog import whisper_folder
 from matchreel.models.files import Bundle
 from matchreel.sample.script import GOAL_S, SAVE_S
 from matchreel.settings import get_settings
@@ -155,7 +157,8 @@ def test_missing_weights_are_named_with_the_remedy(sample, tmp_path, monkeypatch
 
 
 def test_a_signal_that_fails_fails_the_job_by_name(sample, tmp_path, monkeypatch):
-    (tmp_path / "whisper-tiny").mkdir()
+    folder = shutil.copytree(whisper_folder("tiny"), tmp_path / "whisper-tiny")
+    (folder / "tokenizer.json").write_text("{}")  # Whole, so it is not fetched again.
     monkeypatch.setenv("MATCHREEL_MODEL_DIR", str(tmp_path))
     monkeypatch.setenv("MATCHREEL_CACHE_DIR", str(tmp_path / "stages"))
     with pytest.raises(StageFailed, match="the whisper stage failed") as failure:

@@ -23,6 +23,7 @@ def test_a_job_takes_a_playlist_by_its_address(service, tenant, site, tmp_path):
     service.run("submit", f"{site.url}/final.m3u8?token=secret", *options)
     (job,) = tenant.ok("GET", "/jobs")["data"]
     origin = (tmp_path / "final" / "source.json").read_text()
+    assert job["source"] == f"{site.url}/final.m3u8"
     assert "secret" not in origin and "127.0.0.1" not in origin
     peaks = [highlight["peak_s"] for highlight in tenant.result(job["id"])["highlights"]]
     assert peaks == pytest.approx([70, 265], abs=5)
