@@ -1,35 +1,34 @@
 """A recording's picture, sparingly: one small grey frame a second, from key frames alone."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
+from itertools import batched, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from matchreel.media.decoding import decode_in_blocks
 from matchreel.media.ffmpeg import command, open_input, running
 from matchreel.media.probe import MediaInfo
 from matchreel.media.source import Source
-from matchreel.settings import get_settings
 
 FRAME_HEIGHT, FRAME_WIDTH = 96, 160
 
 
 def stream_frames(source: Source, info: MediaInfo, block_s: int) -> Iterator[NDArray[np.uint8]]:
     """Blocks of `block_s` frames, the last one shorter. Each second shows its latest key frame."""
-    assert info.video
-    # Deblocking cannot be seen at this size, and no other frame is predicted from these.
-    cheaply = {"discard:v": "nokey", "skip_frame:v": "nokey", "skip_loop_filter:v": "all", "threads": 1}
-    media = open_input(source, max_pixels=get_settings().max_pixels, **cheaply, **info.reading_options)
-    small = media[str(info.video["index"])].filter("scale", FRAME_WIDTH, FRAME_HEIGHT, flags="area")
+    from matchreel.media.stills import key_frames  # PyAV is in the detect extra.
 
-    def fill(timed: list[Any]) -> Any:
-        return timed[0].filter("fps", 1, start_time=0, eof_action="pass").output("pipe:", format="rawvideo")
+    def seconds() -> Iterator[NDArray[np.uint8]]:
+        shown, count = None, 0
+        for still in key_frames(source, info, 0.5, (FRAME_WIDTH, FRAME_HEIGHT)):
+            due = max(math.floor(still.time_s + 0.5), count)
+            yield from repeat(still.image if shown is None else shown, due - count)
+            shown, count = still.image, due
+        if shown is not None:
+            yield shown
 
-    size, grey = FRAME_HEIGHT * FRAME_WIDTH, small.filter("format", "gray")
-    for block in decode_in_blocks(source, [grey], info.lateness_s([info.video]), fill, block_s * size):
-        yield np.frombuffer(block, np.uint8, len(block) // size * size).reshape(-1, FRAME_HEIGHT, FRAME_WIDTH)
+    return map(np.array, batched(seconds(), block_s, strict=False))
 
 
 def picture_length_s(source: Source, info: MediaInfo) -> float:

@@ -1,26 +1,30 @@
 """Grey frames large enough to read, each with its own time, for as little decoding as will do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any, cast
 
 import av
-import ffmpeg
 import numpy as np
 from numpy.typing import NDArray
 
-from matchreel.errors import UnreadableMedia
 from matchreel.media.ffmpeg import command, open_input, running
 from matchreel.media.probe import MediaInfo, run_ffprobe
 from matchreel.media.source import Source
+from matchreel.media.streams import pixel_aspect, rotation
 from matchreel.settings import get_settings
 
 MAX_HEIGHT = 720
 _PROBED_S = 120
 # Packets are decoded a little before they are shown, and NUT would shift them all to avoid a negative time.
 _HEADROOM_S = 100
+_SEEK_SLACK_S = 0.5
 
 Image = NDArray[np.uint8]
+Size = tuple[int, int]
+"""Width and height."""
+Stretch = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -44,51 +48,97 @@ def stills(
     spacing_s: float,
     *,
     key_frames_only: bool,
-    between_s: tuple[float, float] | None = None,
+    between_s: Stretch | None = None,
 ) -> Iterator[Still]:
     """The first frame in each `spacing_s` of the recording, or of a stretch that starts at a key frame."""
+    if key_frames_only:
+        return key_frames(source, info, spacing_s, still_size(info), between_s)
+    return _any_frames(source, info, spacing_s, between_s)
+
+
+def still_size(info: MediaInfo) -> Size:
+    """As a player shows it, unless that is larger than need be."""
     assert info.video
-    decoding: dict[str, Any] = {"max_pixels": get_settings().max_pixels, "threads": 1}
-    decoding["skip_frame:v"] = "nokey" if key_frames_only else "noref"
-    reading: dict[str, Any] = info.reading_options | ({"discard:v": "nokey"} if key_frames_only else {})
-    start_s = info.lateness_s([info.video])
-    if between_s and between_s[0] > 0:
-        start_s = reading["ss"] = between_s[0]
-    if between_s:
-        reading["t"] = between_s[1] - between_s[0]
-    index = str(info.video["index"])
-    is_rotated = any(data.get("rotation") for data in info.video.get("side_data_list", []))
-    if between_s or is_rotated or not key_frames_only:
-        picture = open_input(source, **reading, **decoding)[index]
-        yield from _decoded(source, picture, spacing_s, start_s)
-        return
-    # A filter drops frames only once they are decoded, so another process drops their packets first.
-    slot = f"floor(pts*tb/{spacing_s})+1"
-    thinning = {"bsf:v": f"noise=amount=0:drop=if(key*not(eq(ld(0)\\,{slot}))\\,0*st(0\\,{slot})\\,1)"}
-    copying = {"format": "nut", "vcodec": "copy", "output_ts_offset": _HEADROOM_S}
-    packets = open_input(source, **reading)[index].output("pipe:", **copying, **thinning)
-    with running(command(packets), source) as thinner:
-        picture = ffmpeg.input("pipe:", format="nut", copyts=None, **decoding)["0"]
-        try:
-            yield from _decoded(source, picture, spacing_s / 100, start_s - _HEADROOM_S, thinner.stdout)
-        except UnreadableMedia:
-            # If it was given nothing, the first process knows why.
-            if thinner.stdout.read(1):
-                raise
+    shown = (info.video["width"] * float(pixel_aspect(info.video)), info.video["height"])
+    width, height = shown[::-1] if rotation(info.video) % 180 else shown
+    zoom = min(MAX_HEIGHT / height, 1)
+    return max(round(width * zoom), 1), max(round(height * zoom), 1)
 
 
-def _decoded(
-    source: Source, picture: Any, spacing_s: float, start_s: float, stdin: IO[bytes] | None = None
+def key_frames(
+    source: Source, info: MediaInfo, spacing_s: float, size: Size, between_s: Stretch | None = None
 ) -> Iterator[Still]:
+    """ffmpeg reads the file and passes on its key frames, and only those that are wanted are decoded here.
+
+    Each is decoded as if it were alone. In a row, H.264 with open GOPs, as broadcast, gives hardly any.
+    """
+    assert info.video
+    picture, start_s = _open_picture(source, info, between_s, **{"discard:v": "nokey"})
+    copying = {"vcodec": "copy", "bsf:v": "noise=amount=0:drop=not(key)", "output_ts_offset": _HEADROOM_S}
+    turns, last_slot = round(rotation(info.video) / 90), None
+    width, height = size[::-1] if turns % 2 else size
+    with _passed_on(picture.output("pipe:", format="nut", **copying), source) as packets:
+        for packet in packets:
+            if packet.pts is None or packet.time_base is None:
+                continue
+            time_s = round(start_s + float(packet.pts * packet.time_base) - _HEADROOM_S, 3)
+            # A seek, or an edit list, starts at the key frame before.
+            is_early = time_s < start_s - _SEEK_SLACK_S
+            slot = max(time_s - start_s, 0) // spacing_s
+            if not is_early and slot != last_slot and (frame := _decoded_alone(packet)):
+                grey = frame.reformat(width, height, "gray", interpolation="AREA", threads=1)
+                last_slot = slot
+                yield Still(max(time_s, 0), np.rot90(grey.to_ndarray(), turns).astype(np.uint8, order="C"))
+
+
+def _decoded_alone(packet: av.Packet) -> av.VideoFrame | None:
+    """None if it is damaged."""
+    decoder = cast(av.VideoCodecContext, packet.stream.codec_context)
+    if not decoder.is_open:
+        decoder.thread_count, decoder.options = 1, {"max_pixels": str(get_settings().max_pixels)}
+    try:
+        return next(iter([*decoder.decode(packet), *decoder.decode(None)]), None)
+    except av.FFmpegError:
+        return None
+    finally:
+        decoder.flush_buffers()
+
+
+def _any_frames(
+    source: Source, info: MediaInfo, spacing_s: float, between_s: Stretch | None
+) -> Iterator[Still]:
+    decoding = {"max_pixels": get_settings().max_pixels, "threads": 1, "skip_frame:v": "noref"}
+    picture, start_s = _open_picture(source, info, between_s, **decoding)
     output = (
         picture.filter("select", f"not(eq(floor(t/{spacing_s}),floor(prev_selected_t/{spacing_s})))")
-        .filter("scale", "round(oh*dar)", f"min(ih,{MAX_HEIGHT})", flags="area")
+        .filter("scale", *still_size(info), flags="area")
         .output("pipe:", format="nut", vcodec="rawvideo", pix_fmt="gray", vsync="vfr", enc_time_base="1/1000")
     )
-    with running(command(output), source, stdin=stdin) as decoder:
-        if not decoder.stdout.peek(1):  # type: ignore[attr-defined]
-            return
-        # PyAV sees only ffmpeg's raw frames, never the user's file.
-        with av.open(decoder.stdout, "r", format="nut", buffer_size=1 << 20) as frames:
-            for frame in frames.decode(video=0):
+    with _passed_on(output, source) as packets:
+        for packet in packets:
+            for frame in cast(list[av.VideoFrame], packet.decode()):
                 yield Still(round(start_s + (frame.time or 0), 3), frame.to_ndarray().astype(np.uint8))
+
+
+def _open_picture(
+    source: Source, info: MediaInfo, between_s: Stretch | None, **options: Any
+) -> tuple[Any, float]:
+    """The stream, and the time in the recording from which ffmpeg counts."""
+    assert info.video
+    start_s = info.lateness_s([info.video])
+    if between_s and between_s[0] > 0:
+        start_s = options["ss"] = between_s[0]
+    if between_s:
+        options["t"] = between_s[1] - between_s[0]
+    return open_input(source, **info.reading_options, **options)[str(info.video["index"])], start_s
+
+
+@contextmanager
+def _passed_on(output: Any, source: Source) -> Iterator[Iterable[av.Packet]]:
+    """PyAV is given only what ffmpeg writes, so it never opens the user's file or what that names."""
+    with running(command(output), source) as run:
+        if not run.stdout.peek(1):  # type: ignore[attr-defined]
+            yield ()
+            return
+        with av.open(run.stdout, "r", format="nut", buffer_size=1 << 20) as stream:
+            yield stream.demux(video=0)

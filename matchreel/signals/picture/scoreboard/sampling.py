@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from matchreel.media.source import Source
-from matchreel.media.stills import MAX_HEIGHT, Image, Still, key_frame_interval_s, stills
-from matchreel.media.streams import pixel_aspect, rotation
+from matchreel.media.stills import Image, Still, key_frame_interval_s, still_size, stills
 from matchreel.signals.stage import RecordedFile
 
 
@@ -46,8 +45,4 @@ class Picture:
     @cached_property
     def _size(self) -> tuple[int, int]:
         """The width and height of the largest file's stills."""
-        video = max((it.info.picture_at(0) for _, it in self.files), key=lambda video: video["height"])
-        shown = (video["width"] * float(pixel_aspect(video)), video["height"])
-        width, height = shown[::-1] if rotation(video) % 180 else shown
-        zoom = min(MAX_HEIGHT / height, 1)
-        return round(width * zoom), round(height * zoom)
+        return max((still_size(it.info) for _, it in self.files), key=lambda size: size[1])
