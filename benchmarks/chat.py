@@ -47,7 +47,7 @@ def _fit(videos: list[LabelledRecording]) -> Bundle:
         rows.append(np.column_stack(list(rises(counts, counts.shape[1]).values())))
         clips = [Moment(it, it - _REACH_S, it + _REACH_S, 0) for it in range(counts.shape[1])]
         targets += map(bool, held_by(clips, video.labels))
-    model = LogisticRegression(C=0.02).fit(np.vstack(rows), targets)
+    model = LogisticRegression(alpha=50).fit(np.vstack(rows), targets)
     kinds = dict(zip(KINDS, model.coef_[0].astype(float).round(2), strict=True))
     weights = Weights(bias=round(float(model.intercept_[0]), 2), kinds=kinds)
     return Bundle.of(

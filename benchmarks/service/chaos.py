@@ -78,13 +78,12 @@ def run_chaos(plan: Plan, seed: int, folder: Path) -> Outcome:
     faults = FAULTS * plan.times_each_fault
     chance.shuffle(queue)
     chance.shuffle(faults)
+    settings = plan.settings | {"cut_cache_gb": 0}  # Or the later reels would encode nothing.
 
     with (
         running_servers(folder) as servers,
         small_disk(folder / "disk", megabytes=256) as disk,
-        deployed(
-            servers, disk=disk, cpu=1, gpu=min(plan.jobs_with_all_signals, 1), **plan.settings
-        ) as service,
+        deployed(servers, disk=disk, cpu=1, gpu=min(plan.jobs_with_all_signals, 1), **settings) as service,
         listening_receiver() as receiver,
         followed_stream(service, folder) if plan.has_stream else nullcontext() as judge_stream,
     ):

@@ -64,7 +64,7 @@ def _weigh(columns: Floats, labels: Any, weights: Floats) -> tuple[Floats, float
     """Logistic regression in which no signal may count against a highlight."""
     used = np.ones(columns.shape[1])
     while True:
-        model = LogisticRegression(C=0.1).fit(columns * used, labels, weights)
+        model = LogisticRegression(alpha=10).fit(columns * used, labels, weights)
         if model.coef_.min() >= 0:
             return model.coef_[0], float(model.intercept_[0])
         used[model.coef_.argmin()] = 0

@@ -91,7 +91,8 @@ class ChildProcess:
         return message
 
     def _started(self) -> subprocess.Popen[bytes]:
-        settings, folder = get_settings(), os.path.realpath(".")
+        # The child is given the cache's place with each call.
+        settings, folder = get_settings().model_copy(update={"cache_dir": None}), os.path.realpath(".")
         if self._child is None or self._child.poll() is not None or (settings, folder) != self._started_with:
             self.stop()
             threads = max(1, round(settings.threads * _SHARE_OF_CORES[self._queue]))

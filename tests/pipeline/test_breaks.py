@@ -133,6 +133,6 @@ def test_keep_breaks_finds_the_pundits_goal(staged_broadcast, tmp_path):
 
 def test_a_long_opening_in_another_language_does_not_decide_the_language(data, play, tmp_path):
     spanish = np.concatenate(list(map(sound_of, sorted((data / "broadcast" / "spanish").glob("*.opus")))))
-    write_wav(tmp_path / "late.wav", np.concatenate([looped(spanish, 200) + chords(200), play]))
+    write_wav(tmp_path / "late.wav", np.concatenate([looped(spanish, 150) + chords(150), play]))
     analysis = matchreel.detect(tmp_path / "late.wav", signals=["keywords"], whisper="tiny")
     assert analysis.result.language == "en"

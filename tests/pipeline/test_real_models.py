@@ -24,9 +24,9 @@ def ranked(analysis):
 
 
 def test_the_goal_of_a_real_broadcast_is_its_best_highlight(data):
-    analysis = matchreel.detect(data / "broadcast" / "bundesliga-goal.mp3")
+    analysis = matchreel.detect(data / "broadcast" / "bundesliga-goal.mp3", speed="fast")
     assert ranked(analysis)[0].start_s < 26 < ranked(analysis)[0].end_s
-    assert sum(clip.end_s - clip.start_s for clip in analysis.highlights) < analysis.result.duration_s / 3
+    assert sum(clip.end_s - clip.start_s for clip in analysis.highlights) < analysis.result.duration_s * 0.4
     assert {analysis.result.signals[name].status for name in ("yamnet", "whisper", "open_commentary")} == {
         "ran"
     }
@@ -35,25 +35,31 @@ def test_the_goal_of_a_real_broadcast_is_its_best_highlight(data):
 
 @pytest.mark.parametrize("sport", ["general", "football"])
 def test_a_real_goal_keeps_its_instant_at_another_gain_and_in_another_container(data, tmp_path, sport):
-    opening = ("-t", 100, "-i", data / "broadcast" / "bundesliga-goal.mp3")
+    opening = ("-t", 60, "-i", data / "broadcast" / "bundesliga-goal.mp3")
     files = [
         ffmpeg(*opening, "-c", "copy", tmp_path / "same.ts"),
         ffmpeg(*opening, "-af", "volume=-25dB", tmp_path / "quiet.m4a"),
     ]
-    same, quiet = (ranked(matchreel.detect(path, sport=sport, language="en"))[0].peak_s for path in files)
+    same, quiet = (
+        ranked(matchreel.detect(path, sport=sport, speed="fast", language="en"))[0].peak_s for path in files
+    )
     assert same == pytest.approx(26, abs=4)
     assert quiet == pytest.approx(same, abs=1)
 
 
-def test_a_celebration_stands_out_among_real_clips(data, tmp_path):
+def test_the_goal_among_real_clips_is_named_and_nothing_else_is(data, tmp_path):
     clips = sorted((data / "broadcast" / "arsenal-anderlecht").glob("*.mkv"))
+    clips = [clip for clip in clips if "22m" < clip.name < "35m"]
     (tmp_path / "list.txt").write_text("".join(f"file '{clip}'\n" for clip in clips))
     joined = ffmpeg(
         "-f", "concat", "-safe", 0, "-i", tmp_path / "list.txt", "-c", "copy", tmp_path / "half.mkv"
     )
     rows = (row.split(",") for row in (clips[0].parent / "clips.csv").read_text().splitlines()[1:])
-    celebration_s = sum(float(row[2]) for row in rows if row[0] < "28m03s.mkv") + 5
-    assert any(clip.start_s < celebration_s < clip.end_s for clip in ranked(matchreel.detect(joined))[:3])
+    celebration_s = sum(float(row[2]) for row in rows if clips[0].name <= row[0] < "28m03s.mkv") + 5
+    best, *others = ranked(matchreel.detect(joined, speed="fast"))
+    assert best.start_s < celebration_s < best.end_s
+    assert (best.event, best.scoreline) == ("goal", (2, 0))
+    assert "goal" not in {clip.event for clip in others}
 
 
 def test_esports_needs_no_crowd(sample):

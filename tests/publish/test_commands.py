@@ -55,7 +55,7 @@ def test_a_new_result_moves_aside_what_the_last_one_made_and_no_other_file(detec
     for own in ("clips/03-mine.mp4", "reel.prproj", "reel-final.mp4"):
         (folder / own).touch()
     assert matchreel("export", folder, "--format", "csv").exit_code == 0
-    strict = ("--signals", "loudness", "--threshold", 0.999)
+    strict = ("--signals", "loudness", "--threshold", 0.9999)
     run = matchreel("detect", source, "--out", tmp_path, *strict, "--clips", "--reel", 9)
 
     assert run.exit_code == 0 and "No reel" in run.output

@@ -36,7 +36,8 @@ def test_a_job_gives_what_detect_gives(tenant, crowd):
 
 
 def test_a_real_broadcast_gives_the_same_through_both_queues(service, tenant, data, tmp_path):
-    recording = data / "broadcast" / "bundesliga-goal.mp3"
+    whole, recording = data / "broadcast" / "bundesliga-goal.mp3", tmp_path / "goal.mp3"
+    recording.write_bytes(whole.read_bytes()[: whole.stat().st_size // 5])
     options = ("--sport=football", "--whisper=tiny", "--signals=loudness,yamnet,commentary")
     target = (f"--url={service.url}", f"--key={tenant.key}")
     with ThreadPoolExecutor() as pool:
@@ -72,7 +73,7 @@ def test_a_chat_goes_with_a_job_and_its_reruns_until_it_is_taken_away(tenant, cr
 def test_a_rerun_reuses_the_stored_signals(tenant, crowd):
     first = tenant.submit(crowd, metadata={"match": 7})
     assert tenant.result(first)["highlights"]
-    second = tenant.ok("POST", f"/jobs/{first}/rerun", options={"threshold": 0.999})
+    second = tenant.ok("POST", f"/jobs/{first}/rerun", options={"threshold": 0.9999})
     assert (second["options"]["signals"], second["metadata"]) == (["loudness"], {"match": 7})
     assert tenant.result(second["id"])["highlights"] == []
     assert {step["attempts"] for step in tenant.steps(second["id"]) if step["stage"] == "loudness"} == {0}

@@ -10,6 +10,7 @@ from matchreel_store.tables.base import Owned, Table, one_of
 JobState = Literal["queued", "processing", "succeeded", "failed", "canceled"]
 UNFINISHED = ("queued", "processing")
 # Literal SQL, since the planner uses a partial index only for a condition that it can read.
+_NO_ROWS = text("'[]'::json")  # As Postgres spells it: json has no equality by which to compare them.
 AWAITS_INDEX = text("state = 'succeeded' AND index_due_at IS NOT NULL")
 
 
@@ -41,9 +42,9 @@ class Job(Owned):
     source: Mapped[str | None]
     options: Mapped[dict[str, Any]]
     players: Mapped[list[Any]] = mapped_column(
-        default=list, server_default="[]", doc="The line-up: each a Player."
+        default=list, server_default=_NO_ROWS, doc="The line-up: each a Player."
     )
-    feed: Mapped[list[Any]] = mapped_column(default=list, server_default="[]", doc="Each a FeedEvent.")
+    feed: Mapped[list[Any]] = mapped_column(default=list, server_default=_NO_ROWS, doc="Each a FeedEvent.")
     model_id: Mapped[str | None] = mapped_column(doc="No foreign key: the record outlives the model.")
     model_version: Mapped[str | None]
     priority: Mapped[int]
@@ -99,5 +100,5 @@ class StoredHighlight(Table):
     commentary: Mapped[str]
     evidence: Mapped[dict[str, Any]]
     details: Mapped[dict[str, Any]] = mapped_column(
-        default=dict, server_default="{}", doc="A Highlight's other fields."
+        default=dict, server_default=text("'{}'::json"), doc="A Highlight's other fields."
     )

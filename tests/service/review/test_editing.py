@@ -26,7 +26,7 @@ def test_names_are_kept_as_typed_and_belong_to_their_highlight(editor):
 
     retype(page, "Title", "Never mind")
     press(page, "Escape")
-    expect(page.get_by_label("Title")).to_have_value("Sánchez 29' (2-0)")
+    expect(page.get_by_label("Title", exact=True)).to_have_value("Sánchez 29' (2-0)")
     retype(page, "Title", "The second")
     button(second, "Accept").click()
     retype(page, "Event", NAME)

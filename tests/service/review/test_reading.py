@@ -21,7 +21,7 @@ def test_the_page_is_locked_down(idle_service):
     policy = response.headers["Content-Security-Policy"]
 
     assert "default-src 'none'" in policy and "script-src 'self';" in policy and "unsafe" not in policy
-    assert "//" not in response.text
+    assert not re.search(r"(src|href)=\S*//", response.text)
     assert httpx.get(f"{idle_service.url}/review/..%2Fapp.py", trust_env=False).status_code == 404
 
 
@@ -83,7 +83,7 @@ def test_a_phone_has_room_for_the_work(editor, device):
     button(first, "Accept").tap()
     drag_start(page, 20)
     button(page, "Name").tap()
-    page.get_by_label("Title").tap()
+    page.get_by_label("Title", exact=True).tap()
     press(page, "End ! Enter")
     ((_, verdict, start_s, title),) = editor.stored(page, "verdict", "start_s", "title")
     assert (verdict, title) == ("accepted", "Goal!") and start_s > 17
