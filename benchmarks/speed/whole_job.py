@@ -1,10 +1,13 @@
-"""A whole job beside the papers' pipeline, faster-whisper alone and ffmpeg alone, in one run."""
+"""A whole job beside faster-whisper alone (the peer), ffmpeg alone and, if asked, the papers' pipeline."""
 
 import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import click
 
@@ -35,29 +38,35 @@ def through_service(match: Path) -> Cost:
 @click.command(help=__doc__)
 @media.folder_options
 @click.option("--minutes", default=90, show_default=True)
-@click.option("--plain-minutes", default=10, show_default=True)
-def main(data: Path, work: Path, minutes: int, plain_minutes: int) -> None:
-    match, stretch = (media.match(data, work, 60 * length) for length in (minutes, plain_minutes))
-    for recipe in ("default", "costa"):
-        subprocess.run([*MATCHREEL, "models", "pull", "--recipe", recipe], check=True, capture_output=True)
-    pace: dict[str, float] = {}
-
-    def report(name: str, cost: Cost, length: int = minutes) -> None:
-        pace[name] = cost.seconds / length
-        click.echo(f"{name:<9} {cost.seconds:6.1f} s, {pace[name]:5.2f} s a minute, {cost.peak_gb:.1f} GB")
-
-    report("plain", measure(*BASELINES, "plain", stretch), plain_minutes)
-    report("peer", measure(*BASELINES, "peer", match))
-    report("floor", measure("ffmpeg", "-nostdin", "-skip_frame:v", "nokey", "-i", match, "-f", "null", "-"))
-    report("football", detect(match, "--sport", "football"))
-    report("general", detect(match))
-    report("service", through_service(match))
-    for sport in ("football", "general"):
-        click.echo(
-            f"{sport}: {pace['plain'] / pace[sport]:.1f} times as fast as plain, "
-            f"{pace[sport] / pace['peer']:.2f} times the peer's time"
-        )
-    click.echo(f"service: {pace['service'] / pace['football']:.2f} times detect's time")
+@click.option("--runs", default=3, show_default=True, help="The median is given.")
+@click.option("--only", multiple=True, help="Time just this row, and the peer. May be repeated.")
+def main(data: Path, work: Path, minutes: int, runs: int, only: tuple[str, ...]) -> None:
+    match = media.match(data, work, 60 * minutes)
+    rows: dict[str, Callable[[], Cost]] = {
+        "peer": partial(measure, *BASELINES, "peer", match),
+        "floor": partial(
+            measure, "ffmpeg", "-nostdin", "-skip_frame:v", "nokey", "-i", match, "-f", "null", "-"
+        ),
+        "football": partial(detect, match, "--sport", "football"),
+        "general": partial(detect, match),
+        "fast": partial(detect, match, "--sport", "football", "--speed", "fast"),
+        "service": partial(through_service, match),
+        "plain": partial(measure, *BASELINES, "plain", match),
+    }
+    names = ["peer", *only] if only else [name for name in rows if name != "plain"]
+    for options in (
+        ("--speed", "balanced"),
+        ("--speed", "fast"),
+        *[("--recipe", "costa")] * ("plain" in names),
+    ):
+        subprocess.run([*MATCHREEL, "models", "pull", *options], check=True, capture_output=True)
+    # In turn, so that a busy spell of the host falls on every row alike.
+    costs = [{name: rows[name]() for name in names} for _ in range(runs)]
+    seconds = {name: median(run[name].seconds for run in costs) for name in names}
+    for name in names:
+        peak_gb = max(run[name].peak_gb for run in costs)
+        ratio = seconds[name] / seconds["peer"]
+        click.echo(f"{name:<9} {seconds[name]:6.1f} s, {ratio:.2f} times the peer's, {peak_gb:.1f} GB")
 
 
 if __name__ == "__main__":

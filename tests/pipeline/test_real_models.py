@@ -26,7 +26,7 @@ def ranked(analysis):
 def test_the_goal_of_a_real_broadcast_is_its_best_highlight(data):
     analysis = matchreel.detect(data / "broadcast" / "bundesliga-goal.mp3", speed="fast")
     assert ranked(analysis)[0].start_s < 26 < ranked(analysis)[0].end_s
-    assert sum(clip.end_s - clip.start_s for clip in analysis.highlights) < analysis.result.duration_s * 0.4
+    assert len(analysis.highlights) <= 4  # It also holds the goal's replay, and a shot.
     assert {analysis.result.signals[name].status for name in ("yamnet", "whisper", "open_commentary")} == {
         "ran"
     }
