@@ -1,15 +1,17 @@
 """The language spoken most, by a vote among windows spread over all the play."""
 
-from collections import defaultdict
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+
+import numpy as np
 
 from matchreel.models.catalog import whisper_size
 from matchreel.models.devices import whisper_device
 from matchreel.options import Options
 from matchreel.signals.sound.breaks import BREAKS
-from matchreel.signals.speech.speech_windows import Window, spoken_s
+from matchreel.signals.speech.speech_windows import Window
 from matchreel.signals.speech.voice import SPEECH, import_whisper, window_audio
 from matchreel.signals.stage import Context, Input, Recording, Request, Stage
 
@@ -50,15 +52,18 @@ def _run(context: Context[Options]) -> Language:
     with ThreadPoolExecutor(worker_count(model)) as threads:
         # If a few agree, no more need be asked.
         for count in (min(2 + len(windows) // 40, _MOST_FIRST_VOTERS), _MOST_VOTERS):
-            voters, votes = _spread(windows, count), defaultdict[str, float](float)
-            heard = threads.map(partial(language_of, model), [window_audio(context, it) for it in voters])
-            for window, (language, probability) in zip(voters, heard, strict=True):
-                votes[language] += probability * spoken_s(window)
+            voters, votes = [window_audio(context, it) for it in _spread(windows, count)], Counter[str]()
+            # Among few windows, the one in which the language changes would decide it for either.
+            if count == _MOST_VOTERS >= 2 * len(voters):
+                voters = [half for samples in voters for half in np.array_split(samples, 2)]
+            heard = threads.map(partial(language_of, model), voters)
+            for samples, (language, probability) in zip(voters, heard, strict=True):
+                votes[language] += round(probability * len(samples))
             if len(votes) == 1:
                 break
     winner = max(votes, key=lambda language: votes[language])
     # Shouts and chants are taken for all sorts of languages, none of them surely.
-    return Language(winner if votes[winner] >= _LEAST_SHARE * sum(map(spoken_s, voters)) else "en")
+    return Language(winner if votes[winner] >= _LEAST_SHARE * sum(map(len, voters)) else "en")
 
 
 def _spread(windows: list[Window], count: int) -> list[Window]:
