@@ -73,7 +73,8 @@ def joined(clips: list[Path], path: Path) -> Path:
 def main(data: Path, work: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     clips = sorted((data / "broadcast" / "arsenal-anderlecht").glob("*.mkv"))
-    report_english("Arsenal", joined(clips, work / "arsenal.flac"))
+    around_the_goal = [clip for clip in clips if "22m" < clip.name < "35m"]
+    report_english("Arsenal", joined(around_the_goal, work / "arsenal.flac"))
     report_english("Bundesliga", data / "broadcast" / "bundesliga-goal.mp3")
     report_spanish(data / "broadcast" / "spanish", work)
 
