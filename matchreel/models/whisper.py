@@ -142,11 +142,13 @@ def _decode(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> Iterato
         return_no_speech_prob=True,
     )
     for sound, tokenizer, result in zip(sounds, tokenizers, results, strict=True):
-        phrases = _phrases(
-            result.sequences_ids[0], tokenizer, model.time_precision, len(sound.samples) / SAMPLE_RATE
-        )
-        said = (one for one in phrases if not is_recited(one.text, prompt.hotwords))
-        yield [one for one in said if not is_invented(one.text, result.scores[0], result.no_speech_prob)]
+        length_s = len(sound.samples) / SAMPLE_RATE
+        phrases = list(_phrases(result.sequences_ids[0], tokenizer, model.time_precision, length_s))
+        if any(is_recited(one.text, prompt.hotwords) for one in phrases):
+            # The names took the place of what was said.
+            yield from _decode(model, prompt._replace(hotwords=""), [sound])
+        else:
+            yield [it for it in phrases if not is_invented(it.text, result.scores[0], result.no_speech_prob)]
 
 
 def _phrases(tokens: list[int], tokenizer: Tokenizer, tick_s: float, length_s: float) -> Iterator[Phrase]:

@@ -18,6 +18,8 @@ _SOUND_EFFECT = re.compile(r"[\[(*♪][^\])*]*[\])*♪]?|\W*")
 _REPEATS_KEPT = 3
 _LONGEST_LOOP_WORDS = 64
 _LONG_LOOP_S = 60
+_LONGEST_PASSING_MOVE = 4
+"""In players, as a commentator lists them in one phrase."""
 _NOT_A_LETTER = re.compile(r"\W")
 _STRETCHED = re.compile(r"(\D{1,4}?)\1{5,}")
 
@@ -30,7 +32,10 @@ def is_invented(text: str, log_probability: float, no_speech_probability: float)
 def is_recited(text: str, prompt: str) -> bool:
     """Over noise, Whisper reads out its prompt's list of names, or stammers on one."""
     names = [name.strip() for name in text.strip(" ,.").split(",")]
-    if len(names) < 2 or not all(name and name in prompt for name in names):
+    listed = sum(bool(name) and name in prompt for name in names)
+    if listed >= max(_LONGEST_PASSING_MOVE + 1, len(names) / 2):
+        return True
+    if len(names) < 2 or listed < len(names):
         return False
     return ", ".join(names) in prompt or (len(set(names)) == 1 and text.rstrip().endswith(","))
 

@@ -71,6 +71,7 @@ def test_hotwords_fit_whispers_prompt():
     [
         (" Alexis Sánchez, Danny Welbeck, Mesut Özil.", True),
         (" Danny, Danny,", True),
+        (" Welbeck, Özil, Welbeck, Arteta, Welbek, Özil, Welbeck,", True),
         (" Welbeck, Sánchez,", False),
         (" Sánchez, Sánchez!", False),
         (" Danny Welbeck.", False),
