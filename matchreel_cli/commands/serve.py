@@ -17,7 +17,7 @@ _PORT = click.IntRange(1, 65535)
 @click.option("--port", type=_PORT, help="The API's. Default: 8000, or else a free one.")
 @click.option("--flower-port", type=_PORT, help="Default: 5555, or else a free one.")
 def command(data_dir: Path | None, host: str, port: int | None, flower_port: int | None) -> None:
-    """Run the whole service on this machine: Postgres, Redis, the API, both workers and Flower."""
+    """Run the whole service on this machine: Postgres, Redis, the API, the workers and Flower."""
     from matchreel.settings import get_settings
     from matchreel_local.process import LOOPBACK, free_port
     from matchreel_local.stack import running_stack
