@@ -93,6 +93,7 @@ def key_frames(
 
 def _decoded_alone(packet: av.Packet) -> av.VideoFrame | None:
     """None if it is damaged."""
+    assert packet.stream
     decoder = cast(av.VideoCodecContext, packet.stream.codec_context)
     if not decoder.is_open:
         decoder.thread_count, decoder.options = 1, {"max_pixels": str(get_settings().max_pixels)}
