@@ -117,7 +117,7 @@ def test_schemathesis_finds_no_departure_from_the_document(idle_service, idle_te
     (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}{refusals}")
     arguments = [
         *("run", f"{idle_service.url}/v1/openapi.json", f"--header=Authorization: Bearer {idle_tenant.key}"),
-        *("--checks=all", "--phases=coverage,fuzzing", "--max-examples=2", "--seed=1", "--no-shrink"),
+        *("--checks=all", "--phases=coverage,fuzzing", "--max-examples=5", "--seed=1", "--no-shrink"),
         # A request that fits the schema can still name an unknown sport, or an upload that is not whole.
         "--exclude-checks=positive_data_acceptance",
         # It would delete the one real job early on. Deletion has tests of its own.

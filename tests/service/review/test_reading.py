@@ -21,7 +21,7 @@ def test_the_page_is_locked_down(idle_service):
     policy = response.headers["Content-Security-Policy"]
 
     assert "default-src 'none'" in policy and "script-src 'self';" in policy and "unsafe" not in policy
-    assert not re.search(r"(src|href)=\S*//", response.text)
+    assert "//" not in response.text.replace('placeholder="https://example.com/live.m3u8"', "")
     assert httpx.get(f"{idle_service.url}/review/..%2Fapp.py", trust_env=False).status_code == 404
 
 
