@@ -1,7 +1,7 @@
-"""Streams decoded onto the player's clock, by two ffmpeg processes in a row.
+"""Sound decoded onto the player's clock, by two ffmpeg processes in a row.
 
 The first decodes and keeps the timestamps; the second fills the gaps. One cannot do both: when the
-resolution or the sample rate changes part-way, it starts its filters afresh, and they fill from zero again.
+sample rate changes part-way, it starts its filters afresh, and they fill from zero again.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,8 +12,6 @@ import ffmpeg
 from matchreel.errors import UnreadableMedia
 from matchreel.media.ffmpeg import command, running
 from matchreel.media.source import Source
-
-_CODECS = {"acodec": "pcm_f32le", "vcodec": "rawvideo"}
 
 
 def decode_in_blocks(
@@ -28,7 +26,7 @@ def decode_in_blocks(
 
     `on_end` gets the decoder's complaints, if it had any, or else an empty string.
     """
-    timed = ffmpeg.output(*streams, "pipe:", format="nut", output_ts_offset=lateness_s, **_CODECS)
+    timed = ffmpeg.output(*streams, "pipe:", format="nut", output_ts_offset=lateness_s, acodec="pcm_f32le")
     passed_on = ffmpeg.input("pipe:", format="nut", copyts=None, analyzeduration=1, probesize=32)
     filled = fill([passed_on[str(place)] for place in range(len(streams))])
     with running(command(timed), source) as decoder:

@@ -20,8 +20,7 @@ from matchreel.media.audio import SAMPLE_RATE, to_mono
 from matchreel.media.ffmpeg import command, open_input, running
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
-from matchreel.media.stills import MAX_HEIGHT, Still
-from matchreel.media.streams import pixel_aspect
+from matchreel.media.stills import Still, still_size
 from matchreel.settings import get_settings
 from matchreel.signals.stage import RecordedFile, Recording
 from matchreel.streaming.clips import Stretch
@@ -155,10 +154,8 @@ class Receiver:
     @cached_property
     def _size(self) -> tuple[int, int] | None:
         """The first picture's, so that a bug stays where it was found when the resolution changes."""
-        if not (video := self.recording.files[0].info.video):
-            return None
-        height = min(video["height"], MAX_HEIGHT)
-        return round(video["width"] * float(pixel_aspect(video)) * height / video["height"]), height
+        info = self.recording.files[0].info
+        return still_size(info) if info.video else None
 
 
 def _decoded(

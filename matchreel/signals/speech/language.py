@@ -54,7 +54,7 @@ def _run(context: Context[Options]) -> Language:
         for count in (min(2 + len(windows) // 40, _MOST_FIRST_VOTERS), _MOST_VOTERS):
             voters, votes = [window_audio(context, it) for it in _spread(windows, count)], Counter[str]()
             # Among few windows, the one in which the language changes would decide it for either.
-            if count == _MOST_VOTERS >= 2 * len(voters):
+            if count == _MOST_VOTERS and 2 * len(voters) <= count:
                 voters = [half for samples in voters for half in np.array_split(samples, 2)]
             heard = threads.map(partial(language_of, model), voters)
             for samples, (language, probability) in zip(voters, heard, strict=True):

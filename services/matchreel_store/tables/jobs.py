@@ -9,8 +9,8 @@ from matchreel_store.tables.base import Owned, Table, one_of
 
 JobState = Literal["queued", "processing", "succeeded", "failed", "canceled"]
 UNFINISHED = ("queued", "processing")
-# Literal SQL, since the planner uses a partial index only for a condition that it can read.
 _NO_ROWS = text("'[]'::json")  # As Postgres spells it: json has no equality by which to compare them.
+# Literal SQL, since the planner uses a partial index only for a condition that it can read.
 AWAITS_INDEX = text("state = 'succeeded' AND index_due_at IS NOT NULL")
 
 
