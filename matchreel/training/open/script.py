@@ -55,7 +55,7 @@ class _Scenes(BaseModel):
 
 @dataclass(frozen=True, eq=False)
 class Voice:
-    """One sport, as it is told in one file of lines."""
+    """One sport, as it is told in one language."""
 
     sport: str
     language: str
@@ -90,19 +90,17 @@ class Script:
     def read(cls, folder: Path) -> Self:
         outline = _load(folder / SCENES_FILE, TypeAdapter(_Scenes))
         sports = outline.__pydantic_extra__
-        files = {file.stem: _load(file, _LINES) for file in sorted(folder.glob("lines/*.toml"))}
+        files = [(file.stem, _load(file, _LINES)) for file in sorted(folder.glob("lines/**/*.toml"))]
         voices = []
         for name, sport in sports.items():
-            told_in = [stem for stem, lines in files.items() if name in lines]
+            told_in = sorted({stem for stem, lines in files if name in lines})
             if not told_in:
                 raise InvalidInput(f"no file in {folder / 'lines'} has lines for [{name}]")
             scenes = [parse(steps) for _, steps in sport.scenes.values()]
             rates = [rate for rate, _ in sport.scenes.values()]
             # `en-translated` adds its lines to those of `en`.
             told = {
-                stem: _rules(
-                    [files.get(it, {}) for it in dict.fromkeys((stem.partition("-")[0], stem))], name
-                )
+                stem: _rules([lines for it, lines in files if it in (stem, stem.partition("-")[0])], name)
                 for stem in told_in
             }
             # More lines take more matches to learn.
