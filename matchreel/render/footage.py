@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from matchreel.media.ffmpeg import open_input
 from matchreel.media.probe import MediaInfo, as_arguments, run_ffprobe
@@ -26,6 +26,15 @@ _KEY_FRAME_SEARCH_S = 12.0
 _LONGEST_HOLE_BYTES = 500_000_000
 
 
+class KeyFrame(NamedTuple):
+    """Its times are from the start of its file."""
+
+    shown_s: float
+    decoded_s: float
+    packet: int
+    """Its place in the stretch that was listed."""
+
+
 @dataclass(frozen=True)
 class Footage:
     source: Source
@@ -37,9 +46,7 @@ class Footage:
     shared_rate: Fraction | None = None
     """That of a video which other files go into too."""
     cache: Cache = field(default_factory=Cache)
-    _searched: list[tuple[int, float, float, list[tuple[float, float]]]] = field(
-        default_factory=list, init=False
-    )
+    _searched: list[tuple[int, float, float, list[KeyFrame]]] = field(default_factory=list, init=False)
 
     @cached_property
     def rate(self) -> Fraction:
@@ -92,6 +99,13 @@ class Footage:
         media = self._opened(start_s - _SOUND_PREROLL_S)
         return [media[str(track["index"])].filter("asetpts", self._from(start_s)) for track in self.tracks]
 
+    def key_frames(self, start_s: float, end_s: float) -> list[KeyFrame]:
+        """With nothing decoded. None at all in a file that cannot be sought."""
+        if self._format in _WITHOUT_TIMESTAMPS:
+            return []
+        start_s, end_s = start_s - self.start_s, end_s - self.start_s
+        return self._listed_key_frames(self.info.picture_at((start_s + end_s) / 2), start_s, end_s)
+
     @property
     def _format(self) -> str:
         return self.info.container["format_name"]
@@ -125,31 +139,35 @@ class Footage:
     def _key_frame_before(self, video: Stream, time_s: float) -> float:
         back_s = _KEY_FRAME_SEARCH_S
         while True:
-            keys = self._key_frames(video, time_s - back_s, time_s)
-            if earlier := [decoded_s for shown_s, decoded_s in keys if shown_s <= time_s + 1e-3]:
+            keys = self._searched_key_frames(video, time_s - back_s, time_s)
+            if earlier := [key.decoded_s for key in keys if key.shown_s <= time_s + 1e-3]:
                 return earlier[-1]
             if back_s >= time_s:
                 return 0
             back_s *= 4
 
-    def _key_frames(self, video: Stream, start_s: float, end_s: float) -> list[tuple[float, float]]:
-        """When each is shown and decoded. One search, which decodes nothing, serves the cuts near it."""
+    def _searched_key_frames(self, video: Stream, start_s: float, end_s: float) -> list[KeyFrame]:
+        """One search serves the cuts near it."""
         for index, from_s, until_s, keys in self._searched:
             if index == video["index"] and from_s <= start_s and end_s <= until_s:
                 return keys
         end_s += _KEY_FRAME_SEARCH_S
-        timing = "packet=pts_time,dts_time,flags"
-        packets = self._listed(video, start_s, f"{self.origin_s + end_s:.3f}", timing).get("packets", [])
-        keys = [
-            (
-                float(key["pts_time"]) - self.origin_s,
-                float(key.get("dts_time", key["pts_time"])) - self.origin_s,
-            )
-            for key in packets
-            if "K" in key["flags"] and "pts_time" in key
-        ]
+        keys = self._listed_key_frames(video, start_s, end_s)
         self._searched.append((video["index"], start_s, end_s, keys))
         return keys
+
+    def _listed_key_frames(self, video: Stream, start_s: float, end_s: float) -> list[KeyFrame]:
+        timing = "packet=pts_time,dts_time,flags"
+        packets = self._listed(video, start_s, f"{self.origin_s + end_s:.3f}", timing).get("packets", [])
+        return [
+            KeyFrame(
+                float(key["pts_time"]) - self.origin_s,
+                float(key.get("dts_time", key["pts_time"])) - self.origin_s,
+                place,
+            )
+            for place, key in enumerate(packets)
+            if "K" in key["flags"] and "pts_time" in key
+        ]
 
     def _listed(self, video: Stream, start_s: float, end: str, entries: str) -> dict[str, Any]:
         start = f"{self.origin_s + start_s:.3f}" if start_s > 0 else ""

@@ -6,10 +6,9 @@ from importlib.metadata import distribution
 import numpy as np
 import onnxruntime
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.signal import resample_poly
 
 from matchreel.core.series import Floats
-from matchreel.render.sound import SAMPLE_RATE
+from matchreel.render.loudness import SAMPLE_RATE
 
 _HOP = SAMPLE_RATE // 100
 _VOICE_HZ = (200, 4000)
@@ -41,7 +40,10 @@ def _voice_band_level(mono: Floats) -> Floats:
 
 
 def _voice_chance(mono: Floats) -> Floats:
-    samples = resample_poly(mono, _SILERO_RATE, SAMPLE_RATE) * _SILERO_LEVEL / (mono.std() + 1e-6)
+    resampled = np.fft.irfft(
+        np.fft.rfft(mono, norm="forward"), len(mono) * _SILERO_RATE // SAMPLE_RATE, norm="forward"
+    )
+    samples = resampled * _SILERO_LEVEL / (mono.std() + 1e-6)
     blocks = sliding_window_view(np.pad(samples, (_SILERO_CONTEXT, 0)), _SILERO_CONTEXT + _SILERO_BLOCK)
     fresh = np.zeros((1, 1, 128), np.float32)
     inputs = {"input": blocks[::_SILERO_BLOCK].astype(np.float32), "h": fresh, "c": fresh}

@@ -24,6 +24,9 @@ from matchreel.render.verdicts import Verdict
 from matchreel.results import Analysis
 
 _TRIM_STEP_S = 0.5
+# Snapping moves each edge by up to a second anyway. With long steps, time that a change frees goes to few
+# edges, and a reel that is built again keeps the rest.
+_LONGEST_STEP_S, _LEAST_STEPS = 2.0, 40
 _PEAK_MARGIN_S = 2.0
 _TICKS_PER_S = 10
 _FULL_ENOUGH = 0.97
@@ -183,16 +186,19 @@ def _stretches(
     worth = span.worth * (room.score + 1e-3) / (1 + from_peak**4) + _TIMELINE_PART * room.score * excitement
     sums = np.append(0, np.cumsum((worth + _EDITOR_PART * kept) * np.diff(edges))) * candidate.weight
 
+    stride_s = _TRIM_STEP_S * max(min(options.seconds / _LEAST_STEPS, _LONGEST_STEP_S) // _TRIM_STEP_S, 1)
+    leads_s = np.arange(_PEAK_MARGIN_S - stride_s, room.duration_s + stride_s, stride_s)[::-1]
+
     def best(length_s: float) -> _Stretch:
         # The peak is known to a second or two, so it is kept off the edges where the room allows.
         margin_s = min(_PEAK_MARGIN_S, length_s / 2)
-        starts = edges.clip(room.peak_s + margin_s - length_s, room.peak_s - margin_s)
+        starts = (room.peak_s - leads_s).clip(room.peak_s + margin_s - length_s, room.peak_s - margin_s)
         starts = starts.clip(room.start_s, room.end_s - length_s)
         values = np.interp(starts + length_s, edges, sums) - np.interp(starts, edges, sums)
         start_s = max(float(starts[values.argmax()]), room.start_s)
         return _Stretch(start_s, min(start_s + length_s, room.end_s), float(values.max()))
 
-    lengths_s = np.arange(shortest_s, room.duration_s, _TRIM_STEP_S).tolist()
+    lengths_s = np.arange(shortest_s, room.duration_s, stride_s).tolist()
     return [*map(best, lengths_s), _Stretch(room.start_s, room.end_s, float(sums[-1]))]
 
 

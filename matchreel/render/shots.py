@@ -1,16 +1,15 @@
-"""Looks at small grey copies of a stretch's frames for where its shots change, and where the action is.
+"""Where a stretch's shots change, and where the action is, mostly from small grey copies of its frames.
 
 The action is what moves against the background, once the camera's pan is taken out.
 """
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from matchreel.core.series import Floats
 from matchreel.media.ffmpeg import run_ffmpeg
@@ -24,6 +23,11 @@ Places = NDArray[np.int32]
 _HEIGHT, _WIDTH = 72, 128
 _LEAST_CHANGE = 12
 _TIMES_ITS_NEIGHBOURS = 3
+_NEIGHBOURS = 2
+_KEY_FRAMES_AROUND_S = 15
+_REORDERED_FRAMES = 4
+_FEWEST_MARKS = 2
+"""A splice gives one key frame out of turn, whatever the encoder."""
 _MOTION_STEP_S = 0.12
 _MEMORY_S = 0.6
 _EASING_S = 0.5
@@ -47,17 +51,39 @@ def shot_starts(frames: SmallFrames) -> list[int]:
     """Frames that differ from the last far more than their neighbours do, which a fast pan's do not."""
     coarse = frames[:, ::2, ::2].astype(np.int16)
     change = np.abs(np.diff(coarse, axis=0)).mean(axis=(1, 2))
-    return [
-        int(place) + 1
-        for place in np.flatnonzero(change > _LEAST_CHANGE)
-        if change[place]
-        > _TIMES_ITS_NEIGHBOURS * max([0, *change[max(place - 2, 0) : place], *change[place + 1 : place + 3]])
-    ]
+
+    def stands_out(place: int) -> bool:
+        around = [*change[max(place - _NEIGHBOURS, 0) : place], *change[place + 1 :][:_NEIGHBOURS]]
+        return change[place] > _TIMES_ITS_NEIGHBOURS * max(around, default=0)
+
+    return [place + 1 for place in np.flatnonzero(change > _LEAST_CHANGE).tolist() if stands_out(place)]
 
 
-def shot_starts_in(footage: Footage, first: int, count: int) -> Places:
+def shot_starts_in(footage: Footage, first: int, last: int) -> Places:
     """As frames of the file."""
-    return first + _measured(footage, ("shots", first, count), first, count, shot_starts)
+    first = max(first - _NEIGHBOURS - 1, 0)
+    count = last + _NEIGHBOURS + 1 - first
+    return first + _remembered(
+        footage, ("shots", first, count), lambda: shot_starts(small_frames(footage, first, count))
+    )
+
+
+def marked_shot_starts(footage: Footage, first: int, end: int) -> Places | None:
+    """Many encoders put a key frame out of turn at each, which tells them with nothing decoded.
+
+    None where those around the stretch come at one pace.
+    """
+
+    def out_of_turn() -> list[int]:
+        around_s = _KEY_FRAMES_AROUND_S
+        keys = footage.key_frames(footage.time_of(first) - around_s, footage.time_of(end) + around_s)
+        gaps = np.diff([key.packet for key in keys])
+        is_due = gaps >= gaps.max(initial=0) - _REORDERED_FRAMES
+        is_due &= is_due.sum() > 1 or len(gaps) <= _FEWEST_MARKS  # One long gap may be only a long shot.
+        return [footage.frame_at(footage.start_s + it.shown_s) for it in compress(keys[1:], ~is_due)]
+
+    marked = _remembered(footage, ("marks", first, end), out_of_turn)
+    return marked if len(marked) >= _FEWEST_MARKS else None
 
 
 def crop_edges(footage: Footage, framing: Framing, first: int, count: int) -> Places:
@@ -65,11 +91,12 @@ def crop_edges(footage: Footage, framing: Framing, first: int, count: int) -> Pl
     axis = _cropped_axis(framing)
     whole, kept = framing.decoded[axis], framing.kept[axis]
 
-    def edges(seen: SmallFrames) -> Floats:
+    def edges() -> Floats:
+        seen = small_frames(footage, first, count)
         centres = crop_path(seen.transpose(0, 2, 1) if axis else seen, kept / whole, float(footage.rate))
         return np.clip(np.round(centres * whole - kept / 2), 0, whole - kept)
 
-    return _measured(footage, ("crop", first, count, axis, whole, kept), first, count, edges)
+    return _remembered(footage, ("crop", first, count, axis, whole, kept), edges)
 
 
 def cropped(frames: Any, edges: Places, framing: Framing, rate: float, scratch: Path) -> Any:
@@ -86,11 +113,9 @@ def _cropped_axis(framing: Framing) -> int:
     return 0 if framing.kept[0] < framing.decoded[0] else 1
 
 
-def _measured(
-    footage: Footage, name: object, first: int, count: int, measure: Callable[[SmallFrames], ArrayLike]
-) -> Places:
+def _remembered(footage: Footage, name: object, measure: Callable[[], ArrayLike]) -> Places:
     if (stored := footage.cache.get((name, footage.rate))) is None:
-        stored = np.asarray(measure(small_frames(footage, first, count)), np.int32).tobytes()
+        stored = np.asarray(measure(), np.int32).tobytes()
         footage.cache.put(((name, footage.rate), stored))
     return np.frombuffer(stored, np.int32)
 
@@ -102,6 +127,8 @@ def crop_path(frames: SmallFrames, share: float, rate: float) -> Floats:
 
 
 def _shot_path(frames: SmallFrames, share: float, rate: float) -> Floats:
+    from scipy.ndimage import gaussian_filter1d, uniform_filter1d  # Slow, and only a crop needs it.
+
     step = max(round(_MOTION_STEP_S * rate), 1)
     samples = frames[::step].astype(np.float32)
     if len(samples) < 2:

@@ -6,7 +6,6 @@ from typing import Any
 
 import ffmpeg
 import numpy as np
-import pyloudnorm
 
 from matchreel.core.series import Floats
 from matchreel.media.audio import NO_LEAP, as_stereo, in_phase, mixed_on_clock
@@ -14,8 +13,8 @@ from matchreel.media.ffmpeg import open_input, run_ffmpeg
 from matchreel.media.source import Source
 from matchreel.render.encoding import reading_own_files
 from matchreel.render.footage import Footage
+from matchreel.render.loudness import SAMPLE_RATE, loudness_lufs
 
-SAMPLE_RATE = 48_000
 _FADE_S = 0.015
 _MOST_GAIN_DB = 45.0
 _DEAD_CHANNEL = 0.01
@@ -61,16 +60,17 @@ def read_sound(footage: Footage, start_s: float, end_s: float, path: Path) -> So
     return Sound(path, start_s)
 
 
-def levelled(samples: Floats, loudness_lufs: float) -> Floats:
-    levels = samples.std(axis=0)
+def levelled(samples: Floats, target_lufs: float) -> Floats:
+    levels = np.array([channel.std() for channel in samples.T])
     if levels.min() < _DEAD_CHANNEL * levels.max():
         samples = samples[:, [levels.argmax()] * 2]
-    one_block_at_least = np.pad(samples, ((0, max(SAMPLE_RATE // 2 - len(samples), 0)), (0, 0)))
-    measured = pyloudnorm.Meter(SAMPLE_RATE).integrated_loudness(one_block_at_least)
-    gain_db = min(loudness_lufs - measured, _MOST_GAIN_DB) if np.isfinite(measured) else 0
-    to_edge = np.minimum(np.arange(len(samples)), np.arange(len(samples))[::-1])
-    fade = np.sin(np.pi / 2 * np.minimum(to_edge / (_FADE_S * SAMPLE_RATE), 1)) ** 2
-    return (samples * (10 ** (gain_db / 20) * fade)[:, None]).astype(np.float32)
+    measured = loudness_lufs(samples)
+    gain_db = 0 if measured is None else min(target_lufs - measured, _MOST_GAIN_DB)
+    samples = samples * np.float32(10 ** (gain_db / 20))
+    fade = np.sin(np.linspace(0, np.pi / 2, round(_FADE_S * SAMPLE_RATE)))[: len(samples), None] ** 2
+    for from_an_end in (samples, samples[::-1]):
+        from_an_end[: len(fade)] *= fade
+    return samples
 
 
 def limited(sound: Any) -> Any:

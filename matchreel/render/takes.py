@@ -7,6 +7,7 @@ import math
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,11 @@ from matchreel.render.cuts import Cut, Interval
 from matchreel.render.files import Piece, pieces
 from matchreel.render.footage import Footage
 from matchreel.render.knapsack import best_offers
+from matchreel.render.loudness import SAMPLE_RATE
 from matchreel.render.options import ReelOptions, Style
 from matchreel.render.pauses import speech_at
-from matchreel.render.shots import shot_starts_in
-from matchreel.render.sound import SAMPLE_RATE, Sound, read_sound
+from matchreel.render.shots import Places, marked_shot_starts, shot_starts_in
+from matchreel.render.sound import Sound, read_sound
 from matchreel.render.verdicts import room_around
 from matchreel.settings import get_settings
 
@@ -164,17 +166,22 @@ def _survey(footage: Footage, cut: Cut, planned: Frames, limits: Frames | None, 
         return _Survey(footage, cut, sound, [(0, first, end)])
     peak = min(max(footage.frame_at(cut.peak_s), first), end - 1)
     spare = round(_MOST_LOST_AT_AN_EDGE * (end - first))
-    opening = _survey_edge(
-        footage, sound, first, limits[0], min((first + peak) // 2, first + spare), opens=True
-    )
-    ending = _survey_edge(
-        footage, sound, end, max((peak + end) // 2 + 1, end - spare), limits[1], opens=False
-    )
+    marked = marked_shot_starts(footage, first, end) if footage.info.video else None
+    edge = partial(_survey_edge, footage, sound, marked)
+    opening = edge(first, limits[0], min((first + peak) // 2, first + spare), opens=True)
+    ending = edge(end, max((peak + end) // 2 + 1, end - spare), limits[1], opens=False)
     return _Survey(footage, cut, sound, _ways(opening, ending, max(round(_LENGTH_STEP_S * footage.rate), 1)))
 
 
 def _survey_edge(
-    footage: Footage, sound: Sound | None, planned: int, earliest: int, latest: int, *, opens: bool
+    footage: Footage,
+    sound: Sound | None,
+    marked: Places | None,
+    planned: int,
+    earliest: int,
+    latest: int,
+    *,
+    opens: bool,
 ) -> _Edge:
     rate = float(footage.rate)
     reach, context = math.floor(_REACH_S * rate), math.floor(_CONTEXT_S * rate)
@@ -185,8 +192,8 @@ def _survey_edge(
     if sound:
         costs += _IN_A_WORD * _speech(sound, footage.time_of(frames), footage.time_of(planned))
     if footage.info.video:
-        first = max(int(frames[0]) - context, 0)
-        starts = shot_starts_in(footage, first, int(frames[-1]) + context - first)
+        first, last = int(frames[0]) - context * (not opens), int(frames[-1]) + context * opens
+        starts = marked if marked is not None else shot_starts_in(footage, first, last)
         into_cut = (starts[None] - frames[:, None]) * (1 if opens else -1)
         costs += _INSIDE_A_SHOT * ~(into_cut == 0).any(axis=1)
         costs += _FLASH_OF_A_SHOT * ((into_cut > 0) & (into_cut < context)).any(axis=1)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
+from matchreel.render import shots
 from matchreel.render.clips import make_clips
 from matchreel.render.options import ReelOptions, Style
 from matchreel.render.reel import make_reel
@@ -108,3 +109,14 @@ def test_cuts_snap_to_shot_changes_unless_an_editor_set_them(tmp_path):
     (exact,) = make_clips(analysis, source, tmp_path, verdicts=[trimmed])
     assert (snapped.cut.start_s, snapped.cut.end_s) == (2.4, 7.4)
     assert (exact.cut.start_s, exact.cut.end_s) == (2.2, 8)
+
+
+@pytest.mark.parametrize(("key_frames", "decodes"), [("1.2,2.4,7.4,8.8", False), ("3,6,9", True)])
+def test_key_frames_out_of_turn_tell_the_shot_changes(key_frames, decodes, tmp_path, monkeypatch):
+    source, decoded, small_frames = tmp_path / "match.mp4", [], shots.small_frames
+    picture = generated("testsrc=160x90:r=25:d=10,negate=enable='between(n,60,184)'")
+    ffmpeg(*picture, *FAST, "-force_key_frames", key_frames, source)
+    monkeypatch.setattr(shots, "small_frames", lambda *given: decoded.append(given) or small_frames(*given))
+
+    (clip,) = make_clips(analysis_of(10, [highlight(2, 8)]), source, tmp_path)
+    assert (clip.cut.start_s, clip.cut.end_s, bool(decoded)) == (2.4, 7.4, decodes)
