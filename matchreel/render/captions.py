@@ -39,7 +39,7 @@ def captions_for(transcript: Sequence[Cue], cut: Cut, most_columns: int = MOST_C
         if not runs or word.start_s - runs[-1][-1].end_s >= _SHORTEST_S:
             runs.append([])
         runs[-1].append(word)
-    phrases = [phrase for run in runs for phrase in _phrases(run, most_columns)]
+    phrases = [phrase for run in runs for phrase in _phrases(run, most_columns, cut.duration_s)]
     captions: list[Cue] = []
     for place, phrase in enumerate(phrases, start=1):
         free_until_s = phrases[place][0].start_s if place < len(phrases) else cut.duration_s
@@ -73,7 +73,7 @@ def _words(transcript: Sequence[Cue], cut: Cut) -> Iterator[_Word]:
                 )
 
 
-def _phrases(words: Sequence[_Word], most_columns: int) -> list[Sequence[_Word]]:
+def _phrases(words: Sequence[_Word], most_columns: int, cut_end_s: float) -> list[Sequence[_Word]]:
     """The cheapest way to divide unbroken speech, by dynamic programming."""
     best = [(0.0, 0)]
     for end in range(1, len(words) + 1):
@@ -85,7 +85,9 @@ def _phrases(words: Sequence[_Word], most_columns: int) -> list[Sequence[_Word]]
                 break
             shown_s = until_s - words[start].start_s
             cost = best[start][0] + words[end - 1].break_cost + 2 * (1 - width / most_columns) ** 2
-            cost += _TOO_BRIEF * (shown_s < _SHORTEST_S) + _TOO_SLOW * (shown_s > _LONGEST_S)
+            # The last may stay on into the pause after it.
+            room_s = shown_s if end < len(words) else cut_end_s - words[start].start_s
+            cost += _TOO_BRIEF * (round(room_s, 3) < _SHORTEST_S) + _TOO_SLOW * (shown_s > _LONGEST_S)
             cheapest = min(cheapest, (cost + _LONE_WORD * (start == end - 1), start))
         best.append(cheapest)
     phrases, end = [], len(words)
