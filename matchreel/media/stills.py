@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from matchreel.media.ffmpeg import command, open_input, running
 from matchreel.media.probe import MediaInfo, run_ffprobe
 from matchreel.media.source import Source
-from matchreel.media.streams import pixel_aspect, rotation
+from matchreel.media.streams import rotation, shown_size
 from matchreel.settings import get_settings
 
 MAX_HEIGHT = 720
@@ -59,8 +59,7 @@ def stills(
 def still_size(info: MediaInfo) -> Size:
     """As a player shows it, unless that is larger than need be."""
     assert info.video
-    shown = (info.video["width"] * float(pixel_aspect(info.video)), info.video["height"])
-    width, height = shown[::-1] if rotation(info.video) % 180 else shown
+    width, height = shown_size(info.video)
     zoom = min(MAX_HEIGHT / height, 1)
     return max(round(width * zoom), 1), max(round(height * zoom), 1)
 

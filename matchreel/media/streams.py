@@ -39,6 +39,16 @@ def rotation(picture: Stream) -> int:
     )
 
 
+def upright[T](picture: Stream, size: tuple[T, T]) -> tuple[T, T]:
+    """A width and height, once the picture is turned as a player turns it."""
+    return size[::-1] if rotation(picture) % 180 == 90 else size
+
+
+def shown_size(picture: Stream) -> tuple[float, float]:
+    """Upright, in square pixels."""
+    return upright(picture, (picture["width"] * float(pixel_aspect(picture)), picture["height"]))
+
+
 def is_picture(stream: Stream) -> bool:
     moving = stream.get("codec_type") == "video" and not _flagged(stream, _NOT_THE_PICTURE)
     return moving and bool(stream.get("width") and stream.get("codec_name"))

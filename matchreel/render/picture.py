@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, Self
 
 from matchreel.media.ffmpeg import keeps_each_frames_aspect, run_ffmpeg
-from matchreel.media.streams import pixel_aspect, rotation
+from matchreel.media.streams import rotation, shown_size, upright
 from matchreel.render.encoding import require_filter
 from matchreel.render.footage import Footage
 from matchreel.render.options import Style
@@ -34,10 +34,7 @@ class Framing:
 
     @classmethod
     def of(cls, video: dict[str, Any], style: Style) -> Self:
-        width, height = video["width"], video["height"]
-        shown = (width * float(pixel_aspect(video)), height)
-        if rotation(video) % 180 == 90:
-            width, height, shown = height, width, shown[::-1]
+        (width, height), shown = upright(video, (video["width"], video["height"])), shown_size(video)
         own = shown[0] / shown[1]
         aspect = _SHAPES.get(style.shape, own)
         short = min(*shown, style.resolution)
