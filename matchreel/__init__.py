@@ -14,6 +14,7 @@ _PUBLIC = {
     "make_reel": "matchreel.render.reel",
     "make_roundup": "matchreel.render.reel",
     "export": "matchreel.exports",
+    "export_roundup": "matchreel.exports",
     "Analysis": "matchreel.results",
     "Highlight": "matchreel.results",
     "MatchreelError": "matchreel.errors",

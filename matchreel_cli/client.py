@@ -4,9 +4,10 @@ import json
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from datetime import date
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import httpx
 
@@ -15,6 +16,7 @@ from matchreel.results import Analysis
 from matchreel.settings import get_settings
 
 _PATIENCE_S = 300
+_LONGEST_PAGE = 200
 _TIMEOUT = httpx.Timeout(120, connect=10)
 
 
@@ -81,6 +83,27 @@ class Client:
         )
         return Analysis(result=result, timeline=timeline, transcript=transcript["cues"])
 
+    def search(self, text: str = "", *, limit: int = 20, **filters: Any) -> list[dict[str, Any]]:
+        """The first `limit` results. `filters` are the route's, with a list for one that is repeated."""
+        found, cursor = list[dict[str, Any]](), None
+        while len(found) < limit:
+            count = min(limit - len(found), _LONGEST_PAGE)
+            page = self._get("/search", q=text, limit=count, cursor=cursor, **filters)
+            found += page["data"]
+            if not (cursor := page["next_cursor"]):
+                break
+        return found
+
+    def usage(
+        self, first_day: date | str | None = None, last_day: date | str | None = None
+    ) -> list[dict[str, Any]]:
+        return self._get("/usage", first_day=first_day, last_day=last_day)["data"]
+
+    def _get(self, path: str, **query: Any) -> Any:
+        return self.call(
+            "GET", f"{path}?{urlencode({name: it for name, it in query.items() if it}, doseq=True)}"
+        )
+
     def _request(self, method: str, path: str, body: Any = None) -> httpx.Response:
         headers = {"Authorization": f"Bearer {self.key}"}
         if method == "POST":
@@ -113,7 +136,7 @@ def _retry_after_s(response: httpx.Response) -> int:
     return int(seconds) if seconds.isdecimal() else 1
 
 
-def connect(url: str | None, key: str | None) -> Client:
+def connect(url: str | None = None, key: str | None = None) -> Client:
     """What is not given is taken from this user's own `matchreel serve`, whose key goes nowhere else."""
     local_file = get_settings().data_dir / "client.json"
     local = json.loads(local_file.read_bytes()) if local_file.exists() else {}

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from rich.console import Console
+from rich.filesize import decimal
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
@@ -25,7 +27,7 @@ def match_name(names: Sequence[str]) -> str:
 
 
 def print_result(name: str, result: Result) -> None:
-    stdout = Console(markup=False, highlight=False, emoji=False)
+    stdout = _stdout()
     count = len(result.highlights)
     covered = sum(clip.end_s - clip.start_s for clip in result.highlights) / result.duration_s
     found = f"{count} highlight{'s' * (count != 1)}, {covered:.0%} of" if count else "no highlights in"
@@ -58,6 +60,28 @@ def print_result(name: str, result: Result) -> None:
     console.print(f"Signals: {', '.join(ran) or 'none'}", style="dim")
     for warning in result.warnings:
         console.print(warning, style="yellow", soft_wrap=True)
+
+
+def print_found(results: Sequence[dict[str, Any]]) -> None:
+    table = Table("Job", "File", "At", "Title", "Commentary", box=None, pad_edge=False)
+    table.columns[0].min_width = len(results[0]["job_id"])  # It is there to be copied.
+    for it in results:
+        title = it["title"] or it["event"] or "-"
+        cells = it["job_id"], it["filename"], clock(it["start_s"]), title, _middle(it["text"])
+        table.add_row(*map(printable, cells))
+    _stdout().print(table)
+
+
+def print_usage(days: Sequence[dict[str, Any]]) -> None:
+    table = Table("Day", "Minutes analysed", "Live", "Rendered", "Stored", box=None, pad_edge=False)
+    for day in days:
+        minutes = (f"{day[f'{kind}_minutes']:.1f}" for kind in ("analysed", "live", "rendered"))
+        table.add_row(day["day"], *minutes, decimal(day["stored_bytes"]))
+    _stdout().print(table)
+
+
+def _stdout() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
 
 
 def _middle(text: str) -> str:

@@ -19,10 +19,12 @@ from matchreel_cli.commands import (
     models,
     reel,
     sample,
+    search,
     serve,
     submit,
     tenants,
     train,
+    usage,
     worker,
 )
 
@@ -37,6 +39,8 @@ _COMMANDS = {
     "sample": (sample.command, "Make a short synthetic match to try things on."),
     "serve": (serve.command, "Run the whole service on this machine."),
     "submit": (submit.command, "Send a recording to a running service."),
+    "search": (search.command, "Find highlights and spoken words in a service's matches."),
+    "usage": (usage.command, "Show your usage of a service, by day."),
     "keys": (keys.command, "Create, list and revoke API keys."),
     "tenants": (tenants.command, "Grant and list what a tenant may read."),
     "api": (api.command, "Run the HTTP API."),

@@ -1,6 +1,6 @@
 """Clips and reels from the command line."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import click
 from matchreel.core.progress import OnProgress
 from matchreel.core.text import clock
 from matchreel.errors import NothingToShow
-from matchreel.exports.result_folders import read_origin, require_unclaimed, set_aside_reel
+from matchreel.exports.result_folders import holds_result, read_origin, require_unclaimed, set_aside_reel
 from matchreel.media.source import Sources, as_text
 from matchreel.render.brand import as_brand
 from matchreel.render.cuts import CLIPS_LISTING, CUTS_SUFFIX
@@ -66,6 +66,15 @@ def publish(
             write_reel({folder: (analysis, source)}, folder / "reel.mp4", seconds, fields)
         except NothingToShow as error:
             click.echo(f"No reel: {error}", err=True)
+
+
+def results_among(folders: Sequence[Path]) -> list[Path]:
+    """A shell's `out/*/` also names `out/downloads`, and the folders of runs that failed."""
+    results = list(filter(holds_result, folders)) or list(folders)
+    for folder in folders:
+        if folder not in results:
+            click.echo(f"Left out {as_text(str(folder))}, which holds no result", err=True)
+    return results
 
 
 def note_set_aside(earlier: Path) -> None:

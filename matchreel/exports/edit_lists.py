@@ -12,11 +12,11 @@ from matchreel.render.cuts import Cut
 _MOST_EDL_EVENTS = 999
 
 
-def to_edit_list(cuts: Sequence[Cut], files: Sequence[LinkedFile], format: str) -> str:
+def to_edit_list(cuts: Sequence[Cut], matches: Sequence[Sequence[LinkedFile]], format: str) -> str:
     if not cuts:
         raise InvalidInput("there are no highlights to make an edit list of")
     write = {"edl": _edl, "otio": _otio, "xml": to_final_cut_xml}[format]
-    return write(as_edits(cuts, files), files[0].title)
+    return write(as_edits(cuts, matches), "Round-up" if matches[1:] else matches[0][0].title)
 
 
 def _edl(edits: Sequence[Edit], title: str) -> str:

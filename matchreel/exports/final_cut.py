@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from matchreel.exports.recording import Edit, LinkedFile
 from matchreel.exports.timecode import Timebase
-from matchreel.media.streams import pixel_aspect, rotation
+from matchreel.media.streams import pixel_aspect, upright
 
 # The format knows pixels that are not square only by name, and has none for the rest.
 _SD_PIXELS = {576: "PAL-601", 480: "NTSC-601", 486: "NTSC-601"}
@@ -47,7 +47,7 @@ def to_final_cut_xml(edits: Sequence[Edit], title: str) -> str:
         "audio": _element("audio", _element("format", _sound(fullest)) if fullest.channels else None),
     }
     places = {it: [place for place, file in enumerate(files) if it.channel_of(file)] for it in tracks}
-    file_ids: dict[float, str] = {}
+    file_ids: dict[int, str] = {}
     for track in tracks:
         clips = (
             _clip(edits[place], place, track, places, _reference(files[place], file_ids))
@@ -71,10 +71,10 @@ def to_final_cut_xml(edits: Sequence[Edit], title: str) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE xmeml>\n{tostring(root, "unicode")}\n'
 
 
-def _reference(file: LinkedFile, ids: dict[float, str]) -> Element:
+def _reference(file: LinkedFile, ids: dict[int, str]) -> Element:
     """A file is described where it first comes, and known by its id from then on."""
-    element = Element("file") if file.start_s in ids else _file(file)
-    element.set("id", ids.setdefault(file.start_s, f"file-{len(ids) + 1}"))
+    element = Element("file") if id(file) in ids else _file(file)
+    element.set("id", ids.setdefault(id(file), f"file-{len(ids) + 1}"))
     return element
 
 
@@ -125,7 +125,7 @@ def _picture(file: LinkedFile, timebase: Timebase) -> Element:
     if pixel_aspect(video) != 1:
         pixels = _HD_PIXELS.get(size) or _SD_PIXELS.get(video["height"], pixels)
     is_widescreen = pixels in _SD_PIXELS.values() and pixel_aspect(video) * Fraction(*size) > 1.5
-    width, height = size[::-1] if rotation(video) % 180 else size
+    width, height = upright(video, size)
     return _element(
         "samplecharacteristics",
         _rate(timebase),

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from matchreel.errors import InvalidInput
 from matchreel.exports.timecode import Timebase, is_drop_frame
 from matchreel.media.probe import MediaInfo, probe
-from matchreel.media.source import Sources
+from matchreel.media.source import Source, Sources
 from matchreel.media.streams import Stream, tag
 from matchreel.render.cuts import Cut, one_line, split_at
 from matchreel.render.files import commonest_rate, files_of
@@ -81,9 +81,11 @@ class Edit(NamedTuple):
     """From the start of the sequence."""
 
 
-def as_edits(cuts: Sequence[Cut], files: Sequence[LinkedFile]) -> list[Edit]:
+def as_edits(cuts: Sequence[Cut], matches: Sequence[Sequence[LinkedFile]]) -> list[Edit]:
     edits, placed = [], 0
-    for cut in split_at(cuts, [file.start_s for file in files[1:]]):
+    joins_s = [[file.start_s for file in files[1:]] for files in matches]
+    for cut in (piece for whole in cuts for piece in split_at([whole], whole.own(joins_s))):
+        files = cut.own(matches)
         file = next(it for it in reversed(files) if it.start_s <= cut.middle_s or it is files[0])
         first, end = (round((at_s - file.start_s) * file.timebase.rate) for at_s in (cut.start_s, cut.end_s))
         edits.append(Edit(cut, file, max(first, 0), max(end - max(first, 0), 1), placed))
@@ -104,34 +106,60 @@ def parse_rate(text: str) -> Fraction:
 
 
 def link_files(
-    sources: Sources | None, result: Result, rate: Fraction | None, drop_frame: bool | None, by_name: bool
-) -> list[LinkedFile]:
-    """They share the list's timebase: that of most of the match, unless one is given."""
+    matches: Sequence[tuple[Result, Sources | None]],
+    cuts: Sequence[Cut],
+    rate: Fraction | None,
+    drop_frame: bool | None,
+    by_name: bool,
+) -> list[list[LinkedFile]]:
+    """Each match's. They share the list's timebase: that of most of the cuts, unless one is given."""
+    probed = [_probed(result, sources) for result, sources in matches]
+    rates = [
+        (timecode_rate(info.video), _shown_s(cuts, number, file), info.timecode)
+        for number, own in enumerate(probed, start=1)
+        for _, file, info in own
+    ]
+    commonest = commonest_rate([it[:2] for it in rates]) if rates else timecode_rate(None)
+    label = next((label for its_rate, _, label in rates if its_rate == commonest), None)
+    timebase = _timebase(rate or commonest, drop_frame, label)
+    return [
+        [_linked(*each, result.audio_track, timebase, by_name) for each in own] or _assumed(result, timebase)
+        for (result, _), own in zip(matches, probed, strict=True)
+    ]
+
+
+def _shown_s(cuts: Sequence[Cut], match: int, file: MatchFile) -> float:
+    own = (cut for cut in cuts if (cut.match or 1) == match)
+    return sum(cut.duration_s for cut in own if 0 <= cut.middle_s - file.start_s < file.duration_s)
+
+
+def _probed(result: Result, sources: Sources | None) -> list[tuple[Source, MatchFile, MediaInfo]]:
     files = [] if sources is None else files_of(result, sources)
-    if not files or is_transcript(files[0][0].name):
-        return _assumed(result, _timebase(rate or timecode_rate(None), drop_frame, None))
-    probed = [(source, file, probe(source, result.audio_track)) for source, file in files]
-    commonest = commonest_rate([(timecode_rate(info.video), file.duration_s) for _, file, info in probed])
-    label = next(info.timecode for _, _, info in probed if timecode_rate(info.video) == commonest)
-    timebase, linked = _timebase(rate or commonest, drop_frame, label), []
-    for source, file, info in probed:
-        name, own = one_line(source.name), own_rate(info.video) if info.video else timebase.rate
-        differs = own != timebase.rate and Timebase(own).is_countable
-        heard = {track["index"] for track in info.tracks_to_hear(result.audio_track)}
-        owners = [track["index"] for track in info.audio for _ in range(track.get("channels", 0))]
-        linked.append(
-            LinkedFile(
-                name=name,
-                url=quote(name) if source.is_remote or by_name else Path(source.location).as_uri(),
-                start_s=file.start_s,
-                duration_s=file.duration_s,
-                info=info,
-                channels=tuple(number for number, index in enumerate(owners, start=1) if index in heard),
-                timebase=timebase,
-                own_timebase=_timebase(own, None, info.timecode) if differs else timebase,
-            )
-        )
-    return linked
+    return [(it, file, probe(it, result.audio_track)) for it, file in files if not is_transcript(it.name)]
+
+
+def _linked(
+    source: Source,
+    file: MatchFile,
+    info: MediaInfo,
+    audio_track: int | None,
+    timebase: Timebase,
+    by_name: bool,
+) -> LinkedFile:
+    name, own = one_line(source.name), own_rate(info.video) if info.video else timebase.rate
+    differs = own != timebase.rate and Timebase(own).is_countable
+    heard = {track["index"] for track in info.tracks_to_hear(audio_track)}
+    owners = [track["index"] for track in info.audio for _ in range(track.get("channels", 0))]
+    return LinkedFile(
+        name=name,
+        url=quote(name) if source.is_remote or by_name else Path(source.location).as_uri(),
+        start_s=file.start_s,
+        duration_s=file.duration_s,
+        info=info,
+        channels=tuple(number for number, index in enumerate(owners, start=1) if index in heard),
+        timebase=timebase,
+        own_timebase=_timebase(own, None, info.timecode) if differs else timebase,
+    )
 
 
 def _assumed(result: Result, timebase: Timebase) -> list[LinkedFile]:

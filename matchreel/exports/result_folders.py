@@ -133,6 +133,20 @@ def find_recording(folder: Path) -> list[Path]:
     return origin.paths
 
 
+def holds_result(folder: Path) -> bool:
+    return (folder / _RESULT_FILES[0]).is_file()
+
+
+def folders_of_roundup(listing: CutList, folders: Sequence[Path]) -> list[Path]:
+    """Those among `folders` that it was made of, in its order."""
+    origins = ((read_origin(folder), folder) for folder in reversed(folders))
+    by_print = {origin.fingerprint: folder for origin, folder in origins if origin and origin.fingerprint}
+    for number, recording in enumerate(listing.recordings, start=1):
+        if recording not in by_print:
+            raise InvalidInput(f"match {number} of this round-up is in none of these folders: give them all")
+    return [by_print[recording or ""] for recording in listing.recordings]
+
+
 def moved_recording(given: Sequence[Path], result: Result) -> list[Path]:
     """One folder stands for all the files of a match of several, under their own names."""
     if result.files and len(given) == 1 and given[0].is_dir():
@@ -147,7 +161,7 @@ def require_unclaimed(path: Path, own_folder: Path) -> None:
     origins = filter(None, map(read_origin, (own_folder, folder)))
     if is_among(path, (file for origin in origins for file in origin.inputs)):
         raise InvalidInput(f"{path} is the recording itself, or another input: choose another name")
-    if not (folder / _RESULT_FILES[0]).is_file():
+    if not holds_result(folder):
         return
     others_files = [] if folder.samefile(own_folder) else _made_in(folder)
     if is_among(path, [*_present(folder, _RESULT_FILES), *others_files]):

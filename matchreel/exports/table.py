@@ -3,8 +3,8 @@ import io
 from collections.abc import Sequence
 
 from matchreel.render.cuts import Cut, one_line
-from matchreel.results import MatchFile
-from matchreel.transcripts.cues import Cue, words_between
+from matchreel.results import Analysis, MatchFile
+from matchreel.transcripts.cues import words_between
 
 _COLUMNS = (
     *("highlight", "start_s", "end_s", "peak_s", "score", "event", "commentary"),
@@ -16,14 +16,16 @@ _BYTE_ORDER_MARK = "\ufeff"
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
-def to_csv(cuts: Sequence[Cut], transcript: Sequence[Cue], files: Sequence[MatchFile] = ()) -> str:
-    """With `files`, each row ends with the one that its cut starts in, and how far into it."""
+def to_csv(cuts: Sequence[Cut], matches: Sequence[tuple[Analysis, Sequence[MatchFile]]]) -> str:
+    """Where there are several files, each row has the one that its cut starts in, and how far into it."""
+    is_roundup, has_files = len(matches) > 1, any(files for _, files in matches)
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*_COLUMNS, *(_FILE_COLUMNS if files else ())])
+    writer.writerow([*_COLUMNS, *["match"] * is_roundup, *_FILE_COLUMNS * has_files])
     for cut in cuts:
+        analysis, files = cut.own(matches)
         numbers = (round(number, 3) for number in (cut.start_s, cut.end_s, cut.peak_s, cut.score))
-        said = words_between(transcript, cut.start_s, cut.end_s)
+        said = words_between(analysis.transcript, cut.start_s, cut.end_s)
         scoreline = "-".join(map(str, cut.scoreline or ()))
         texts = (
             cut.event,
@@ -36,6 +38,7 @@ def to_csv(cuts: Sequence[Cut], transcript: Sequence[Cue], files: Sequence[Match
             scoreline,
         )
         row = [" ".join(map(str, cut.highlights)), *numbers, *(_inert(each or "") for each in texts)]
+        row += [cut.match] * is_roundup
         if begun := [file for file in files if file.start_s <= cut.start_s]:
             row += [_inert(begun[-1].name), round(cut.start_s - begun[-1].start_s, 3)]
         writer.writerow(row)

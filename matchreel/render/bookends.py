@@ -5,11 +5,11 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
-from matchreel.errors import InvalidInput, LimitExceeded
+from matchreel.errors import InvalidInput
 from matchreel.media.frames import picture_length_s
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
-from matchreel.render.brand import Brand
+from matchreel.render.brand import Brand, check_clip_length
 from matchreel.render.cuts import Cut
 from matchreel.render.footage import Footage
 from matchreel.render.options import ReelOptions
@@ -18,7 +18,6 @@ from matchreel.render.sound import read_sound
 from matchreel.render.takes import Take
 
 _CARD_S = 2
-_LONGEST_CLIP_S = 30
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,8 @@ def _footage(path: Path | None) -> Footage | None:
     if path is None:
         return None
     info = probe(source := Source.from_path(path))
-    if not info.video:
-        raise InvalidInput(f"the brand's clip {source.name} has no picture")
-    if (duration_s := picture_length_s(source, info)) > _LONGEST_CLIP_S:
-        raise LimitExceeded(f"the brand's clip {source.name} is longer than the limit of {_LONGEST_CLIP_S} s")
+    duration_s = picture_length_s(source, info) if info.video else 0
+    check_clip_length(source.name, duration_s or None)  # Its index may have said otherwise.
     return Footage(source, info, info.tracks_to_hear(None), duration_s)
 
 

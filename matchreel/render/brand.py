@@ -9,11 +9,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from matchreel.core.text import decode_text
 from matchreel.errors import InvalidInput, LimitExceeded, describe_invalid
+from matchreel.media.mp4 import indexed_length_s
 from matchreel.media.source import Source
 
 MOST_BYTES = {"logo": 10_000_000, "font": 30_000_000, "opening": 100_000_000, "closing": 100_000_000}
 """For each of a brand's files."""
 _MOST_TOML_BYTES = 100_000
+_LONGEST_CLIP_S = 30
 _SIGNATURES = {
     "logo": ("a PNG, JPEG or WebP picture", re.compile(rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP", re.DOTALL)),
     "font": ("a TrueType or OpenType font", re.compile(rb"\x00\x01\x00\x00|OTTO|true|ttcf")),
@@ -72,7 +74,7 @@ class Brand(Look):
         for kind, path in self.files.items():
             if not path.is_file():
                 raise InvalidInput(f"the brand's {kind} is missing: there is no file at {path}")
-            check_brand_file(kind, path.name, path.stat().st_size, Source.from_path(path).read(16))
+            check_brand_file(kind, path.name, Source.from_path(path).read(MOST_BYTES[kind] + 1))
         return self
 
 
@@ -85,12 +87,24 @@ def as_brand(given: AnyBrand) -> Brand | None:
     return None if given is None else Brand.read(given)
 
 
-def check_brand_file(kind: str, name: str, size_bytes: int, head: bytes) -> None:
-    """What can be told without opening it as a picture or a font."""
-    if size_bytes > MOST_BYTES[kind]:
+def check_brand_file(kind: str, name: str, content: bytes) -> None:
+    """What can be told with no decoder, and so before a job that needs it is sent."""
+    if len(content) > MOST_BYTES[kind]:
         raise LimitExceeded(f"{name} is over {MOST_BYTES[kind] // 10**6} MB, the limit for a brand's {kind}")
-    if kind in _SIGNATURES and not _SIGNATURES[kind][1].match(head):
+    if kind not in _SIGNATURES:
+        try:
+            check_clip_length(name, indexed_length_s(content))
+        except ValueError as error:
+            raise InvalidInput(f"the brand's {kind}, {name}, is not a whole MP4 or MOV video") from error
+    elif not _SIGNATURES[kind][1].match(content):
         raise InvalidInput(f"the brand's {kind}, {name}, is not {_SIGNATURES[kind][0]}")
+
+
+def check_clip_length(name: str, picture_s: float | None) -> None:
+    if picture_s is None:
+        raise InvalidInput(f"the brand's clip {name} has no picture")
+    if picture_s > _LONGEST_CLIP_S:
+        raise LimitExceeded(f"the brand's clip {name} is longer than the limit of {_LONGEST_CLIP_S} s")
 
 
 def _spelt(name: str) -> str:

@@ -73,6 +73,9 @@ class Cut(BaseModel):
         event = re.sub(r"\W+", "_", event_key(self.event or "highlight"))[:40].strip("_")
         return f"{number}-{event or 'highlight'}"
 
+    def own[T](self, of_each_match: Sequence[T]) -> T:
+        return of_each_match[(self.match or 1) - 1]
+
     def between(self, start_s: float, end_s: float) -> Self:
         peak_s = min(max(self.peak_s, start_s), end_s)
         return self.model_copy(update={"start_s": start_s, "end_s": end_s, "peak_s": peak_s})
@@ -84,6 +87,7 @@ class CutList(BaseModel):
     format: Literal[1] = 1
     cuts: list[Cut]
     recording: str | None = Field(default=None, description="Its fingerprint.")
+    recordings: list[str | None] = Field(default=[], description="Those of a round-up's matches, in order.")
 
     @classmethod
     def read(cls, path: Path) -> Self:

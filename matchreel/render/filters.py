@@ -1,17 +1,14 @@
 """Which of a match's highlights an editor and the options leave."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-from anyascii import anyascii
-
 from matchreel.errors import InvalidInput, LimitExceeded, NothingToShow
+from matchreel.match.teams import name_words, teams_meant
 from matchreel.render.cuts import Cut, Interval
 from matchreel.render.options import MAX_CLIPS_S, ClipOptions, event_key
 from matchreel.render.verdicts import Verdict, cuts_to_show, reviewed_cuts, showable
 from matchreel.results import Result
 
-_SHORTEST_TEAM_CODE, _LONGEST_TEAM_CODE = 3, 4
 _MOST_LISTED = 30
 
 Reviewed = tuple[Result, Sequence[Verdict]]
@@ -26,7 +23,7 @@ def wanted_cuts(result: Result, options: ClipOptions, verdicts: Sequence[Verdict
         raise InvalidInput(f"highlight {min(both)} is both included and excluded")
     verdicts = [v for v in verdicts if v.verdict == "accepted" or v.highlight not in options.include]
     known = {highlight.team for highlight in result.highlights if highlight.team}
-    teams = {team for typed in options.teams for team in _teams_meant(typed, known)}
+    teams = {team for typed in options.teams for team in teams_meant(typed, known)}
     return [cut for cut in reviewed_cuts(result.highlights, verdicts) if _is_wanted(cut, options, teams)]
 
 
@@ -82,29 +79,10 @@ def _is_wanted(cut: Cut, options: ClipOptions, teams: set[str]) -> bool:
     )
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[a-z0-9]+", anyascii(name).lower().replace("'", ""))
-
-
 def _is_named(known: str, typed: str) -> bool:
     """`sanchez` is Alexis Sánchez, and so is `Alexis Sánchez` where a feed gave `A. Sánchez`."""
-    own, asked = _words(known), _words(typed)
+    own, asked = name_words(known), name_words(typed)
     if not (own and asked):
         return False
     fits_fuller = own[-1] == asked[-1] and all(it in asked or it == asked[0][0] for it in own)
     return set(asked) <= set(own) or fits_fuller
-
-
-def _teams_meant(typed: str, known: set[str]) -> set[str]:
-    """Where Dundee play Dundee United, each name means its own team alone."""
-    fitting = {team for team in known if _is_team(team, typed)}
-    same = {team for team in fitting if _words(team) == _words(typed)}
-    codes = {team for team in fitting if team.isupper() and len(team) <= _LONGEST_TEAM_CODE}
-    return same | codes if same - codes else fitting
-
-
-def _is_team(known: str, typed: str) -> bool:
-    """A score bug's `ARS` is Arsenal too."""
-    shorter, longer = sorted(("".join(_words(name)) for name in (known, typed)), key=len)
-    is_start = len(shorter) >= _SHORTEST_TEAM_CODE and longer.startswith(shorter)
-    return is_start or bool(shorter and set(_words(typed)) <= set(_words(known)))

@@ -91,7 +91,7 @@ def make_roundup(
     bookends = Bookends.of(brand, options.title) if is_dressed else Bookends()
     options = bookends.taken_from(options)
     cuts = plan_roundup([(match.analysis, match.verdicts) for match in given], options)
-    shown = {cut.match: given[(cut.match or 1) - 1] for cut in cuts}
+    shown = {cut.match: cut.own(given) for cut in cuts}
     with replacing_files(path.parent) as drafts, scratch_in(path.parent) as scratch:
         files = _opened(shown, scratch, part_of(on_progress, 0, 0.02))
         footage = files[cuts[0].match][0]
@@ -108,8 +108,13 @@ def make_roundup(
         placed = zip(scenes, starts_s(scenes), strict=True)
         cuts = [scene.take.cut.model_copy(update={"at_s": at_s}) for scene, at_s in placed if scene.analysis]
         if store_cuts or path.with_suffix(CUTS_SUFFIX).exists():
-            recording = None if given[1:] else recording_fingerprint(given[0].source)
-            CutList(cuts=cuts, recording=recording).write(drafts / path.with_suffix(CUTS_SUFFIX).name)
+            prints = [recording_fingerprint(match.source) for match in given]
+            listing = (
+                CutList(cuts=cuts, recordings=prints)
+                if given[1:]
+                else CutList(cuts=cuts, recording=prints[0])
+            )
+            listing.write(drafts / path.with_suffix(CUTS_SUFFIX).name)
     if outdated_captions and not video.captions:
         outdated_captions.unlink(missing_ok=True)  # A player would show them over the new reel.
     duration_s = sum(scene.take.count for scene in scenes) / takes[0].footage.rate

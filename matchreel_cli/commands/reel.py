@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 @click.option("--clips", is_flag=True, help="Write a clip for each highlight, into a folder, and no reel.")
 @reel_options
 def command(
-    folders: tuple[Path, ...],
+    folders: Sequence[Path],
     seconds: float,
     out: Path | None,
     source: tuple[Path, ...],
@@ -43,8 +44,9 @@ def command(
 ) -> None:
     """Make a reel from the result that `detect` left in FOLDER, or a round-up from several."""
     from matchreel.exports.result_folders import unused_reel
-    from matchreel_cli.publishing import check_fields, publish, write_clips, write_reel
+    from matchreel_cli.publishing import check_fields, publish, results_among, write_clips, write_reel
 
+    folders = results_among(folders)
     if folders[1:] and (source or (clips and out)):
         raise click.UsageError(
             f"{'--source' if source else '--clips --out'} is for one result: give one folder"

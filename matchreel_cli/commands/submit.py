@@ -8,6 +8,7 @@ import click
 
 from matchreel_cli.job_options import job_options, side_file_options
 from matchreel_cli.output_options import output_options, with_stored_brands
+from matchreel_cli.service_options import service_options
 
 if TYPE_CHECKING:
     from matchreel.options import Options
@@ -30,10 +31,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
     "--out", type=click.Path(file_okay=False, path_type=Path), help="Wait, and save result and outputs here."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON: the job or, with --wait, its highlights.")
-@click.option("--url", envvar="MATCHREEL_URL", help="Default: MATCHREEL_URL, or your own `matchreel serve`.")
-@click.option(
-    "--key", envvar="MATCHREEL_API_KEY", help="Default: MATCHREEL_API_KEY, or that service's first."
-)
+@service_options
 @side_file_options(_FILE)
 @click.option(
     "--model", metavar="ID|FILE", help="One of your models in the service, or a file to add to them."

@@ -26,7 +26,7 @@ def add_brand(
 ) -> Brand:
     """`files` has the name and content of each kind. One that is stored already is not stored again."""
     for kind, (filename, content) in files.items():
-        library.check_brand_file(kind, filename, len(content), content[:16])
+        library.check_brand_file(kind, filename, content)
     fields = look.model_dump(include=set(library.Look.model_fields))
     contents = sorted((kind, hashlib.sha256(content).hexdigest()) for kind, (_, content) in files.items())
     digest = hashlib.sha256(ascii((name, fields, contents)).encode()).hexdigest()

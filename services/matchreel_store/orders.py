@@ -7,7 +7,6 @@ from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from matchreel.errors import InvalidInput
-from matchreel.exports import check_export
 from matchreel.render.filters import cuts_to_clip
 from matchreel.render.options import MOST_WEIGHTS
 from matchreel.render.selection import check_reel
@@ -55,7 +54,7 @@ def order_from(
             order.options |= {"rate": request.exact_rate(), "reel_id": reel and reel.id}
             if reel:
                 order.reel, order.reel_name = RenderOutput.model_validate(reel.made).cuts, reel_name(reel)
-                check_export(request.format, order.reel)
+                order.matches = [OrderedMatch(job_id=job_id, verdicts=[]) for job_id in reel.job_ids]
             else:
                 cuts_to_show(result.highlights, verdicts)
     return order

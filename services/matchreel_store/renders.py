@@ -34,7 +34,7 @@ class Order(BaseModel):
     reel: list[Cut] | None = Field(default=None, description="The cuts that an export is of.")
     reel_name: str = Field(default="reel", description="What tells that reel from the job's others.")
     so_far: Result | None = Field(default=None, description="A running stream's highlights, as they stood.")
-    matches: list[OrderedMatch] = Field(default=[], description="Of a round-up.")
+    matches: list[OrderedMatch] = Field(default=[], description="Of a round-up, or of its export.")
 
 
 class StoredFile(BaseModel):

@@ -3,14 +3,13 @@
 from datetime import date, timedelta
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, SQLColumnExpression, func, select
+from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from matchreel_store.database import transaction
-from matchreel_store.tables.publishing import Render
+from matchreel_store.stored_bytes import measure_new_objects, stored_bytes
 from matchreel_store.tables.tenants import Tenant, Usage
-from matchreel_store.tables.uploads import Upload
 
 
 class DayUsage(BaseModel):
@@ -18,7 +17,7 @@ class DayUsage(BaseModel):
     analysed_minutes: float = Field(description="Of recording, in the jobs that succeeded.")
     live_minutes: float = Field(description="Of streams.")
     rendered_minutes: float = Field(description="Of reels and clips.")
-    stored_bytes: int = Field(description="Of uploads and renders, at the day's end or, for today, now.")
+    stored_bytes: int = Field(description="At the day's end or, for today, now.")
 
 
 def add_usage(
@@ -33,11 +32,13 @@ def add_usage(
 
 def measure_storage() -> None:
     """Every tenant's, for today. The last measure of a day stands."""
+    measure_new_objects(seconds=300)
     with transaction() as session:
-        measures = session.execute(select(Tenant.id, _stored_bytes(Tenant.id))).all()
-    for tenant_id, size in measures:
-        row = insert(Usage).values(tenant_id=tenant_id, day=func.current_date(), stored_bytes=size)
+        tenant_ids = session.scalars(select(Tenant.id)).all()
+    for tenant_id in tenant_ids:
         with transaction() as session:
+            size = session.scalar(select(stored_bytes(tenant_id)))
+            row = insert(Usage).values(tenant_id=tenant_id, day=func.current_date(), stored_bytes=size)
             session.execute(row.on_conflict_do_update(constraint="usage_pkey", set_={"stored_bytes": size}))
 
 
@@ -52,29 +53,21 @@ def usage_by_day(session: Session, tenant_id: str, first: date, last: date) -> l
     earlier = (
         own.where(Usage.day < first, Usage.stored_bytes.is_not(None)).order_by(Usage.day.desc()).limit(1)
     )
-    stored_bytes = session.scalar(earlier.with_only_columns(Usage.stored_bytes)) or 0
+    size = session.scalar(earlier.with_only_columns(Usage.stored_bytes)) or 0
     days = []
     for day in (first + timedelta(days=count) for count in range((min(last, now) - first).days + 1)):
         row = rows.get(day) or Usage(analysed_s=0, live_s=0, rendered_s=0)
         if day == now:
-            stored_bytes = session.execute(select(_stored_bytes(tenant_id))).scalar_one()
+            size = session.execute(select(stored_bytes(tenant_id))).scalar_one()
         elif row.stored_bytes is not None:
-            stored_bytes = row.stored_bytes
+            size = row.stored_bytes
         days.append(
             DayUsage(
                 day=day,
                 analysed_minutes=round(row.analysed_s / 60, 3),
                 live_minutes=round(row.live_s / 60, 3),
                 rendered_minutes=round(row.rendered_s / 60, 3),
-                stored_bytes=stored_bytes,
+                stored_bytes=size,
             )
         )
     return days
-
-
-def _stored_bytes(tenant_id: str | SQLColumnExpression[str]) -> ColumnElement[int]:
-    uploads, renders = (
-        select(func.coalesce(func.sum(table.size_bytes), 0)).where(table.tenant_id == tenant_id)
-        for table in (Upload, Render)
-    )
-    return uploads.where(Upload.object_key.is_not(None)).scalar_subquery() + renders.scalar_subquery()

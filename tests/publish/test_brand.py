@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from matplotlib import get_data_path
 from PIL import Image
@@ -154,15 +154,33 @@ def test_a_reel_too_short_for_its_card_is_refused(folder):
         max_size=60,
     )
 )
+@example([(0, "wonderful")] * 5)
 def test_words_of_a_quarter_of_a_second_become_phrases(spoken):
     cues, at_s = [], 0
     for pause_s, word in spoken:
         cues.append(Cue(start_s=(at_s := at_s + pause_s), end_s=(at_s := at_s + 0.25), text=word))
-    captions = captions_for(cues, Cut.of(highlight(0, max(at_s, 1)), 1), 42)
+    captions = captions_for(cues, Cut.of(highlight(0, at_s + 1), 1), 42)
 
     assert " ".join(it.text for it in captions).split() == [word for _, word in spoken]
     assert all(len(it.text) <= 42 for it in captions)
-    assert all(it.end_s - it.start_s > 0.99 for it in captions[:-1]) and all(
-        it.end_s - it.start_s > 0.49 for it in captions
-    )
+    assert all(it.end_s - it.start_s > 0.99 for it in captions)
     assert all(one.end_s <= other.start_s for one, other in pairwise(captions))
+
+
+@pytest.mark.parametrize(
+    ("name", "graph", "why"),
+    [
+        ("long.mov", "color=s=16x16:r=1:d=31", "longer than the limit of 30 s"),
+        ("jingle.mp4", "sine=d=1", "has no picture"),
+        ("sting.avi", "color=s=16x16:d=1", "not a whole MP4 or MOV"),
+        ("torn.mp4", None, "not a whole MP4 or MOV"),
+    ],
+)
+def test_a_bad_clip_is_refused_as_its_brand_is_read(folder, name, graph, why):
+    if graph:
+        ffmpeg(*generated(graph), folder / name)
+    else:
+        (folder / name).write_bytes((folder / "sting.mp4").read_bytes()[:-9])
+    (folder / "bad.toml").write_text(f'closing = "{name}"')
+    with pytest.raises(InvalidInput, match=why):
+        Brand.read(folder / "bad.toml")

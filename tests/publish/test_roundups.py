@@ -1,12 +1,16 @@
 """Several matches in one reel, filters by player and team, and reels that are built again."""
 
+import csv
 import json
+import re
+from xml.etree import ElementTree
 
 import pytest
 
 import matchreel
 from matchreel.errors import InvalidInput, NothingToShow
 from matchreel.exports.result_folders import write_result_folder
+from matchreel.match.teams import teams_meant
 from matchreel.render import segments
 from matchreel.render.cache import CutFolder
 from matchreel.render.filters import cuts_to_clip
@@ -81,6 +85,23 @@ def test_a_team_is_not_taken_for_an_opponent_whose_name_holds_its_own():
         assert [cut.team for cut in cuts_to_clip(derby.result, ClipOptions(teams=[team]), ())] == [team]
 
 
+@pytest.mark.parametrize(
+    ("typed", "known", "meant"),
+    [
+        ("Niger", "Nigeria, NGA", ""),
+        ("Nigeria", "Niger, Nigeria", "Nigeria"),
+        ("ROMA", "Roma, Romania", "Roma"),
+        ("Arsenal F.C.", "Arsenal, ARS, AND", "Arsenal, ARS"),
+        ("ars", "Arsenal, ARS, Marseille", "Arsenal, ARS"),
+        ("Manchester City", "MCI, MUN, CHE, Manchester United", "MCI"),
+        ("man city", "Manchester City, Manchester United, Leicester City", "Manchester City"),
+        ("Спартак", "Spartak Moscow, !", "Spartak Moscow"),
+    ],
+)
+def test_a_teams_name_finds_its_code_and_no_other_team(typed, known, meant):
+    assert teams_meant(typed, known.split(", ")) == set(filter(None, meant.split(", ")))
+
+
 def test_a_pick_that_an_editor_has_since_rejected_stays_out():
     rejection = Verdict(highlight=1, verdict="rejected", start_s=1, end_s=3)
     verdicts = picked(FIRST.result, [rejection], [each.id for each in FIRST.highlights])
@@ -93,7 +114,8 @@ def test_a_roundup_of_other_sizes_and_rates_stays_in_step(tmp_path):
         ffmpeg(*flashes_and_beeps(9, rate), *FAST, "-s", size, "-vf", "setsar=1", match)
         write_result_folder(analysis, match, tmp_path / "out", plot=False)
     folders, reel = [tmp_path / "out" / name for name in "ab"], tmp_path / "out/roundup.mp4"
-    outcome = run("reel", *folders, "--no-snap")
+    (downloads := tmp_path / "out/downloads").mkdir()
+    outcome = run("reel", folders[0], downloads, folders[1], "--no-snap")
 
     assert outcome.exit_code == 0, outcome.output
     assert [cut["match"] for cut in json.loads(reel.with_suffix(".cuts.json").read_text())["cuts"]] == [
@@ -104,7 +126,18 @@ def test_a_roundup_of_other_sizes_and_rates_stays_in_step(tmp_path):
     assert described(reel)["video"]["r_frame_rate"] == "25/1"
     times_s, seconds = beeps(reel)
     assert seconds == [1, 2, 5, 6, 4, 5] and flash_times(reel) == pytest.approx(times_s, abs=0.041)
-    assert "only as chapters" in run("export", folders[0], "--format", "csv", "--reel", reel).output
+    assert "match 2 of this round-up" in run("export", folders[0], "--format", "csv", "--reel", reel).output
+    for name in ("csv", "edl", "xml"):
+        assert run("export", downloads, *folders[::-1], "--format", name, "--reel", reel).exit_code == 0
+    rows = csv.DictReader(reel.with_suffix(".csv").read_text().splitlines())
+    assert [(it["match"], it["file"]) for it in rows] == [("1", "a.mp4"), ("1", "a.mp4"), ("2", "b.mp4")]
+    events = re.findall(r"C +(\S+) \S+ (\S+) .*\n.*NAME: +(.*)", reel.with_suffix(".edl").read_text())
+    assert events[1:] == [("00:00:05:00", "00:00:02:00", "a.mp4"), ("00:00:04:00", "00:00:04:00", "b.mp4")]
+    linked = ElementTree.parse(reel.with_suffix(".xml")).iterfind(".//file[name]")
+    assert [(it.findtext("name"), it.findtext("rate/timebase")) for it in linked] == [
+        ("a.mp4", "25"),
+        ("b.mp4", "30"),
+    ]
     assert run("reel", folders[0], "--clips", "--event", "shot", "--no-snap").exit_code == 0
     assert [path.name for path in folders[0].glob("clips/*.mp4")] == ["02-shot.mp4"]
 

@@ -133,7 +133,7 @@ def test_schemathesis_finds_no_departure_from_the_document(idle_service, idle_te
 def test_answers_that_take_a_finished_job_keep_to_the_document(idle_service, idle_tenant, configure):
     configure(**idle_service.settings)
     schema = schemathesis.openapi.from_dict(idle_tenant.ok("GET", "/openapi.json"))
-    brand = {"name": "Rovers", "opening_id": idle_tenant.upload(b"a clip")}
+    brand = {"name": "Rovers", "logo_id": idle_tenant.upload(b"\x89PNG")}
     ids = {"job_id": staged_job(idle_service, idle_tenant, filename="match.mp4")}
     ids["brand_id"] = idle_tenant.ok("POST", "/brands", name="Spare")["id"]
     for method, path, body in [

@@ -6,9 +6,12 @@ from datetime import date, timedelta
 from benchmarks.service.caller import CHEAP, eventually
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
+from matchreel.models.files import Card
 from matchreel.render.cuts import CutList
 from matchreel_store import leases
+from matchreel_store.database import transaction
 from matchreel_store.errors import Failure
+from matchreel_store.models import add_model
 from matchreel_store.usage import measure_storage
 from tests.publish.test_commands import matchreel as run
 from tests.service.publishing import write_match
@@ -23,7 +26,16 @@ def states(tenant, job_id):
     return [output["state"] for output in tenant.job(job_id)["outputs"]]
 
 
-def test_submit_brings_back_what_one_call_ordered(service, tenant, receiver, tmp_path):
+def bytes_in_bucket(service, tenant):
+    """But for the cache of cuts."""
+    listed = service.servers.s3.client.list_objects_v2(
+        Bucket=service.bucket, Prefix=f"tenants/{tenant.tenant_id}/"
+    )
+    return sum(it["Size"] for it in listed.get("Contents", ()) if "/cuts/" not in it["Key"])
+
+
+def test_submit_brings_back_what_one_call_ordered(service, tenant, receiver, configure, tmp_path):
+    configure(**service.settings)
     events = ["job.succeeded", "render.succeeded", "render.failed"]
     receiver.secret = tenant.ok("POST", "/webhooks", url=receiver.url, events=events)["secret"]
     of_old = tenant.ok("POST", "/webhooks", url=f"{service.url}/hook")["id"]
@@ -64,10 +76,10 @@ def test_submit_brings_back_what_one_call_ordered(service, tenant, receiver, tmp
 
     renders = tenant.ok("GET", f"/jobs/{job['id']}/renders")["data"]
     made_s = sum(cut["end_s"] - cut["start_s"] for render in renders for cut in render["cuts"])
-    made_bytes = sum(file["size_bytes"] for render in renders for file in render["files"])
+    measure_storage()
     used = tenant.ok("GET", "/usage")["data"]
     assert len(renders) == 6
-    assert used[-1]["stored_bytes"] == match.stat().st_size + made_bytes
+    assert used[-1]["stored_bytes"] == bytes_in_bucket(service, tenant) > match.stat().st_size
     tenant.ok("DELETE", f"/jobs/{job['id']}")
     used = tenant.ok("GET", "/usage")["data"]
     assert abs(sum(day["analysed_minutes"] for day in used) - 2) < 0.01
@@ -155,21 +167,27 @@ def test_a_grant_s_jobs_carry_its_outputs(idle_service, idle_tenant):
 def test_usage_lists_every_day_and_carries_storage_over(idle_service, idle_tenant, configure):
     configure(**idle_service.settings)
     staged_job(idle_service, idle_tenant, content=b"12345")
+    idle_tenant.ok("POST", "/brands", name="Rovers", logo_id=idle_tenant.upload(b"\x89PNG"))
+    with transaction() as session:
+        add_model(session, idle_tenant.tenant_id, Card.model_construct(), b"a model")
     measure_storage()
+    size = bytes_in_bucket(idle_service, idle_tenant)
     idle_service.sql("UPDATE usage SET day = day - 3 WHERE tenant_id = :id", id=idle_tenant.tenant_id)
     idle_tenant.ok("POST", f"/uploads/{idle_tenant.upload(b'678')}/complete")
     days = idle_tenant.ok("GET", "/usage")["data"]
     assert len(days) == 30
     assert [(day["analysed_minutes"], day["stored_bytes"]) for day in days[-5:]] == [
         (0, 0),
-        (2, 5),
-        (0, 5),
-        (0, 5),
-        (0, 8),
+        (2, size),
+        (0, size),
+        (0, size),
+        (0, size + 3),
     ]
     yesterday = date.fromisoformat(days[-1]["day"]) - timedelta(days=1)
     assert idle_tenant.ok("GET", f"/usage?first_day={yesterday}&last_day={yesterday}")["data"] == [days[-2]]
     assert idle_tenant.get("/usage?first_day=2001-01-01").status_code == 422
+    shown = run("usage", "--url", idle_service.url, "--key", idle_tenant.key, "--first-day", days[-4]["day"])
+    assert shown.output.splitlines()[1].split()[:2] == [days[-4]["day"], "2.0"]
     with idle_service.new_tenant() as other:
         assert not any(
             day["analysed_minutes"] or day["stored_bytes"] for day in other.ok("GET", "/usage")["data"]

@@ -1,6 +1,7 @@
 """Brands, round-ups and corrected captions, through the service."""
 
 import io
+import re
 
 import pytest
 from PIL import Image
@@ -46,8 +47,10 @@ def test_a_branded_roundup_of_picked_moments_goes_with_either_job(service, tenan
     video, captions = (downloaded(file, tmp_path) for file in roundup["files"])
     assert frames_of(video, 160, 90, "rgb24")[-1, 9, 150] == pytest.approx([32, 192, 64], abs=25)
     assert "Ødegaard scores" in captions.read_text()
-    for path in ("/roundups", f"/jobs/{second}/renders"):
-        assert [it["job_ids"] for it in tenant.ok("GET", path)["data"]] == [[first, second]]
+    assert [it["job_ids"] for it in tenant.ok("GET", f"/jobs/{second}/renders")["data"]] == [[first, second]]
+    (edl,) = rendered(tenant, second, "exports", format="edl", reel_id=roundup["id"])["files"]
+    assert re.findall("NAME: +(.*)", downloaded(edl, tmp_path).read_text()) == ["a.mp4", "b.mp4"]
+    assert [it["id"] for it in tenant.ok("GET", "/roundups")["data"]] == [roundup["id"]]
     clips = rendered(tenant, first, "clips", events=["goal"], brand_id=brand_id, snap=False)
     assert [cut["event"] for cut in clips["cuts"]] == ["goal"]
 
@@ -74,6 +77,7 @@ def test_what_cannot_be_made_is_refused_at_once(idle_service, idle_tenant, confi
         (f"/jobs/{job_id}/clips", {"players": ["Nobody"]}, "players are not known"),
         (f"/jobs/{job_id}/reels", {"seconds": 9, "brand": "brand.toml"}, "brand"),
         ("/brands", {"name": "Rovers", "logo_id": tenant.upload(b"<svg/>", "logo.svg")}, "is not a PNG"),
+        ("/brands", {"name": "Rovers", "opening_id": tenant.upload(b"a clip")}, "not a whole MP4"),
     ]:
         refusal = tenant.post(path, json=body)
         assert refusal.status_code == 422 and why in refusal.json()["detail"], refusal.text

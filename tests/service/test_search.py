@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,6 +13,7 @@ from matchreel_store.search import finding
 from matchreel_store.search.entries import passages_of
 from matchreel_store.search.indexing import index_earlier_jobs
 from matchreel_store.search.words import indexed_words, typed_words
+from tests.publish.test_commands import matchreel as run
 from tests.service.staged_matches import staged_analysis, staged_job, succeed
 
 GOAL = {
@@ -123,6 +125,19 @@ def test_filters(stage, idle_tenant):
     ]:
         assert found(idle_tenant, "job_id", q="furious", **query) == jobs, query
         assert [job["id"] for job in idle_tenant.get("/jobs", params=query).json()["data"]] == jobs, query
+
+
+def test_a_team_is_found_by_its_name_or_its_code(stage, idle_service, idle_tenant):
+    for team in ("ARS", "Arsenal FC", "Nigeria"):
+        stage(staged_analysis(team=team))
+    for typed in ("Arsenal", "ars", "Arsenl"):
+        assert found(idle_tenant, "team", team=typed) == ["Arsenal FC", "ARS"], typed
+    assert found(idle_tenant, "team", team="Niger") == []
+
+    asked = ("search", "--url", idle_service.url, "--key", idle_tenant.key)
+    lines = run(*asked, "--team", "Arsenal", "--event", "goal", "--since", "2001-01-01", "--json").output
+    assert [json.loads(line)["team"] for line in lines.splitlines()] == ["Arsenal FC", "ARS"]
+    assert run(*asked, "furious", "--limit", 2).output.count("0:30") == 2
 
 
 def test_the_index_follows_editors(stage, idle_tenant):

@@ -109,7 +109,7 @@ export function uploadRow(upload, chooseFile) {
     const { settings } = upload.record;
     return askSettings(
       { name: title, text: upload.problem, settings },
-      (chosen) => void uploads.retry(upload, chosen),
+      (chosen) => void uploads.retry(upload, { outputs: settings.outputs, ...chosen }),
     );
   });
   onPress(cancel, async () => {

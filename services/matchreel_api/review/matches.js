@@ -3,10 +3,12 @@ import { searchAddress } from "./archive.js";
 import { keyedList, show, write } from "./dom.js";
 import { mountFollow } from "./live.js";
 import { jobRow, uploadRow } from "./match-rows.js";
+import { mountOutputs } from "./outputs.js";
 import { pairUp } from "./pairing.js";
 import { FACTS, givenFacts, mountFacts, offerSports, readText } from "./settings.js";
 import { mountTaste } from "./taste.js";
 import { uploads } from "./uploads.js";
+import { mountUsage } from "./usage.js";
 
 const PAGE = 20;
 const SPORT = "matchreel-sport";
@@ -20,6 +22,7 @@ export function showMatches(signal) {
   mountDrop(parts, signal);
   mountJobs(parts, signal);
   mountTaste(parts, signal);
+  mountUsage(parts, signal);
 }
 
 function mountDrop(parts, signal) {
@@ -27,13 +30,15 @@ function mountDrop(parts, signal) {
   const fields = mountFacts(facts);
   offerSports(sport, localStorage.getItem(SPORT) ?? "general");
   sport.onchange = () => localStorage.setItem(SPORT, sport.value);
-  mountFollow(parts, () => ({ sport: sport.value, ...givenFacts(fields) }));
+  const outputs = mountOutputs(parts, signal);
+  const chosenSettings = () => ({ sport: sport.value, outputs: outputs(), ...givenFacts(fields) });
+  mountFollow(parts, chosenSettings);
 
   async function send(chosen) {
     const problems = [];
     try {
       for (const match of pairUp(chosen, oneMatch.checked)) {
-        const settings = { sport: sport.value, ...givenFacts(fields) };
+        const settings = chosenSettings();
         for (const kind of FACTS) if (match[kind]) settings[kind] = await readText(match[kind]);
         try {
           uploads.add(match, settings);

@@ -55,7 +55,7 @@ export function renderRow(first, actions, signal) {
 
 // The end of its id is in its files' names too.
 function nameOf({ id, kind, unsent, job_ids, options }) {
-  const name = job_ids?.length || options.matches ? "Round-up" : words(kind);
+  const name = kind === "reel" && (job_ids?.length || options.matches) ? "Round-up" : words(kind);
   return unsent ? name : `${name} ${id.slice(-4)}`;
 }
 
@@ -84,8 +84,7 @@ function fillReel({ files, video, notice, reelExport, format, exportReel }, reel
   const [film, ...others] = reel.files;
   const main = Object.assign(fileButton(reel, film, "Download"), { className: "primary" });
   files.append(line(film.download_name, main, ...others.map((file) => fileButton(reel, file))));
-  const formats = reel.job_ids.length > 1 ? ["youtube", "vtt"] : Object.keys(FORMATS);
-  format.append(...formats.map((value) => element("option", { value }, FORMATS[value])));
+  format.append(...Object.entries(FORMATS).map(([value, name]) => element("option", { value }, name)));
   exportReel.onclick = () => actions.exportReel(reel, format.value);
   video.hidden = reelExport.hidden = false;
   const playback = new Playback(video);

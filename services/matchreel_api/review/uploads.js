@@ -1,5 +1,6 @@
 import { api, randomId } from "./api.js";
 import { isDownloading } from "./dom.js";
+import { isTranscript } from "./format.js";
 import { Kept } from "./kept.js";
 import { findUpload, sendParts, shareStored, startUpload } from "./transfer.js";
 
@@ -90,11 +91,12 @@ class Uploads extends EventTarget {
       if (!(await this.#send(upload, signal)))
         return this.#set(record, { phase: "interrupted", running: null });
       this.#set(record, { phase: "starting" });
-      const { sport, ...facts } = record.settings;
+      const { sport, outputs = [], ...facts } = record.settings;
       const body = {
         upload_ids: idsOf(record.files),
         captions_ids: record.captions.length ? idsOf(record.captions) : null,
         options: { sport },
+        outputs: outputs.filter(({ kind }) => kind === "export" || !isTranscript(record.files[0].name)),
         ...facts,
       };
       await api("POST", "jobs", { body, signal, id: `job-of-${body.upload_ids[0]}` });

@@ -35,7 +35,9 @@ class NewBrand(Look):
     name: Phrase
     logo_id: Id | None = Field(default=None, description="A PNG, JPEG or WebP picture.")
     font_id: Id | None = Field(default=None, description="A TrueType or OpenType font.")
-    opening_id: Id | None = Field(default=None, description="A video of 30 s at most, to open each reel.")
+    opening_id: Id | None = Field(
+        default=None, description="An MP4 or MOV video of 30 s at most, to open each reel."
+    )
     closing_id: Id | None = None
 
 

@@ -56,7 +56,7 @@ class FileView(BaseModel):
 
 class RenderView(WorkView):
     job_id: str
-    job_ids: list[str] = Field(description="Of a round-up, in order, and else empty.")
+    job_ids: list[str] = Field(description="Of a round-up or its export, in order, and else empty.")
     kind: RenderKind
     options: dict[str, Any]
     files: list[FileView]
@@ -128,7 +128,7 @@ def create_roundup(body: NewRoundup) -> Response:
 @needs("read")
 def list_roundups(query: PageQuery) -> Response:
     """List round-ups"""
-    rows, cursor = own_page(Render, query, Render.job_ids != [])
+    rows, cursor = own_page(Render, query, Render.job_ids != [], Render.kind == "reel")
     return reply(RenderPage(data=[_view(row) for row in rows], next_cursor=cursor))
 
 

@@ -56,6 +56,11 @@ class FolderObjects:
     def size(self, key: str) -> int | None:
         return (self.folder / key).stat().st_size if self.has(key) else None
 
+    def sizes_under(self, prefix: str) -> Iterator[tuple[str, int]]:
+        for path in filter(Path.is_file, (self.folder / prefix).rglob("*")):
+            with suppress(FileNotFoundError):
+                yield path.relative_to(self.folder / prefix).as_posix(), path.stat().st_size
+
     def get(self, key: str) -> bytes:
         try:
             return (self.folder / key).read_bytes()

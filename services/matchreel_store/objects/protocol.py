@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -36,6 +37,9 @@ class Objects(Store, Protocol):
 
     def size(self, key: str) -> int | None:
         """None if there is no such object."""
+
+    def sizes_under(self, prefix: str) -> Iterator[tuple[str, int]]:
+        """Each object's key after `prefix`, which ends in a slash, and its size."""
 
     def put_file(self, key: str, path: Path) -> None: ...
 

@@ -117,6 +117,11 @@ class S3Objects:
     def has(self, key: str) -> bool:
         return self.size(key) is not None
 
+    def sizes_under(self, prefix: str) -> Iterator[tuple[str, int]]:
+        with s3(self.region) as client:
+            for page in client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix):
+                yield from ((it["Key"].removeprefix(prefix), it["Size"]) for it in page.get("Contents", ()))
+
     def get(self, key: str) -> bytes:
         with s3(self.region) as client:
             try:

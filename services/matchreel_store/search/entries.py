@@ -9,7 +9,7 @@ from pydantic import Field as Described
 
 from matchreel.render.options import event_key
 from matchreel.transcripts.cues import Cue
-from matchreel_store.search.words import Field, as_one_word, indexed_words
+from matchreel_store.search.words import Field, as_one_word, indexed_words, team_term
 from matchreel_store.tables.search import EntryKind
 
 _PASSAGE_S, _PASSAGE_CHARACTERS = 30, 1000
@@ -43,7 +43,7 @@ class FoundHighlight(Moment):
         return {
             Field.EVENT + as_one_word(event_key(self.event)),
             *_in(Field.PLAYER, players),
-            *_in(Field.TEAM, team),
+            *_in(Field.TEAM, filter(None, [team_term(self.team or "")])),
             *_in(Field.NAMES, names),
             *_in(Field.HIGHLIGHT, names | indexed_words(self.text)),
         }

@@ -99,10 +99,10 @@ def _words(text: str) -> list[str]:
 
 def _filters(session: Session, wanted: Wanted) -> list[Need]:
     needs = [
-        (field, spelling.of_name(session, wanted.tenant_id, word, field))
-        for field, name in ((Field.PLAYER, wanted.player), (Field.TEAM, wanted.team))
-        for word in _words(name)
+        (Field.PLAYER, spelling.of_player(session, wanted.tenant_id, it)) for it in _words(wanted.player)
     ]
+    if _words(wanted.team):
+        needs.append((Field.TEAM, spelling.of_team(session, wanted.tenant_id, wanted.team)))
     for field, names in ((Field.EVENT, wanted.events), (Field.SPORT, [wanted.sport] if wanted.sport else [])):
         if names:
             needs.append(

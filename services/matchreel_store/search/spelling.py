@@ -9,7 +9,8 @@ from rapidfuzz.distance import OSA
 from sqlalchemy import ARRAY, ColumnElement, Text, any_, func, literal, select
 from sqlalchemy.orm import Session
 
-from matchreel_store.search.words import Field
+from matchreel.match.teams import name_words, teams_meant
+from matchreel_store.search.words import TEAM_MARK, Field
 from matchreel_store.tables.search import SearchWord
 
 Spellings = dict[str, Counter[str]]
@@ -39,11 +40,25 @@ def of_text(session: Session, tenant_id: str, word: str) -> Spellings:
     return kept or _nearest(session, tenant_id, word, fields, sure_letters=0)
 
 
-def of_name(session: Session, tenant_id: str, word: str, field: Field) -> Spellings:
+def of_player(session: Session, tenant_id: str, word: str) -> Spellings:
     """Stricter, since Kane is not Mane, nor Fernandes Fernandez where both have played."""
-    return exact(session, tenant_id, [word], field) or _nearest(
-        session, tenant_id, word, [field], sure_letters=1
-    )
+    own = exact(session, tenant_id, [word], Field.PLAYER)
+    return own or _nearest(session, tenant_id, word, [Field.PLAYER], sure_letters=1)
+
+
+def of_team(session: Session, tenant_id: str, name: str) -> Spellings:
+    """By the rule that reels use. A word that is in no team's name may be one slip away."""
+    known = _look_up(session, tenant_id, [Field.TEAM], _starting(TEAM_MARK))
+
+    def mended(word: str) -> str:
+        others = sorted({other for team in known for other in name_words(team) if other[0] == word[0]})
+        near = (other for other in others if len(word) > _STEM + 1 and OSA.distance(word, other) <= 1)
+        return word if word in others else next(near, word)
+
+    words = name_words(name)
+    if (spelt := list(map(mended, words))) != words:
+        name = " ".join(spelt)
+    return {team: known[team] for team in teams_meant(name, known)}
 
 
 def _forms(word: str) -> set[str]:

@@ -8,6 +8,8 @@ from itertools import pairwise
 
 from anyascii import anyascii
 
+from matchreel.match.teams import team_words
+
 # Thai, Lao, Burmese, Khmer, kana, Chinese and Korean, in which spaces do not set each word apart.
 _UNSPACED = re.compile(
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -17,6 +19,8 @@ _WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
 # Hebrew and Arabic are mostly written without these, which would become letters.
 _VOWEL_MARKS = re.compile("[\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\u0670]")
 _LONGEST = 40
+TEAM_MARK = "_"
+"""No word starts so, and thus a tenant's teams lie together in its vocabulary."""
 
 
 class Field(StrEnum):
@@ -31,6 +35,7 @@ class Field(StrEnum):
     """The line after a passage, into which a phrase may run."""
     PLAYER = "p"
     TEAM = "t"
+    """Its whole name, as `team_term` gives it."""
     EVENT = "e"
     SPORT = "g"
 
@@ -61,6 +66,10 @@ def indexed_words(text: str) -> set[str]:
 def as_one_word(name: str) -> str:
     """One spelling for `Red card` and `red_card`."""
     return "_".join(typed_words(name))[: 2 * _LONGEST]
+
+
+def team_term(name: str) -> str:
+    return "".join(TEAM_MARK + word for word in team_words(name))[: 4 * _LONGEST]
 
 
 def _runs(text: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index, Text, func, text
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Index, Text, func, text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -66,6 +66,9 @@ class Job(Owned):
     index_due_at: Mapped[datetime | None] = mapped_column(
         server_default=func.now(), doc="None once it is in the search index."
     )
+    result_bytes: Mapped[int | None] = mapped_column(BigInteger)
+    signal_bytes: Mapped[int | None] = mapped_column(BigInteger, doc="Under `stages_prefix`.")
+    measured_at: Mapped[datetime | None] = mapped_column(doc="The end as of which those two were measured.")
 
     @property
     def prefix(self) -> str:

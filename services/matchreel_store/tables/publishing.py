@@ -63,6 +63,7 @@ class Brand(Owned):
     look: Mapped[dict[str, Any]]
     files: Mapped[dict[str, Any]] = mapped_column(doc="Each one's name, by its kind.")
     digest: Mapped[str] = mapped_column(doc="Of all the above, and of the files' content.")
+    size_bytes: Mapped[int | None] = mapped_column(BigInteger, doc="None until it is measured.")
 
     @property
     def prefix(self) -> str:

@@ -64,6 +64,7 @@ class Model(Owned):
 
     card: Mapped[dict[str, Any]]
     is_default: Mapped[bool] = mapped_column(default=False)
+    size_bytes: Mapped[int | None] = mapped_column(BigInteger, doc="None until it is measured.")
 
     @property
     def prefix(self) -> str:

@@ -37,6 +37,21 @@ def failing_second_part(route):
     return route.abort() if "partNumber=2" in route.request.url else route.continue_()
 
 
+def test_posts_are_ordered_with_the_upload_and_usage_is_shown(editor, tmp_path):
+    page = editor.open()
+    page.get_by_text("Make posts at once").click()
+    page.get_by_label("Clips of the goals").check()
+    page.get_by_label("YouTube chapters").check()
+    for count, file in enumerate(written(tmp_path, "derby.mp4", "radio.srt"), start=1):
+        choose(page, file)
+        expect(page.locator(".job:not(.upload)")).to_have_count(count)
+    kinds = [[output["kind"] for output in job["outputs"]] for job in editor.jobs()]
+    assert sorted(kinds) == [["clips", "export"], ["export"]]
+
+    page.get_by_text("Usage", exact=True).click()
+    expect(page.locator(".usage tbody tr")).to_contain_text("0.00.00.0")
+
+
 def test_an_upload_outlasts_an_outage_a_reload_and_a_lost_answer(editor, two_parts):
     page = editor.open()
     with intercepted(page, PARTS, failing_second_part):

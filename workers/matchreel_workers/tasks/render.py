@@ -1,21 +1,19 @@
-"""Fills a render's order with the library's own functions, and stores the files."""
+"""Fills a render's order with the library's own functions."""
 
-import re
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import Session
 
 from matchreel.core.files import write_file
-from matchreel.exports import FORMATS, export
+from matchreel.exports import FORMATS, export, export_roundup
 from matchreel.media.probe import probe
 from matchreel.media.source import Source
 from matchreel.render.brand import Brand
-from matchreel.render.cuts import Cut
 from matchreel.render.files import footage_at, open_footage
 from matchreel.render.options import ClipOptions, ReelOptions
 from matchreel.render.picture import thumbnail
@@ -25,7 +23,6 @@ from matchreel_store.brands import fetch_brand
 from matchreel_store.cut_cache import JobCuts
 from matchreel_store.database import transaction
 from matchreel_store.leases import Record
-from matchreel_store.objects import objects
 from matchreel_store.renders import Order, OrderedMatch, RenderOutput, StoredFile, reel_name
 from matchreel_store.results import read_analysis
 from matchreel_store.tables.jobs import Job
@@ -33,6 +30,7 @@ from matchreel_store.tables.publishing import Brand as StoredBrand
 from matchreel_store.tables.publishing import Render
 from matchreel_store.tables.uploads import Upload
 from matchreel_workers.pipeline_job import source_of
+from matchreel_workers.render_files import RenderFiles, clip_name
 from matchreel_workers.step_task import Work, step_task
 from matchreel_workers.stored_stream import stream_so_far
 
@@ -40,9 +38,6 @@ if TYPE_CHECKING:
     from matchreel.render.reel import Match
 
 _THUMBNAIL_RESOLUTION = 216
-# Two of these and the rest of a name must fit the 255 bytes that file systems allow.
-_LONGEST_PART_BYTES = 80
-_NOT_IN_NAMES = re.compile(r'[\\/:*?"<>|]+')
 
 
 @dataclass
@@ -61,6 +56,18 @@ class _Assignment:
     def source(self) -> list[Source]:
         return [self.footage_so_far] if self.footage_so_far else list(map(source_of, self.uploads))
 
+    @property
+    def files(self) -> RenderFiles:
+        # Under its attempt, so that a worker that was taken for dead overwrites nothing.
+        prefix = f"{self.render.prefix}{self.work.step.attempts}/"
+        return RenderFiles(prefix, self.uploads[0].filename, len(self.order.matches[1:]))
+
+    def matches(self) -> list[Match]:
+        from matchreel.render.reel import Match
+
+        of_roundup = [_match_of(self.job.tenant_id, ordered) for ordered in self.order.matches]
+        return of_roundup or [Match(self.analysis, self.source, self.order.verdicts, JobCuts(self.job))]
+
     def options[T: ClipOptions](self, kind: type[T]) -> T:
         return kind(**{name: value for name, value in self.order.options.items() if name != "brand_id"})
 
@@ -76,40 +83,8 @@ class _Assignment:
         self.work.progress(0.97 * share)
 
     def store(self, path: Path, saved_as: str | None = None, highlight: int | None = None) -> StoredFile:
-        """Moves a file out of scratch space."""
         self.progress(self.share_done)
-        # Under its attempt, so that a worker that was taken for dead overwrites nothing.
-        key, size_bytes = f"{self.render.prefix}{self.work.step.attempts}/{path.name}", path.stat().st_size
-        objects().put_file(key, path)
-        path.unlink()
-        return self.stored(key, size_bytes, path.name, saved_as, highlight)
-
-    def stored(
-        self, key: str, size_bytes: int, name: str, saved_as: str | None = None, highlight: int | None = None
-    ) -> StoredFile:
-        match = PurePath(self.uploads[0].filename).stem
-        if others := len(self.order.matches[1:]):
-            match += f"-and-{others}-more"
-        return StoredFile(
-            name=f"{match[:80]}-{name}",
-            download_name=f"{_for_a_name(match)}-{saved_as or name}",
-            key=key,
-            size_bytes=size_bytes,
-            highlight=highlight,
-        )
-
-
-def _for_a_name(text: str) -> str:
-    """A long one loses its middle, since the two halves of a match often differ only at the end."""
-    whole, half = _NOT_IN_NAMES.sub("_", text).encode(), _LONGEST_PART_BYTES // 2
-    short = whole if len(whole) <= _LONGEST_PART_BYTES else whole[: half - 1] + b"~" + whole[-half:]
-    return short.decode(errors="ignore")
-
-
-def _clip_name(cut: Cut) -> str:
-    if cut.label == cut.event_label:
-        return cut.clip_stem
-    return f"{_for_a_name(cut.clip_stem)}-{_for_a_name(cut.label)}"
+        return self.files.store(path, saved_as, highlight)
 
 
 def _match_of(tenant_id: str, ordered: OrderedMatch) -> Match:
@@ -123,12 +98,10 @@ def _match_of(tenant_id: str, ordered: OrderedMatch) -> Match:
 
 
 def _reel(task: _Assignment) -> RenderOutput:
-    from matchreel.render.reel import Match, make_roundup
+    from matchreel.render.reel import make_roundup
 
-    matches = [_match_of(task.job.tenant_id, ordered) for ordered in task.order.matches]
-    matches = matches or [Match(task.analysis, task.source, task.order.verdicts, JobCuts(task.job))]
     options, path = task.options(ReelOptions), task.work.scratch / "reel.mp4"
-    reel = make_roundup(matches, path, options, brand=task.fetch_brand(), on_progress=task.progress)
+    reel = make_roundup(task.matches(), path, options, brand=task.fetch_brand(), on_progress=task.progress)
     paths = filter(None, (reel.path, reel.captions))
     files = [task.store(path, reel_name(task.render) + path.suffix) for path in paths]
     return RenderOutput(files=files, cuts=reel.cuts)
@@ -150,7 +123,7 @@ def _clips(task: _Assignment) -> RenderOutput:
     )
     with closing(clips):
         for clip in clips:
-            name, number = _clip_name(clip.cut), next(iter(clip.cut.highlights), None)
+            name, number = clip_name(clip.cut), next(iter(clip.cut.highlights), None)
             output.files += [task.store(path, name + path.suffix, number) for path in clip.files]
             output.cuts.append(clip.cut)
     return output
@@ -158,16 +131,18 @@ def _clips(task: _Assignment) -> RenderOutput:
 
 def _export(task: _Assignment) -> RenderOutput:
     order, options = task.order, task.order.options
-    text = export(
-        task.analysis,
-        options["format"],
-        source=task.source,
-        reel=order.reel,
-        verdicts=order.verdicts,
-        rate=Fraction(options["rate"]) if options["rate"] else None,
-        drop_frame=options["drop_frame"],
-        link_by_name=True,
-    )
+    linking = {
+        "rate": Fraction(options["rate"]) if options["rate"] else None,
+        "drop_frame": options["drop_frame"],
+        "link_by_name": True,
+    }
+    if order.reel:
+        matches = [(match.analysis, match.source) for match in task.matches()]
+        text = export_roundup(matches, options["format"], order.reel, **linking)
+    else:
+        text = export(
+            task.analysis, options["format"], source=task.source, verdicts=order.verdicts, **linking
+        )
     ending = FORMATS[options["format"]]
     path = task.work.scratch / f"{'reel' if order.reel else 'highlights'}{ending}"
     write_file(path, text)
@@ -194,7 +169,9 @@ def _preview(task: _Assignment) -> RenderOutput:
         suffix := playable_suffix(probe(task.source[0], result.audio_track), result.audio_track)
     ):
         assert upload.object_key and upload.size_bytes
-        return RenderOutput(files=[task.stored(upload.object_key, upload.size_bytes, f"preview{suffix}")])
+        return RenderOutput(
+            files=[task.files.named(upload.object_key, upload.size_bytes, f"preview{suffix}")]
+        )
     path = task.work.scratch / "preview.mp4"
     make_preview(task.source, result, path, task.progress)
     return RenderOutput(files=[task.store(path)])
