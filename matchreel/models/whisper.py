@@ -1,8 +1,9 @@
 """faster-whisper's model, loaded once a process and called on a batch of windows.
 
-Its BatchedInferencePipeline is not used: it drops a window's last words when no timestamp closes them.
+It writes no timestamps, which cost it words and make it stop early. Its words are aligned afterwards.
 """
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -21,12 +22,15 @@ from matchreel.models.devices import whisper_device
 from matchreel.options import WhisperSize
 from matchreel.settings import get_settings
 from matchreel.transcripts.cleaning import is_invented, is_recited
+from matchreel.transcripts.phrasing import Phrase, phrases_of
 
 # A chunk that is all speech has 18 windows.
 _BATCH_WINDOWS = {"cpu": 9, "cuda": 18}
 _WORTH_HEARING_S = 3
 # A few words, or a shout, can sound like any language.
 _SURE_OF_LANGUAGE, _ENOUGH_TO_TELL_S = 0.9, 8
+# One in this many of the encoder's frames tells the language and the words' times as well as all of them do.
+_THINNING = 4
 
 
 class Prompt(NamedTuple):
@@ -37,17 +41,15 @@ class Prompt(NamedTuple):
     hotwords: str
 
 
-class Phrase(NamedTuple):
-    start_s: float
-    end_s: float
-    text: str
-
-
 class Sound(NamedTuple):
     """Up to 30 s."""
 
     samples: Floats
     spectrogram: Floats
+
+    @property
+    def length_s(self) -> float:
+        return len(self.samples) / SAMPLE_RATE
 
 
 def load_whisper(size: WhisperSize) -> WhisperModel:
@@ -67,13 +69,12 @@ def _load(size: WhisperSize, device: str) -> WhisperModel:
     )
 
 
-def _encode(model: WhisperModel, features: list[Floats]) -> ctranslate2.StorageView:
-    if model.model.device == "cuda":
-        return model.encode(np.stack(features))
+def _encode(model: WhisperModel, features: list[Floats]) -> Floats:
+    """[window, frame, channel]"""
     # On a CPU, a batch only multiplies the memory.
-    return ctranslate2.StorageView.from_array(
-        np.concatenate([np.array(model.encode(one)) for one in features])
-    )
+    batches = [features] if model.model.device == "cuda" else [[one] for one in features]
+    views = (ctranslate2.StorageView.from_array(np.stack(batch)) for batch in batches)
+    return np.concatenate([np.array(model.model.encode(view, to_cpu=True)) for view in views])
 
 
 def worker_count(model: WhisperModel) -> int:
@@ -98,7 +99,7 @@ def transcribe(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> list
     """The phrases in each sound."""
     decode = partial(in_batches, partial(_decode, model, prompt), size=_BATCH_WINDOWS[model.model.device])
     heard = decode(sounds)
-    # Whisper may stop before a sentence that it expects to run past the window.
+    # Whisper may stop at a pause, or run out of tokens.
     unfinished = [
         (phrases, to_sound(model, rest))
         for phrases, sound in zip(heard, sounds, strict=True)
@@ -112,16 +113,12 @@ def transcribe(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> list
     return heard
 
 
-def _languages(
-    model: WhisperModel, prompt: Prompt, sounds: list[Sound], encoded: ctranslate2.StorageView
-) -> list[str | None]:
-    languages = [prompt.language] * len(sounds)
-    may_switch = prompt.may_switch and model.model.is_multilingual
-    for place, ranked in enumerate(model.model.detect_language(encoded) if may_switch else ()):
-        token, probability = ranked[0]
-        if probability >= _SURE_OF_LANGUAGE and len(sounds[place].samples) >= _ENOUGH_TO_TELL_S * SAMPLE_RATE:
-            languages[place] = token.strip("<|>")
-    return languages
+def _language(model: WhisperModel, prompt: Prompt, sound: Sound, encoded: Floats) -> str | None:
+    if prompt.may_switch and model.model.is_multilingual and sound.length_s >= _ENOUGH_TO_TELL_S:
+        token, probability = model.model.detect_language(_thinned(encoded))[0][0]
+        if probability >= _SURE_OF_LANGUAGE:
+            return token.strip("<|>")
+    return prompt.language
 
 
 def _tokenizer(model: WhisperModel, prompt: Prompt, language: str | None) -> Tokenizer:
@@ -131,33 +128,49 @@ def _tokenizer(model: WhisperModel, prompt: Prompt, language: str | None) -> Tok
 
 def _decode(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> Iterator[list[Phrase]]:
     encoded = _encode(model, [sound.spectrogram for sound in sounds])
-    tokenizers = [_tokenizer(model, prompt, it) for it in _languages(model, prompt, sounds, encoded)]
+    tokenizers = [
+        _tokenizer(model, prompt, _language(model, prompt, *it)) for it in zip(sounds, encoded, strict=True)
+    ]
     results = model.model.generate(
-        encoded,
-        [model.get_prompt(tokenizer, [], hotwords=prompt.hotwords or None) for tokenizer in tokenizers],
+        ctranslate2.StorageView.from_array(encoded),
+        [
+            model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=prompt.hotwords or None)
+            for tokenizer in tokenizers
+        ],
         beam_size=1,
         # A loop would use up the window's tokens, and lose all that is said after it.
         no_repeat_ngram_size=6,
         return_scores=True,
         return_no_speech_prob=True,
     )
-    for sound, tokenizer, result in zip(sounds, tokenizers, results, strict=True):
-        length_s = len(sound.samples) / SAMPLE_RATE
-        phrases = list(_phrases(result.sequences_ids[0], tokenizer, model.time_precision, length_s))
-        if any(is_recited(one.text, prompt.hotwords) for one in phrases):
+    for sound, frames, tokenizer, result in zip(sounds, encoded, tokenizers, results, strict=True):
+        tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
+        if is_recited(tokenizer.decode(tokens), prompt.hotwords):
             # The names took the place of what was said.
             yield from _decode(model, prompt._replace(hotwords=""), [sound])
         else:
+            phrases = phrases_of(_timed_words(model, tokenizer, tokens, frames, sound.length_s))
             yield [it for it in phrases if not is_invented(it.text, result.scores[0], result.no_speech_prob)]
 
 
-def _phrases(tokens: list[int], tokenizer: Tokenizer, tick_s: float, length_s: float) -> Iterator[Phrase]:
-    start_s, words = 0.0, list[int]()
-    for token in [*tokens, tokenizer.timestamp_begin + round(length_s / tick_s)]:
-        if token < tokenizer.timestamp_begin:
-            words.append(token)
-            continue
-        end_s = (token - tokenizer.timestamp_begin) * tick_s
-        if words and start_s < length_s:
-            yield Phrase(start_s, end_s, tokenizer.decode(words))
-        start_s, words = end_s, []
+def _timed_words(
+    model: WhisperModel, tokenizer: Tokenizer, tokens: list[int], encoded: Floats, length_s: float
+) -> Iterator[Phrase]:
+    """By where the decoder looks as it says each one."""
+    if not tokens:
+        return
+    tick_s = _THINNING * model.time_precision
+    # It counts the spectrogram's frames, which are two to each of the encoder's.
+    frames = 2 * math.ceil(length_s / tick_s)
+    (path,) = model.model.align(
+        _thinned(encoded), tokenizer.sot_sequence, [tokens], frames, median_filter_width=1
+    )
+    places, ticks = np.array(path.alignments).T
+    texts, pieces = tokenizer.split_to_word_tokens(tokens)
+    firsts = places.searchsorted(np.cumsum([0, *map(len, pieces)]))
+    edges_s = (ticks[firsts] * tick_s).clip(0, length_s).tolist()
+    yield from map(Phrase, edges_s, edges_s[1:], texts)
+
+
+def _thinned(encoded: Floats) -> ctranslate2.StorageView:
+    return ctranslate2.StorageView.from_array(np.ascontiguousarray(encoded[None, ::_THINNING]))

@@ -13,11 +13,11 @@ from matchreel.media.source import Source
 from matchreel.render.cuts import Cut
 from matchreel.render.lettering import UNSPACED_WORD, columns
 from matchreel.transcripts.cues import Cue
+from matchreel.transcripts.phrasing import SENTENCE_END
 
 MOST_COLUMNS = 64
 _SHORTEST_S, _LONGEST_S = 1.0, 7.0
 _WORD = re.compile(rf"({UNSPACED_WORD}|\S{{1,30}})(\s*)")
-_SENTENCE_END = re.compile(r"[.!?\u2026\u3002\uff01\uff1f\u061f\u0964]\W*$")
 _CLAUSE_END = re.compile(r"[,;:\u3001\uff0c\u060c]\W*$")
 # What a phrase costs for where it ends, and for its faults.
 _AT_A_SENTENCE, _AT_A_CLAUSE, _AT_A_CUE, _ANYWHERE = -0.5, 0.4, 0.6, 1.5
@@ -63,7 +63,7 @@ def _words(transcript: Sequence[Cue], cut: Cut) -> Iterator[_Word]:
                 cost = _AT_A_CUE if place == len(found) - 1 else _ANYWHERE
                 cost = (
                     _AT_A_SENTENCE
-                    if _SENTENCE_END.search(text)
+                    if SENTENCE_END.search(text)
                     else _AT_A_CLAUSE
                     if _CLAUSE_END.search(text)
                     else cost

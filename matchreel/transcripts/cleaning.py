@@ -31,6 +31,10 @@ def is_invented(text: str, log_probability: float, no_speech_probability: float)
 
 def is_recited(text: str, prompt: str) -> bool:
     """Over noise, Whisper reads out its prompt's list of names, or stammers on one."""
+    return any(_is_a_list(sentence, prompt) for sentence in re.split(r"(?<=\w\w[.!?])\s", text))
+
+
+def _is_a_list(text: str, prompt: str) -> bool:
     names = [name.strip() for name in text.strip(" ,.").split(",")]
     listed = sum(bool(name) and name in prompt for name in names)
     if listed >= max(_LONGEST_PASSING_MOVE + 1, len(names) / 2):

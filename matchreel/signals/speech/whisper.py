@@ -123,6 +123,7 @@ WHISPER = Stage(
     framework=import_whisper,
     join_chunks=_join,
     cost=50,
+    version=2,
 )
 
 # For the signals' sake, where one of them cannot read the language spoken.
