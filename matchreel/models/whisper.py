@@ -12,6 +12,7 @@ import ctranslate2
 import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.vad import get_vad_model
 from threadpoolctl import threadpool_limits
 
 from matchreel.core.batching import in_batches
@@ -26,7 +27,8 @@ from matchreel.transcripts.phrasing import Phrase, phrases_of
 
 # A chunk that is all speech has 18 windows.
 _BATCH_WINDOWS = {"cpu": 9, "cuda": 18}
-_WORTH_HEARING_S = 3
+_WORTH_HEARING_S, _WORTH_HEARING_SPEECH_S = 3, 1.5
+_VOICE_FRAME, _FAINT_VOICE = 512, 0.2
 # A few words, or a shout, can sound like any language.
 _SURE_OF_LANGUAGE, _ENOUGH_TO_TELL_S = 0.9, 8
 # One in this many of the encoder's frames tells the language and the words' times as well as all of them do.
@@ -103,14 +105,20 @@ def transcribe(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> list
     unfinished = [
         (phrases, to_sound(model, rest))
         for phrases, sound in zip(heard, sounds, strict=True)
-        if phrases
-        and len(rest := sound.samples[int(phrases[-1].end_s * SAMPLE_RATE) :])
-        > _WORTH_HEARING_S * SAMPLE_RATE
+        if phrases and _is_worth_hearing(rest := sound.samples[int(phrases[-1].end_s * SAMPLE_RATE) :])
     ]
     for (phrases, _), more in zip(unfinished, decode([rest for _, rest in unfinished]), strict=True):
         from_s = phrases[-1].end_s
         phrases += (Phrase(from_s + start_s, from_s + end_s, text) for start_s, end_s, text in more)
     return heard
+
+
+def _is_worth_hearing(samples: Floats) -> bool:
+    """It costs as much as a full window, and the voice detector next to nothing."""
+    if len(samples) < _WORTH_HEARING_S * SAMPLE_RATE:
+        return False
+    spoken = get_vad_model()(samples[len(samples) % _VOICE_FRAME :]) > _FAINT_VOICE
+    return bool(spoken.sum() * _VOICE_FRAME >= _WORTH_HEARING_SPEECH_S * SAMPLE_RATE)
 
 
 def _language(model: WhisperModel, prompt: Prompt, sound: Sound, encoded: Floats) -> str | None:
@@ -169,7 +177,7 @@ def _timed_words(
     texts, pieces = tokenizer.split_to_word_tokens(tokens)
     firsts = places.searchsorted(np.cumsum([0, *map(len, pieces)]))
     edges_s = (ticks[firsts] * tick_s).clip(0, length_s).tolist()
-    yield from map(Phrase, edges_s, edges_s[1:], texts)
+    yield from map(Phrase, edges_s[:-1], edges_s[1:], texts, strict=True)
 
 
 def _thinned(encoded: Floats) -> ctranslate2.StorageView:
