@@ -58,14 +58,14 @@ def _run_stages(job: Job, on_progress: OnTask) -> None:
             child_process(step.queue).interrupt(reporters[step])
 
     reporters = {step: partial(report, step) for step in steps}
-    with cancellable_pool(len(get_args(Queue)) + 1, interrupt) as (threads, check_wanted):
+    with cancellable_pool(len(get_args(Queue)) + 2, interrupt) as (threads, check_wanted):
         for step in {step.stage: step for step in steps}.values():
             report(step, done[step])
         while waiting or running:
             unfinished = {step.stage for step in (*waiting, *running.values())}
             for step in list(waiting):
-                busy = [_child_of(other.stage) for other in running.values()]
-                if unfinished.isdisjoint(step.waits_for) and _child_of(step.stage) not in busy:
+                busy = [_lane(other.stage) for other in running.values()]
+                if unfinished.isdisjoint(step.waits_for) and _lane(step.stage) not in busy:
                     running[threads.submit(_run, job, step, reporters[step])] = step
                     waiting.remove(step)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -77,6 +77,11 @@ def _run_stages(job: Job, on_progress: OnTask) -> None:
 def _child_of(stage: str) -> Queue | None:
     """The queue whose child process runs it, or None for this process."""
     return STAGES[stage].queue if STAGES[stage].framework else None
+
+
+def _lane(stage: str) -> str | None:
+    """Each runs one step at a time. The picture has its own, or Whisper would wait for the scoreboard."""
+    return _child_of(stage) or ("picture" if STAGES[stage].reads == "picture" else None)
 
 
 def _run(job: Job, step: Step, on_progress: OnProgress) -> None:
