@@ -117,7 +117,11 @@ def _rows(line: Box, lines: list[Box]) -> list[Box]:
     beside = [it for it in lines if it.height < 0.7 * line.height and it.gap(line) < 3 * line.height]
     halves = ([it for it in beside if 0.1 < side * (it.y - line.y) / line.height < 0.4] for side in (-1, 1))
     rows = [min(half, key=line.gap) for half in halves if half]
-    return [line._replace(top=row.top, bottom=row.bottom) for row in rows] if len(rows) == 2 else [line]
+    heights = [row.height for row in rows]
+    # Two teams' rows are alike. A name over its smaller subtitle stands beside one tall digit.
+    if len(rows) < 2 or min(heights) < 0.8 * max(heights):
+        return [line]
+    return [line._replace(top=row.top, bottom=row.bottom) for row in rows]
 
 
 def _joined(lines: list[Box]) -> list[Box]:
