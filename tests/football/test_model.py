@@ -116,6 +116,12 @@ def test_reading_the_words_in_slices_leaves_no_seam(model, monkeypatch):
     assert model.propose(MATCH, 900).score == pytest.approx(whole, abs=2e-4)
 
 
+def test_short_input_scores_the_same_by_product_and_by_convolution(model, monkeypatch):
+    by_product = model.propose(MATCH[:20], 300).score
+    monkeypatch.setattr("matchreel.models.commentary.network._TOKEN_STEP", 1)
+    assert model.propose(MATCH[:20], 300).score == pytest.approx(by_product, abs=2e-4)
+
+
 def test_letter_case_does_not_matter(model):
     shouted = [cue.model_copy(update={"text": cue.text.upper()}) for cue in MATCH]
     assert clips_of(model, shouted) == clips_of(model, MATCH)

@@ -16,6 +16,7 @@ _WIDTH = 96
 # Together they look a little over two minutes each way.
 _DILATIONS = (1, 2, 4, 8, 16, 32, 3, 1)
 # The convolution library compiles a kernel for each new shape, so token counts are rounded up to this.
+# Under it, as in a stream's last minutes, a plain product is quicker.
 _TOKEN_STEP = 512
 # A token takes 2 kB while its phrases are read.
 _TOKENS_AT_ONCE = 50_000
@@ -33,6 +34,9 @@ class _Convolution(nn.Linear):
         self.dilation = dilation
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        if rows.shape[1] < _TOKEN_STEP and not self.training:
+            padded, reach = functional.pad(rows, (0, 0, self.dilation, self.dilation)), 2 * self.dilation
+            return super().forward(torch.cat([padded[:, :-reach], rows, padded[:, reach:]], dim=2))
         kernel = self.weight.view(self.out_features, 1, 3, -1).permute(0, 3, 1, 2)
         image = rows.unsqueeze(1).permute(0, 3, 1, 2)
         image = functional.conv2d(image, kernel, self.bias, 1, (0, self.dilation), (1, self.dilation))
@@ -84,7 +88,8 @@ class Network(nn.Module):
         return self.curves(self.context(self.gather(bins))).float()
 
     def _phrases(self, ids: torch.Tensor, manner: torch.Tensor) -> torch.Tensor:
-        padding = (0, _TOKEN_STEP - len(ids) % _TOKEN_STEP + _PHRASE_REACH)
+        is_short = len(ids) + _PHRASE_REACH < _TOKEN_STEP and not self.training
+        padding = (0, _PHRASE_REACH + (0 if is_short else _TOKEN_STEP - len(ids) % _TOKEN_STEP))
         short = self.short_phrases(functional.embedding(functional.pad(ids, padding), self.vectors)[None])
         short = short + self.manner(functional.pad(manner, padding)).to(short.dtype)
         return (short + self.long_phrases(short.relu())).relu()[0, : len(ids)].float()

@@ -16,14 +16,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class _Parts:
+class ModelParts:
+    """A key under which to keep a loaded model."""
+
     digest: str
     models: Models = field(compare=False)
 
 
 # Only the last one is kept, since a worker may serve many tenants' models.
 @lru_cache(maxsize=1)
-def _load(parts: _Parts) -> CommentaryModel:
+def _load(parts: ModelParts) -> CommentaryModel:
     from matchreel.models.commentary.model import CommentaryModel
 
     # This shares out torch's threads. The model stays on the CPU, where every worker gives the same scores.
@@ -32,7 +34,7 @@ def _load(parts: _Parts) -> CommentaryModel:
 
 
 def _run(context: Context[None]) -> Proposals:
-    model = _load(_Parts(context.models.digest("commentary"), context.models))
+    model = _load(ModelParts(context.models.digest("commentary"), context.models))
     words = context.output(TRANSCRIPT).readable_in(model.languages)
     return model.propose(words.cues, context.duration_s, words.language)
 

@@ -1,6 +1,7 @@
 """The open model's reading of the commentary, in any sport."""
 
-from typing import NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from matchreel.evidence import Proposals
 from matchreel.models.devices import torch_device
@@ -9,7 +10,11 @@ from matchreel.signals.sound.loudness import LOUDNESS
 from matchreel.signals.sound.yamnet import YAMNET
 from matchreel.signals.speech.transcript import TRANSCRIPT
 from matchreel.signals.stage import Context, Input, Request, Signal
+from matchreel.signals.text.commentary import ModelParts
 from matchreel.sports import Sport
+
+if TYPE_CHECKING:
+    from matchreel.models.open_commentary.model import OpenModel
 
 _NAME = "open_commentary"
 
@@ -23,12 +28,18 @@ def _settings(request: Request) -> _Settings:
     return _Settings(request.sport, not {LOUDNESS.name, YAMNET.name}.isdisjoint(request.signals))
 
 
-def _run(context: Context[_Settings]) -> Proposals:
+# A stream runs it every few seconds, and to load it takes longer than that run.
+@lru_cache(maxsize=1)
+def _load(parts: ModelParts) -> OpenModel:
     from matchreel.models.open_commentary.model import OpenModel
 
     # This shares out torch's threads. The model stays on the CPU, where every worker gives the same scores.
     torch_device()
-    model = OpenModel.load(context.models)
+    return OpenModel.load(parts.models)
+
+
+def _run(context: Context[_Settings]) -> Proposals:
+    model = _load(ModelParts(context.models.digest(_NAME), context.models))
     words = context.output(TRANSCRIPT).readable_in(model.manifest.languages)
     sport, reads_sound = context.settings
     has_sound = reads_sound and context.recording.sound_blocks > 0
