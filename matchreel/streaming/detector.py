@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from matchreel.detectors.deciding import check_model, find_clips
+from matchreel.detectors.clips import choose_clips
+from matchreel.detectors.deciding import check_model, decide
 from matchreel.errors import InvalidInput
 from matchreel.evidence import Evidence, Moment
 from matchreel.match.chat import read_chat
@@ -16,6 +17,7 @@ from matchreel.pipeline.job import Job
 from matchreel.pipeline.result import analysis_of
 from matchreel.results import Analysis
 from matchreel.signals.stage import Recording
+from matchreel.streaming.early_calls import likely_goals, still_standing
 from matchreel.streaming.pieces import STEP_S, Piece
 from matchreel.streaming.signals import TrailingSignals
 from matchreel.streaming.splicing import evidence_since, moved
@@ -42,6 +44,9 @@ class LiveDetector:
         check_live_options(job.options)
         check_model(job.options, job.models)
         self._job, self._tracker = job, Tracker(told)
+        # A sport's name would have its file read again at each step.
+        self._options = job.options.model_copy(update={"sport": job.request.sport})
+        self._detected: list[Moment] = []
         self.signals = TrailingSignals(job, recording, earlier)
         self._to_come, self._feed = list(job.feed), list[FeedEvent]()
         self._with_feed: list[Moment] = []
@@ -54,9 +59,11 @@ class LiveDetector:
         self._feed += events
 
     def advance(self, piece: Piece, *, is_last: bool = False) -> list[Change]:
-        self.signals.advance(piece, is_last=is_last)
+        has_news = self.signals.advance(piece, is_last=is_last)
         evidence, now_s = self.signals.evidence, piece.until_s
-        clips = self._clips(evidence, _ORDINARY_REACH_S)
+        if has_news:
+            self._detected = self._clips(evidence, _ORDINARY_REACH_S, is_last)
+        clips = self._detected
         self._feed += (due := [it for it in self._to_come if _has_come(it, evidence.scoreboard, now_s)])
         self._to_come = [it for it in self._to_come if it not in due]
         if self._feed:
@@ -89,16 +96,22 @@ class LiveDetector:
         ]
         return analysis
 
-    def _clips(self, evidence: Evidence, reach_s: int) -> list[Moment]:
+    def _clips(self, evidence: Evidence, reach_s: int, is_last: bool) -> list[Moment]:
         from_s = max(math.ceil(evidence.duration_s) - reach_s, 0) // STEP_S * STEP_S
-        _, clips = find_clips(evidence_since(evidence, from_s), self._job.options, self._job.models)
-        return [moved(clip, from_s) for clip in clips]
+        recent = evidence_since(evidence, from_s)
+        detection, spared = decide(recent, self._options, self._job.models), list[Moment]()
+        # A threshold that the user has set is the lowest score that they want to see.
+        if recent.events and not self._options.threshold:
+            spared += still_standing(detection, self._tracker.unsettled, from_s)
+            spared += [] if is_last else likely_goals(detection, recent)
+        chosen = [it for it in detection.moments if it.score >= detection.threshold or it in spared]
+        return [moved(clip, from_s) for clip in choose_clips(chosen, recent.duration_s, 0)]
 
     def _with_facts(self, clips: list[Moment], evidence: Evidence, is_last: bool) -> list[Moment]:
         """A feed lags, so a young clip stands as it was detected unless the feed has reported it."""
         now_s = evidence.duration_s
         if is_last or len(self._feed) > self._fed_events or now_s - self._fed_at_s >= _FEED_EVERY_S:
-            self._with_feed = self._clips(evidence, _FEED_REACH_S)
+            self._with_feed = self._clips(evidence, _FEED_REACH_S, is_last)
             self._fed_at_s, self._fed_events = now_s, len(self._feed)
         known_until_s = self._fed_at_s - _FEED_LAG_S
         facts = [it for it in self._with_feed if "feed" in it.evidence or it.peak_s < known_until_s]

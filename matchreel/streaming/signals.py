@@ -28,6 +28,7 @@ from matchreel.signals.speech.transcript import FIRST_TRANSCRIPT, TRANSCRIPT, Wo
 from matchreel.signals.speech.whisper import TRANSLATION, WHISPER
 from matchreel.signals.stage import AnyStage, Input, NotApplicable, Recording, Signal
 from matchreel.streaming import splicing
+from matchreel.streaming.early_calls import is_stirring
 from matchreel.streaming.excerpt import KEPT_S, Excerpt, RecentMedia, run_on
 from matchreel.streaming.pieces import STEP_S, Piece
 from matchreel.streaming.words import Captions, Listener
@@ -35,6 +36,8 @@ from matchreel.streaming.words import Captions, Listener
 _BREAKS_REACH_S = 1800
 # From this reading of the loudness, Whisper listens at every step for so long.
 _SOUND_IS_UP, _SOUND_IS_UP_FOR_S = 0.4, 6
+# In between, a commentary model goes half as far back: older words change little of what is newest.
+_READ_IN_FULL_EVERY_S = 30
 
 
 class TrailingSignals:
@@ -49,6 +52,7 @@ class TrailingSignals:
         self._media, self._words = RecentMedia(), Words([], "en")
         self._chat = np.zeros((len(chat.KINDS), 0))
         self._read_until_s = {name: len(it) for name, it in self._evidence.curves.items()}
+        self._read_in_full_s = dict(self._read_until_s)
         self._takes_chat = chat.CHAT.name in job.request.signals
         self.stopped: dict[str, SignalReport] = {}
         self.dropped: list[str] = []
@@ -101,7 +105,8 @@ class TrailingSignals:
         """Sound and picture that the earlier evidence was made from."""
         self._media.add(piece)
 
-    def advance(self, piece: Piece, *, is_last: bool = False) -> None:
+    def advance(self, piece: Piece, *, is_last: bool = False) -> bool:
+        """Whether anything was read, or only time has passed."""
         self._evidence = replace(self._evidence, duration_s=piece.until_s)
         if self._plan.recording.media:
             self._media.add(piece)
@@ -123,6 +128,7 @@ class TrailingSignals:
         missing = [it for it in self.stopped.values() if it.status == "missing"]
         if missing and not (self._read_until_s or self._watcher):
             raise WeightsUnavailable(f"no signal could run: {missing[0].reason}")
+        return has_news or bool(self._plan.recording.media) or chat.CHAT.name in self._read_until_s
 
     def _listener(self) -> Listener:
         translates = TRANSLATION in self._plan.stages
@@ -156,16 +162,15 @@ class TrailingSignals:
         self.spent_s[name] += time.monotonic() - began
 
     def _extend(self, signal: Signal[Any, Any], is_last: bool) -> None:
-        name, reach_s, now_s = (
-            signal.name,
-            math.ceil(signal.look_ahead_s),
-            math.ceil(self._evidence.duration_s),
-        )
-        done_s = self._read_until_s.get(name, 0)
+        name, now_s = signal.name, math.ceil(self._evidence.duration_s)
+        reach_s, done_s = math.ceil(signal.look_ahead_s), self._read_in_full_s.get(name, 0)
         # One that works in chunks is costly, and most of each run goes on seconds that it has read before.
         is_early = signal.join_chunks and now_s - done_s < reach_s - 1 and not is_last
         if self._is_idle(name) or is_early:
             return
+        in_full = name not in self._evidence.events or is_last or now_s - done_s >= _READ_IN_FULL_EVERY_S
+        if not in_full:
+            reach_s, done_s = reach_s // 2, self._read_until_s[name]
         # The commentary models read in bins, which must lie on the stream's own grid.
         from_s = max((done_s - 2 * reach_s) // STEP_S, math.ceil((now_s - KEPT_S) / STEP_S), 0) * STEP_S
         cut_s, evidence = max(done_s - reach_s, from_s), self._evidence
@@ -181,6 +186,8 @@ class TrailingSignals:
                     evidence.series.get(name), output, from_s, cut_s
                 )
             self._read_until_s[name] = now_s
+            if in_full:
+                self._read_in_full_s[name] = now_s
 
     def _input(self, source: Input, from_s: int) -> Any:
         if source.stage in (TRANSCRIPT, FIRST_TRANSCRIPT):
@@ -209,7 +216,7 @@ class TrailingSignals:
         loudness = evidence.series.get(LOUDNESS.name, {"score": np.zeros(1)})["score"]
         is_urgent = is_last or loudness[-_SOUND_IS_UP_FOR_S:].max() >= _SOUND_IS_UP
         if not self.listener:
-            inputs = self._captions.listen(evidence.duration_s)
+            inputs = self._captions.listen(evidence.duration_s, is_urgent=is_urgent or is_stirring(evidence))
         elif not self._is_idle(WHISPER.name):
             with self._running(WHISPER.name):
                 inputs = self.listener.listen(evidence.duration_s, is_urgent=is_urgent)

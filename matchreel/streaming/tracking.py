@@ -51,9 +51,13 @@ class Tracker:
         ]
 
     @property
+    def unsettled(self) -> list[Highlight]:
+        return [it.told for it in self._open]
+
+    @property
     def standing(self) -> list[Highlight]:
         """All that are not retracted, in the order of time."""
-        return sorted([*self.final, *(it.told for it in self._open)], key=lambda it: it.start_s)
+        return sorted([*self.final, *self.unsettled], key=lambda it: it.start_s)
 
     def advance(self, clips: list[Highlight], now_s: float, *, is_last: bool) -> list[Change]:
         """`clips` are what the detector makes of the recent past at `now_s`."""

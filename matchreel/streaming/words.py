@@ -15,7 +15,7 @@ from matchreel.signals.stage import AnyStage
 from matchreel.streaming.excerpt import KEPT_S
 from matchreel.transcripts.cues import Cue, moved_later
 
-# Whisper takes as long over a few seconds as over thirty, so it listens often only while the sound is up.
+# A model takes nearly as long over a few new seconds as over thirty, so it runs often only when it is urgent.
 _CALM_EVERY_S = 8
 # It hears each sentence again until this much has followed, and then its words stand.
 _SETTLED_AFTER_S, _LONGEST_HEARD_S = 6, 18
@@ -43,10 +43,13 @@ def said_by(cues: list[Cue], now_s: float) -> list[Cue]:
 class Captions:
     def __init__(self, cues: list[Cue], language: str | None) -> None:
         self._cues, self._language, self._told_s = cues, language, 0.0
+        self._heard_s = -math.inf
 
-    def listen(self, now_s: float) -> dict[str, Any]:
-        """The inputs of the transcript stage, as if Whisper had heard these words."""
-        said = said_by(self._cues, now_s)
+    def listen(self, now_s: float, *, is_urgent: bool) -> dict[str, Any] | None:
+        """The inputs of the transcript stage, as if Whisper had heard these words, or None if too soon."""
+        if now_s - self._heard_s < _CALM_EVERY_S and not is_urgent:
+            return None
+        said, self._heard_s = said_by(self._cues, now_s), now_s
         if not self._told_s or now_s - self._told_s >= _VOTE_EVERY_S:
             language = language_of_text(" ".join(cue.text for cue in said))
             # A few words can pass for any language.
