@@ -1,14 +1,16 @@
 """Live detection from Python, on this machine."""
 
+import atexit
 import json
 import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from matchreel.core.files import first_unused, replacing, require_writable, scratch_in
 from matchreel.core.text import clock
@@ -39,6 +41,15 @@ from matchreel.streaming.tracking import MOST_NOTICES, Change
 from matchreel.transcripts.reading import is_transcript
 
 _CLIPS = "live"
+_RUNS = WeakSet[Generator[Change]]()
+
+
+@atexit.register
+def _close_runs() -> None:
+    """Python aborts if it comes to one that was left unfinished only after its threads have been stopped."""
+    for run in list(_RUNS):
+        with suppress(ValueError):  # Another thread is in it.
+            run.close()
 
 
 @explaining_files()
@@ -95,6 +106,7 @@ class LiveStream:
         self._receiver: Receiver | None = None
         self._posted: list[Callable[[Follower], None]] = []
         self._changes = self._run()
+        _RUNS.add(self._changes)
         self.folder: Path | None = None
         """Where its clips and result go, once it has begun."""
         self.analysis: Analysis | None = None

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,12 @@ def test_the_command_prints_the_same_lines_each_time_and_leaves_a_result(match, 
     assert plays_for_s(changes[-1].clip) == pytest.approx(highlight.end_s - highlight.start_s, abs=0.2)
     assert matchreel.Analysis.load(tmp_path / "match").highlights == [highlight]
     assert Path(changes[-1].clip).parent == tmp_path / "match" / "live"
+
+
+def test_a_script_that_leaves_a_stream_unfinished_exits_cleanly(match):
+    script = "import sys, matchreel; next(stream := matchreel.live(sys.argv[1], signals=['loudness']))"
+    done = subprocess.run([sys.executable, "-c", script, match], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_sound_that_is_still_to_come_changes_nothing(match, tmp_path):
