@@ -9,6 +9,7 @@ The sound is a real broadcast's, with a goal in it. The picture is another match
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -72,6 +73,12 @@ def _memory_gb(process: psutil.Process) -> float:
         with suppress(psutil.Error):
             total += one.memory_info().rss
     return total / 1e9
+
+
+def _peak_bytes(process: psutil.Process) -> int:
+    """Linux's own record. Samples miss the brief peak of cutting a clip, the more so in a short run."""
+    peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return 1024 * int(peak[1]) if peak else 0
 
 
 def _follow(address: str, out: Path, began: float, options: tuple[str, ...]) -> tuple[float, str]:
@@ -140,9 +147,7 @@ def memory(data: Path, hours: float, options: tuple[str, ...]) -> None:
         options = options or ("--signals", "loudness,keywords", "--captions", str(captions))
         command = [*MATCHREEL, "live", str(sound), "--out", scratch, *options]
         with psutil.Popen(command, stdout=subprocess.PIPE, stderr=sys.stderr) as process:
-            sizes = [
-                (json.loads(line)["heard_until_s"], process.memory_info().rss) for line in process.stdout
-            ]
+            sizes = [(json.loads(line)["heard_until_s"], _peak_bytes(process)) for line in process.stdout]
     # The last lines come as the result is being written.
     early, late = (
         max(size for at_s, size in sizes if at_s <= until_s) for until_s in (1800, hours * 3600 - 5)
