@@ -22,8 +22,9 @@ from matchreel_store.uploads import read_small_upload
 
 
 def source_of(upload: Upload) -> Source:
-    """That of a stream has a name, but nothing to read until the stream ends."""
-    locate = partial(objects().location, upload.object_key or upload.incoming_key)
+    if upload.object_key is None:  # A stream's has a name, but nothing to read until the stream ends.
+        return Source("", upload.filename)
+    locate = partial(objects().location, upload.object_key)
     return Source(locate(), upload.filename, renew=locate)
 
 
