@@ -125,7 +125,9 @@ def _pictures(scenes: Sequence[Scene], style: Style, brand: Brand | None, scratc
     canvas, pictures = largest.canvas, []
     if brand:
         largest = replace(largest, bars=as_bt601(brand.colour))
-    graphics = Graphics(canvas, brand, has_captions=style.captions == "burn")
+    graphics = Graphics(
+        canvas, brand, has_captions=style.captions == "burn", reshaped=style.shape != "source"
+    )
     for place, scene in enumerate(scenes):
         folder, framing = scratch / f"part-{place}", largest
         if not (scene.analysis or scene.card):

@@ -17,6 +17,7 @@ from matchreel.render.lettering import (
     Font,
     as_bt601,
     ass_colour,
+    columns,
     marked_up,
     read_font,
     readable_on,
@@ -27,7 +28,7 @@ from matchreel.render.picture import Size
 Kind = Literal["caption", "title", "score", "card"]
 
 # Sizes are shares of the picture's shorter side.
-_SIZES = {"caption": 0.062, "title": 0.06, "score": 0.048, "card": 0.1}
+_SIZES = {"caption": 0.062, "title": 0.054, "score": 0.044, "card": 0.1}
 _UPRIGHT = 1.15
 """Text is larger there, as the shorter side is then a phone's."""
 _LOGO, _CARD_LOGO = (0.2, 0.11), (0.45, 0.24)
@@ -36,6 +37,9 @@ _MARGIN = 0.05
 _COVERED_TOP, _COVERED_FOOT, _COVERED_SIDE = 0.14, 0.25, 0.12
 # A broadcaster's own graphics lie above this, and a crop may keep a part of them.
 _UNDER_THE_BUG = 0.13
+_BANNER_MARGIN = 0.014
+_SMALLEST_TITLE, _SMALLEST_IN_A_BANNER = 0.7, 0.6
+"""A long one shrinks so far before it is shortened, since it ends with the player's name."""
 _COLUMN = 0.56
 """A letter's width, for its size."""
 _MOST_LINES = {"title": 2, "score": 1, "card": 6}
@@ -60,7 +64,9 @@ class _Logo(NamedTuple):
 class Graphics:
     """Those of one video."""
 
-    def __init__(self, canvas: Size, brand: Brand | None, *, has_captions: bool) -> None:
+    def __init__(
+        self, canvas: Size, brand: Brand | None, *, has_captions: bool, reshaped: bool = False
+    ) -> None:
         self._canvas, self._look = canvas, brand or Brand()
         (width, height), look = canvas, self._look
         self._font = read_font(look.font) if look.font else Font()
@@ -71,7 +77,14 @@ class Graphics:
         self._sizes = {kind: share * unit * (_UPRIGHT if is_upright else 1) for kind, share in _SIZES.items()}
         self._sizes["caption"] *= look.caption_size
         self._inset = _COVERED_SIDE * width if is_upright else self._side
-        self._above_captions = self._foot + has_captions * 2.4 * self._sizes["caption"]
+        self._caption_lines = 1 if self._is_wide else 2
+        self._above_captions = self._foot + has_captions * 1.2 * self._caption_lines * self._sizes["caption"]
+        # A banner holds the text clear of the play, and hides the stump of the bug. On a phone, the app does.
+        self._banner = 0
+        if brand and reshaped and not is_upright:
+            rows = 1.34 * (self._sizes["score"] + self._sizes["title"])
+            self._banner = 2 * round(max(self._top, rows + 2 * _BANNER_MARGIN * unit) / 2)
+            self._top = (self._banner - rows) / 2
         self._logos = {is_card: self._logo(look.logo, is_card) for is_card in (False, True) if look.logo}
         beside = self._side + (_LOGO[0] + 0.04) * unit * (look.logo is not None)
         is_left = look.logo_corner == "top-left" and not self._is_wide
@@ -81,18 +94,28 @@ class Graphics:
         self._header = self._styles()
         files = (look.font.read_bytes() if look.font else b"", *(it.png for it in self._logos.values()))
         places = [(logo.left, logo.top) for logo in self._logos.values()]
-        self.name = (self._header, look.colour, places, hashlib.sha256(b"".join(files)).hexdigest())
+        self.name = (
+            self._header,
+            look.colour,
+            self._banner,
+            places,
+            hashlib.sha256(b"".join(files)).hexdigest(),
+        )
         """Differs for any other look."""
 
     @property
     def phrase_columns(self) -> int:
-        """Of a caption, which then takes two lines at most."""
-        return round(1.8 * self._line_columns("caption"))
+        """Of a caption, which then keeps to its lines."""
+        return round((1 + 0.8 * (self._caption_lines - 1)) * self._line_columns("caption"))
 
     def markup(self, kind: Kind, text: str) -> str:
-        columns = self._line_columns(kind)
-        text = shortened(text, _MOST_LINES[kind] * columns) if kind in _MOST_LINES else text
-        return marked_up(text, self._font, columns)
+        width, zoom = self._line_columns(kind), 1.0
+        if kind == "title":
+            least = _SMALLEST_IN_A_BANNER if self._banner else _SMALLEST_TITLE
+            zoom = min(max(width / max(columns(text), 1), least), 1)
+            width = int(width / zoom)
+        text = shortened(text, _MOST_LINES[kind] * width) if kind in _MOST_LINES else text
+        return f"{{\\fs{zoom * self._sizes[kind]:.1f}}}" * (zoom < 1) + marked_up(text, self._font, width)
 
     def score_markup(self, minute: str, score: str) -> str:
         """Side by side, the minute on the accent."""
@@ -110,6 +133,8 @@ class Graphics:
         self, frames: Any, texts: Sequence[Text], rate: Fraction, scratch: Path, *, is_card: bool
     ) -> Any:
         """ffmpeg must run in `scratch`."""
+        if self._banner and not is_card:
+            frames = frames.filter("drawbox", h=self._banner, color=as_bt601(self._look.colour), t="fill")
         if logo := self._logos.get(is_card):
             (scratch / _LOGO_FILE).write_bytes(logo.png)
             picture = ffmpeg.input(_LOGO_FILE).filter("scale", out_color_matrix="bt709", out_range="tv")
@@ -136,7 +161,7 @@ class Graphics:
         look, sizes, (width, height) = self._look, self._sizes, self._canvas
         ink, row = look.text_colour or readable_on(look.colour), 1.34 * sizes["score"] + 0.17 * sizes["title"]
         # In a wide picture the broadcaster's own bug is at the top. Alignments are laid out as a keypad.
-        corner, edge = (1, self._above_captions + 0.02 * height) if self._is_wide else (7, self._top)
+        corner, edge = (1, self._above_captions + 0.01 * height) if self._is_wide else (7, self._top)
         is_boxed = look.caption_style == "box"
         around = look.colour if is_boxed else readable_on(look.caption_colour)
         card_alignment, card_margin = (8, 0.47 * height) if self._logos else (5, 0.0)
@@ -150,7 +175,13 @@ class Graphics:
                 self._foot,
             ),
             "score": (ink, look.colour, 3, 0.17, corner, edge + 0.17 * sizes["score"]),
-            "title": (look.colour, ink, 3, 0.17, corner, edge + row),
+            "title": (
+                *((ink, look.colour) if self._banner else (look.colour, ink)),
+                3,
+                0.17,
+                corner,
+                edge + row,
+            ),
             "card": (ink, look.colour, 1, 0, card_alignment, card_margin),
         }
         lines = (
@@ -185,10 +216,11 @@ class Graphics:
         scale = min(room_x / image.width, room_y / image.height)
         across, down = (max(2 * round(side * scale / 2), 2) for side in image.size)
         image.resize((across, down), Image.Resampling.LANCZOS).save(png := io.BytesIO(), "PNG")
+        top = (self._banner - down) / 2 if self._banner else self._top
         left, top = {
             "card": ((width - across) / 2, 0.43 * height - down),
-            "top-left": (self._side, self._top),
-            "top-right": (width - self._side - across, self._top),
+            "top-left": (self._side, top),
+            "top-right": (width - self._side - across, top),
             "bottom-right": (width - self._inset - across, height - self._above_captions - down),
         }["card" if is_card else self._look.logo_corner]
         return _Logo(png.getvalue(), round(left), round(top))

@@ -184,3 +184,11 @@ def test_a_bad_clip_is_refused_as_its_brand_is_read(folder, name, graph, why):
     (folder / "bad.toml").write_text(f'closing = "{name}"')
     with pytest.raises(InvalidInput, match=why):
         Brand.read(folder / "bad.toml")
+
+
+def test_a_square_post_has_a_banner_that_holds_the_whole_of_a_long_title(folder):
+    frames = frames_of(reel(folder, Brand(colour="#c8102e"), shape="1:1").path, 180, 180, "rgb24")
+    assert frames[5, 1:24, 176] == pytest.approx(np.tile([200, 16, 46], (23, 1)), abs=12)
+    assert not drawn(frames[5, 32:]).any()
+    graphics = Graphics((720, 720), Brand(logo=folder / "logo.png"), has_captions=False, reshaped=True)
+    assert graphics.markup("title", "Red card (second yellow): Sebastián Villa").endswith("Villa")
