@@ -6,14 +6,16 @@ import uuid
 from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode, urlsplit
 
 import httpx
 
 from matchreel.errors import InvalidInput, MatchreelError
-from matchreel.results import Analysis
 from matchreel.settings import get_settings
+
+if TYPE_CHECKING:
+    from matchreel.results import Analysis
 
 _PATIENCE_S = 300
 _LONGEST_PAGE = 200
@@ -78,6 +80,8 @@ class Client:
             time.sleep(_retry_after_s(response))
 
     def analysis(self, job_id: str) -> Analysis:
+        from matchreel.results import Analysis
+
         result, timeline, transcript = (
             self.call("GET", f"/jobs/{job_id}/{part}") for part in ("highlights", "timeline", "transcript")
         )

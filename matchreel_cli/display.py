@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.filesize import decimal
@@ -10,7 +10,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from matchreel.core.text import clock
-from matchreel.results import Result
+
+if TYPE_CHECKING:
+    from matchreel.results import Result
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 _MOST_COMMENTARY = 160

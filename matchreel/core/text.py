@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-from bs4.dammit import UnicodeDammit
-
 from matchreel.errors import InvalidInput
 
 _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f]")
@@ -15,6 +13,8 @@ _ALL_ACCENTS = re.compile(r"[\xc0-\xff]{5}")
 
 def decode_text(content: bytes, name: str) -> str:
     """UTF-8, Windows-1252, or UTF-16 with its byte order mark."""
+    from bs4.dammit import UnicodeDammit  # Slow, and most commands need only `clock`.
+
     # Detectors that go by statistics misread short files, such as a line-up with one accent in it.
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup or ""
