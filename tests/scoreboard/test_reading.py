@@ -92,3 +92,11 @@ def test_a_real_goal_is_named_and_one_that_the_clips_skip_is_not(data, tmp_path)
     assert result.scoreboard.teams == ("ARL", "AND")
     assert [score for _, score in changes(result)] == [(0, 0), (1, 0), (2, 0)]
     assert [clip.scoreline for clip in result.highlights if clip.event == "goal"] == [(2, 0)]
+
+
+def test_a_real_digit_as_tall_as_a_name_and_its_subtitle_is_one_score(data, tmp_path):
+    stills = data / "scoreboards" / "stills" / "valorant-vct" / "*_17.2[34].[0-4]?.jpg"
+    shown = ("-framerate", "1/3", "-pattern_type", "glob", "-i", stills, "-s", "1280x720")
+    ffmpeg(*shown, "-preset", "superfast", tmp_path / "round.mp4")
+    result = matchreel.detect(tmp_path / "round.mp4", sport="esports", signals=("scoreboard",)).result
+    assert changes(result) == [(0, (11, 5))]
