@@ -1,14 +1,21 @@
 """The words that are wrong in captions of real broadcasts, with and without the second pass."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import click
+from faster_whisper import WhisperModel
 from rapidfuzz.distance import Levenshtein
 
 from benchmarks.speed import media
+from benchmarks.speed.baselines import samples
 from matchreel import detect
+from matchreel.core.series import Floats
+from matchreel.media.audio import SAMPLE_RATE
+from matchreel.models.catalog import whisper_folder
+from matchreel.results import Highlight
 from matchreel.transcripts.cues import words_between
 
 SETTINGS: dict[str, dict[str, Any]] = {
@@ -33,19 +40,27 @@ def errors(caption: list[str], around: list[str], spare: tuple[int, int]) -> tup
     )
 
 
+def said_around(turbo: WhisperModel, sound: Floats, clip: Highlight) -> list[list[str]]:
+    """Before, in and after it. By faster-whisper itself, with no voice detector to lose words in a roar."""
+    edges_s = (max(clip.start_s - _MARGIN_S, 0), clip.start_s, clip.end_s, clip.end_s + _MARGIN_S)
+    stretch = sound[round(edges_s[0] * SAMPLE_RATE) : round(edges_s[-1] * SAMPLE_RATE)]
+    segments, _ = turbo.transcribe(stretch, language="en", beam_size=1, temperature=0, word_timestamps=True)
+    said = [(edges_s[0] + (it.start + it.end) / 2, it.word) for part in segments for it in part.words]
+    return [words("".join(it for at_s, it in said if a <= at_s < b)) for a, b in pairwise(edges_s)]
+
+
 def report_english(name: str, recording: Path) -> None:
-    truth = detect(recording, sport="football", signals="commentary", whisper="large-v3-turbo").transcript
+    """Every setting is scored on the default's highlights."""
+    turbo = WhisperModel(str(whisper_folder("large-v3-turbo")), "cpu", compute_type="int8")
+    clips, sound = detect(recording, sport="football").highlights, samples(str(recording))
+    truths = [said_around(turbo, sound, clip) for clip in clips]
     for setting, options in SETTINGS.items():
-        analysis, wrong, said = detect(recording, sport="football", **options), 0, 0
-        for clip in analysis.highlights:
-            edges = (clip.start_s - _MARGIN_S, clip.start_s, clip.end_s, clip.end_s + _MARGIN_S)
-            before, inside, after = (words(words_between(truth, *edges[i : i + 2])) for i in range(3))
-            caption = words(words_between(analysis.transcript, clip.start_s, clip.end_s))
+        transcript, wrong, said = detect(recording, sport="football", **options).transcript, 0, 0
+        for clip, (before, inside, after) in zip(clips, truths, strict=True):
+            caption = words(words_between(transcript, clip.start_s, clip.end_s))
             edits, count = errors(caption, before + inside + after, (len(before), len(after)))
             wrong, said = wrong + edits, said + count
-        click.echo(
-            f"{name}, {setting}: {wrong / said:.0%} of {said} words in {len(analysis.highlights)} clips"
-        )
+        click.echo(f"{name}, {setting}: {wrong / said:.0%}, {wrong} of {said} words in {len(clips)} clips")
 
 
 def report_spanish(folder: Path, work: Path) -> None:

@@ -19,7 +19,7 @@ def _whisper_folder() -> str:
     return str(catalog.whisper_folder(catalog.whisper_size(Options(), "cpu")))
 
 
-def _sound(match: str) -> Floats:
+def samples(match: str) -> Floats:
     """faster-whisper's own reader fails with PyAV 19."""
     decode = [
         "ffmpeg",
@@ -44,7 +44,7 @@ def peer(match: str) -> None:
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
     model = WhisperModel(_whisper_folder(), "cpu", compute_type="int8", cpu_threads=get_settings().threads)
-    segments, _ = BatchedInferencePipeline(model).transcribe(_sound(match), beam_size=1, vad_filter=True)
+    segments, _ = BatchedInferencePipeline(model).transcribe(samples(match), beam_size=1, vad_filter=True)
     assert list(segments)
 
 
@@ -57,7 +57,7 @@ def plain(match: str) -> None:
     from matchreel.models import audio_cnn, video_cnn
     from matchreel.models.yamnet import FRAME_HOP, FRAME_LENGTH
 
-    sound, block = _sound(match), int(COSTA_BLOCK_S * SAMPLE_RATE)
+    sound, block = samples(match), int(COSTA_BLOCK_S * SAMPLE_RATE)
     whisper = WhisperModel(_whisper_folder(), "cpu", compute_type="int8", cpu_threads=get_settings().threads)
     large = hub.hub_folder(catalog.zero_shot_repository(Options(recipe="costa")))
     classify = pipeline("zero-shot-classification", model=str(large), dtype="float32", device="cpu")
