@@ -12,6 +12,7 @@ import ctranslate2
 import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_compression_ratio
 from faster_whisper.vad import get_vad_model
 from threadpoolctl import threadpool_limits
 
@@ -28,6 +29,8 @@ from matchreel.transcripts.phrasing import Phrase, phrases_of
 # A chunk that is all speech has 18 windows.
 _BATCH_WINDOWS = {"cpu": 9, "cuda": 18}
 _WORTH_HEARING_S, _WORTH_HEARING_SPEECH_S = 3, 1.5
+# How well its text compresses. This is Whisper's own bar.
+_BABBLING = 2.4
 _VOICE_FRAME, _FAINT_VOICE = 512, 0.2
 # A few words, or a shout, can sound like any language.
 _SURE_OF_LANGUAGE, _ENOUGH_TO_TELL_S = 0.9, 8
@@ -101,16 +104,27 @@ def transcribe(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> list
     """The phrases in each sound."""
     decode = partial(in_batches, partial(_decode, model, prompt), size=_BATCH_WINDOWS[model.model.device])
     heard = decode(sounds)
-    # Whisper may stop at a pause, or run out of tokens.
-    unfinished = [
-        (phrases, to_sound(model, rest))
+    again = [
+        (phrases, first / SAMPLE_RATE, to_sound(model, sound.samples[first:last]))
         for phrases, sound in zip(heard, sounds, strict=True)
-        if phrases and _is_worth_hearing(rest := sound.samples[int(phrases[-1].end_s * SAMPLE_RATE) :])
+        for first, last in _to_hear_again(phrases, sound)
     ]
-    for (phrases, _), more in zip(unfinished, decode([rest for _, rest in unfinished]), strict=True):
-        from_s = phrases[-1].end_s
+    for (phrases, from_s, _), more in zip(again, decode([part for *_, part in again]), strict=True):
+        phrases[:] = [it for it in phrases if from_s and it.end_s <= from_s + 1 / SAMPLE_RATE]
         phrases += (Phrase(from_s + start_s, from_s + end_s, text) for start_s, end_s, text in more)
     return heard
+
+
+def _to_hear_again(phrases: list[Phrase], sound: Sound) -> list[tuple[int, int]]:
+    """Stretches of its samples, whose words then replace those from there on."""
+    length, text = len(sound.samples), " ".join(it.text for it in phrases)
+    # It babbles on some windows, and seldom on both of their halves.
+    if get_compression_ratio(text) > _BABBLING and sound.length_s >= 2 * _WORTH_HEARING_S:
+        return [(0, length // 2), (length // 2, length)]
+    # It may stop at a pause, or run out of tokens.
+    if phrases and _is_worth_hearing(sound.samples[(end := int(phrases[-1].end_s * SAMPLE_RATE)) :]):
+        return [(end, length)]
+    return []
 
 
 def _is_worth_hearing(samples: Floats) -> bool:

@@ -10,10 +10,13 @@ import matchreel
 from benchmarks.staged_speech import write_wav
 from matchreel.media.audio import SAMPLE_RATE, levelled, read_audio
 from matchreel.media.source import Source
+from matchreel.models.whisper import Sound, _to_hear_again
 from matchreel.pipeline.second_pass import _windows
+from matchreel.sample.sound import speak
 from matchreel.signals.speech.speech_windows import WINDOW_S
 from matchreel.signals.speech.transcript import spliced
 from matchreel.transcripts.cues import Cue, words_between
+from matchreel.transcripts.phrasing import Phrase
 from matchreel.transcripts.webvtt import to_webvtt
 
 
@@ -74,3 +77,15 @@ def test_the_second_passs_windows_fit_whisper_and_never_overlap(clips):
         spans += _windows(start_s, min(start_s + length_s, 600), spans, 600)
     assert all(0 <= start_s < end_s <= min(start_s + WINDOW_S + 0.02, 600) for start_s, end_s in spans)
     assert all(before[1] <= after[0] for before, after in pairwise(sorted(spans)))
+
+
+def test_whisper_hears_again_what_it_left_out_or_babbled_on_but_not_silence():
+    talk = speak(
+        "They pass it around in midfield, quite slowly, and then it goes back to the defence once more"
+    )
+    talk, second = np.resize(talk, 8 * SAMPLE_RATE), SAMPLE_RATE
+    start = [Phrase(0, 2, "They pass it around")]
+    assert _to_hear_again(start, Sound(talk, None)) == [(2 * second, 8 * second)]
+    assert _to_hear_again(start, Sound(np.pad(talk[: 2 * second], (0, 6 * second)), None)) == []
+    babble = [Phrase(0, 8, "The back of the head. " * 12)]
+    assert _to_hear_again(babble, Sound(talk, None)) == [(0, 4 * second), (4 * second, 8 * second)]
