@@ -22,7 +22,7 @@ from matchreel.render.scenes import Scene
 from matchreel.render.shots import Places, crop_edges, cropped
 from matchreel.settings import get_settings
 
-_SEGMENT_S = 3
+_SEGMENT_S = 2
 # The encoder gives a run of very few frames other decoding times, which would clash at the join.
 _FEWEST_FRAMES = 6
 _HEADERS_BYTES = 600

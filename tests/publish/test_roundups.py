@@ -161,7 +161,7 @@ def test_a_reel_is_built_again_from_the_segments_that_did_not_change(tmp_path, m
         return frames_of(reel.path, 256).mean(axis=1).argmax(axis=1).tolist()
 
     assert frames(20) == [*range(10, 80), *range(110, 200)] and sum(encoded_s) == 16
-    assert frames(23) == [*range(10, 80), *range(110, 230)] and encoded_s == [5]
+    assert frames(23) == [*range(10, 80), *range(110, 230)] and encoded_s == [3]
     source.touch()
     assert frames(20) == [*range(10, 80), *range(110, 200)] and sum(encoded_s) == 16
 
