@@ -15,6 +15,7 @@ from matchreel_store.settings import ServiceSettings
 from matchreel_store.tables.steps import QUEUES
 
 ROOT = Path(__file__).parents[2]
+CHOSEN = {"MAX_LIVE_STREAMS": "9", "STREAM_SILENCE_S": "30", "EVENTS_QUEUE_URL": "http://queue.test/events"}
 
 
 def compose_config(env_file):
@@ -32,6 +33,7 @@ def containers(tmp_path_factory):
     subprocess.run([ROOT / "infra" / "make-env.sh", env_file], check=True)
     with env_file.open("a") as variables:
         variables.write("COMPOSE_FILE=docker-compose.yml:infra/compose.gpu.yml\n")
+        variables.writelines(f"{name}={value}\n" for name, value in CHOSEN.items())
     done = compose_config(env_file)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)["services"]
@@ -68,6 +70,11 @@ def test_our_containers_name_real_commands_settings_and_targets(containers):
         assert (
             f" AS {container['build']['target']}\n" in (ROOT / container["build"]["dockerfile"]).read_text()
         )
+
+
+def test_settings_in_env_reach_the_api_and_the_workers(containers):
+    for name in ("api", "cpu-worker", "gpu-worker", "live-worker"):
+        assert {it: containers[name]["environment"][f"MATCHREEL_{it}"] for it in CHOSEN} == CHOSEN
 
 
 def test_the_workers_cover_every_routed_queue_and_their_health_checks_run(containers, service, idle_service):
