@@ -1,4 +1,4 @@
-"""`matchreel serve`, with no settings."""
+"""`matchreel serve`, with no settings but leave to reach a stream on loopback."""
 
 import os
 import re
@@ -14,6 +14,8 @@ import redis
 
 from benchmarks.service.caller import Caller, eventually, storage
 from matchreel_local.process import free_port
+from tests.live.staging import write_hls
+from tests.media.web_server import web_server
 
 MATCHREEL = [sys.executable, "-m", "matchreel_cli"]
 
@@ -46,9 +48,11 @@ def run(*arguments):
     return subprocess.run([*MATCHREEL, *arguments], capture_output=True, text=True, check=True).stdout
 
 
-def test_it_runs_jobs_survives_a_kill_and_stops_cleanly(crowd, tmp_path, monkeypatch):
+def test_it_runs_jobs_and_streams_survives_a_kill_and_stops_cleanly(crowd, tmp_path, monkeypatch):
     (home := tmp_path / "closed home").mkdir(mode=0o700)
     monkeypatch.setenv("MATCHREEL_DATA_DIR", str(data_dir := home / "matchreel"))
+    monkeypatch.setenv("MATCHREEL_WEBHOOK_NETWORKS", "127.0.0.1/32")
+    write_hls(crowd, tmp_path, "live", "-t", "20", "-c:a", "aac", "-hls_time", "10")
 
     with serving() as (process, banner):
         key = re.search(r"mr_\S+", banner)[0]
@@ -79,6 +83,10 @@ def test_it_runs_jobs_survives_a_kill_and_stops_cleanly(crowd, tmp_path, monkeyp
         caller = Caller(re.search(r"API: +(\S+)", banner)[1], run("keys", "create").strip())
         (job,) = caller.ok("GET", "/jobs")["data"]
         assert len(caller.result(job["id"])["highlights"]) == 2
+        with web_server(tmp_path) as site:
+            options = {"signals": ["loudness"]}
+            stream = caller.ok("POST", "/streams", source=f"{site.url}/live.m3u8", options=options)
+            assert caller.result(stream["job_id"])["duration_s"] == pytest.approx(20, abs=0.5)
         caller.close()
         os.kill(process.pid, signal.SIGINT)
         assert process.wait(120) == 0
