@@ -58,6 +58,8 @@ class Proposals:
     """Each event class's own score, for each second."""
     editor: list[float] = field(default_factory=list)
     """The chance that a broadcaster's summary would keep each second."""
+    trust_beside_sound: float = 1
+    """The share of their evidence that counts where the sound was read too."""
 
 
 @dataclass(frozen=True)

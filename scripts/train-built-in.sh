@@ -45,8 +45,9 @@ open() {
 word frequencies and word meanings come from sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 and \
 all-MiniLM-L6-v2. No weight, word or line is taken from SoccerNet or other real commentary. The design, the \
 generator's settings and the thresholds were checked, and revised, by scores and errors on SoccerNet's training \
-games. Its validation games were scored once, at the end." \
-        --terms "Those of matchreel itself, commercial use included. Both encoders are Apache-2.0."
+games. Its validation games were scored once for the model before this one, and twice for this one: the first run covered too much, so the threshold was chosen again, on the training games." \
+        --terms "No restricted data was used, so nothing in the training data bars commercial use. Both \
+encoders are Apache-2.0."
 }
 
 for model in ${2:-audio video football open}; do

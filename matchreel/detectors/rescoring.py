@@ -8,7 +8,7 @@ from matchreel.core.series import log_odds, running_max, sigmoid
 from matchreel.detectors.fusion import WeightedSum
 from matchreel.detectors.log_odds import instant_s, is_sound, roars_s, shares, weighted_log_odds
 from matchreel.detectors.parameters import FUSION
-from matchreel.evidence import Detection, Evidence, Moment
+from matchreel.evidence import Detection, Evidence, Moment, Proposals
 from matchreel.models.commentary.stacker import GOAL_FLOOR
 from matchreel.signals.chat import CHAT
 
@@ -27,8 +27,12 @@ class Rescoring:
 
     def detect(self, evidence: Evidence) -> Detection:
         top = _UNDER_GOALS if evidence.events else 1
-        found = _rescored(evidence) if evidence.events else self.fusion.detect(evidence)
         sounds = {signal: series for signal, series in evidence.series.items() if is_sound(signal)}
+        if sounds:
+            evidence = replace(
+                evidence, events={name: _beside_sound(it) for name, it in evidence.events.items()}
+            )
+        found = _rescored(evidence) if evidence.events else self.fusion.detect(evidence)
         if evidence.events and sounds:
             heard = self.fusion.detect(replace(evidence, series=sounds))
             heard = replace(heard, threshold=_bar_for_roars(heard, found, evidence))
@@ -38,6 +42,13 @@ class Rescoring:
             alone = replace(evidence, series={CHAT.name: evidence.series[CHAT.name]})
             found = _joined(found, self.fusion.detect(alone), top)
         return found
+
+
+def _beside_sound(proposals: Proposals) -> Proposals:
+    if (trust := proposals.trust_beside_sound) == 1:
+        return proposals
+    moments = [replace(it, score=1 - (1 - it.score) ** trust) for it in proposals.moments]
+    return replace(proposals, score=[1 - (1 - it) ** trust for it in proposals.score], moments=moments)
 
 
 def _rescored(evidence: Evidence) -> Detection:

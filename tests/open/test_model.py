@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import matchreel
-from matchreel.detectors.deciding import signals_wanted
+from matchreel.detectors.deciding import decide, signals_wanted
 from matchreel.errors import InvalidInput
+from matchreel.evidence import Evidence
 from matchreel.models.files import Bundle, Models
 from matchreel.models.open_commentary.manifest import MANIFEST
 from matchreel.models.open_commentary.model import OpenModel
@@ -129,12 +130,16 @@ def test_another_sport_gets_its_highlight_and_no_goal(model, sport):
 
 
 def test_sound_leads_only_in_a_sport_that_the_script_hardly_knows(model):
-    def scores(cues, has_sound):
-        return np.array(model.propose(cues, 240, "en", named_sport("general"), has_sound=has_sound).score)
+    def best_score(cues, has_sound):
+        events = {"open_commentary": model.propose(cues, 240, "en", named_sport("general"))}
+        series = {"loudness": {"score": np.full(240, 0.05)}} if has_sound else {}
+        return max(
+            it.score for it in decide(Evidence(240, series, cues, events), Options(), Models()).moments
+        )
 
     race, goal = told(*OTHER_SPORTS["athletics"]), told(FOOTBALL["en"], GOALS["en"])
-    assert scores(race, True).max() < scores(race, False).max() / 2
-    assert (scores(goal, True) == scores(goal, False)).all()
+    assert best_score(race, True) < best_score(race, False) / 2
+    assert best_score(goal, True) == pytest.approx(best_score(goal, False))
 
 
 def test_a_goal_is_found_in_words_that_stop_soon_after_it(model):
@@ -168,6 +173,13 @@ def test_weights_of_another_vocabulary_are_refused(model):
     shorter = model.manifest.model_copy(update={"vocabulary": ["[UNK]"]})
     with pytest.raises(InvalidInput, match="damaged part"):
         OpenModel.load(Models(Bundle.unnamed({MANIFEST: shorter.model_dump_json().encode()})))
+
+
+def test_phrases_that_the_manifest_does_not_describe_are_refused(model):
+    spans = {name: its[1:] for name, its in model.manifest.spans.items()}
+    fewer = model.manifest.model_copy(update={"spans": spans})
+    with pytest.raises(InvalidInput, match="damaged part"):
+        OpenModel.load(Models(Bundle.unnamed({MANIFEST: fewer.model_dump_json().encode()})))
 
 
 def test_own_descriptions_and_wishes_still_get_zero_shot(tmp_path):

@@ -1,7 +1,7 @@
 """What a stored open model says of itself. Reading it needs no torch."""
 
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
@@ -15,16 +15,28 @@ UNNAMED = "highlight"
 """The event of a sport whose highlights have no names."""
 Worths = Annotated[dict[Phrase, Annotated[float, Field(ge=0, le=1)]], Field(min_length=1, max_length=20)]
 """For each event, how surely it is a highlight."""
-Telltales = dict[Phrase, dict[str, Annotated[float, Field(ge=0, le=10)]]]
-"""For each event, the words that tell it from its sport's others, with their log-odds."""
+
+
+class Span(NamedTuple):
+    """A stretch of the talk about an event, counted from it."""
+
+    event: Phrase
+    from_s: Annotated[int, Field(ge=-120, le=120)]
+    until_s: Annotated[int, Field(ge=-120, le=120)]
+    weight: Annotated[float, Field(ge=0, le=1)]
+
+
+def voice_name(sport: str, language: str) -> str:
+    return f"{sport}/{language}"
 
 
 class Manifest(BaseModel):
     format: int = FORMAT
     languages: tuple[str, ...] = Field(min_length=1)
     worths: dict[Phrase, Worths] = Field(min_length=1, max_length=50)
-    telltales: dict[Phrase, Telltales]
-    """Both by sport."""
+    """By sport."""
+    spans: dict[str, Annotated[list[Span], Field(max_length=100)]]
+    """By voice: those that its phrases were counted in."""
     networks: int = Field(ge=1, le=10)
     vocabulary: list[str] = Field(min_length=1, max_length=200_000)
 

@@ -1,15 +1,13 @@
 """The open model's reading of the commentary, in any sport."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from matchreel.evidence import Proposals
 from matchreel.models.devices import torch_device
 from matchreel.models.open_commentary.manifest import Manifest
-from matchreel.signals.sound.loudness import LOUDNESS
-from matchreel.signals.sound.yamnet import YAMNET
 from matchreel.signals.speech.transcript import TRANSCRIPT
-from matchreel.signals.stage import Context, Input, Request, Signal
+from matchreel.signals.stage import Context, Input, Signal
 from matchreel.signals.text.commentary import ModelParts
 from matchreel.sports import Sport
 
@@ -17,15 +15,6 @@ if TYPE_CHECKING:
     from matchreel.models.open_commentary.model import OpenModel
 
 _NAME = "open_commentary"
-
-
-class _Settings(NamedTuple):
-    sport: Sport
-    reads_sound: bool
-
-
-def _settings(request: Request) -> _Settings:
-    return _Settings(request.sport, not {LOUDNESS.name, YAMNET.name}.isdisjoint(request.signals))
 
 
 # A stream runs it every few seconds, and to load it takes longer than that run.
@@ -38,12 +27,10 @@ def _load(parts: ModelParts) -> OpenModel:
     return OpenModel.load(parts.models)
 
 
-def _run(context: Context[_Settings]) -> Proposals:
+def _run(context: Context[Sport]) -> Proposals:
     model = _load(ModelParts(context.models.digest(_NAME), context.models))
     words = context.output(TRANSCRIPT).readable_in(model.manifest.languages)
-    sport, reads_sound = context.settings
-    has_sound = reads_sound and context.recording.sound_blocks > 0
-    return model.propose(words.cues, context.duration_s, words.language, sport, has_sound=has_sound)
+    return model.propose(words.cues, context.duration_s, words.language, context.settings)
 
 
 OPEN_COMMENTARY = Signal(
@@ -53,7 +40,7 @@ OPEN_COMMENTARY = Signal(
     run=_run,
     output=Proposals,
     inputs=(Input(TRANSCRIPT),),
-    settings=_settings,
+    settings=lambda request: request.sport,
     model_parts=_NAME,
     queue="gpu",
     framework=torch_device,
@@ -61,4 +48,5 @@ OPEN_COMMENTARY = Signal(
     learned_languages=lambda models: Manifest.read(models).languages,
     look_ahead_s=75,
     cost=1,
+    version=2,
 )

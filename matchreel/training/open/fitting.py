@@ -1,5 +1,6 @@
 """Trains the open commentary model on matches that it makes up from a script. It reads no other data."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random
@@ -12,13 +13,15 @@ from matchreel.core.progress import OnProgress
 from matchreel.core.series import Floats, log_odds
 from matchreel.models.commentary.network import BIN_S
 from matchreel.models.commentary.words import Words
-from matchreel.models.open_commentary.manifest import Manifest
-from matchreel.models.open_commentary.model import BLUR_S, OpenModel
+from matchreel.models.open_commentary.manifest import Manifest, voice_name
+from matchreel.models.open_commentary.model import OpenModel
+from matchreel.models.open_commentary.moments import BLUR_S
 from matchreel.models.open_commentary.network import SCORELINE, Network, without_manner
+from matchreel.models.open_commentary.phrases import Phrases
 from matchreel.training.commentary.asr_noise import AsrNoise
+from matchreel.training.open.counting import count_phrases
 from matchreel.training.open.matches import STYLES, Match
 from matchreel.training.open.script import Script
-from matchreel.training.open.telltales import find_telltales
 from matchreel.training.open.vocabulary import Vocabulary
 
 _MATCH_S = 2688
@@ -41,11 +44,12 @@ def fit_open(script: Script, seed: int, on_progress: OnProgress) -> dict[str, by
     torch.manual_seed(seed)
     random, size = Random(seed), script.size
     vocabulary = Vocabulary.of(script.voices, size.common_words)
+    phrases = _phrases(script, vocabulary, seed)
     manifest = Manifest(
         languages=tuple(sorted({voice.language for voice in script.voices})),
         worths=script.worths,
         networks=len(STYLES),
-        telltales=find_telltales(script.voices, vocabulary, seed),
+        spans={name: it.spans for name, it in phrases.items()},
         vocabulary=list(vocabulary.ids),
     )
     start = torch.from_numpy(vocabulary.starting_vectors(script.voices, random))
@@ -63,7 +67,18 @@ def fit_open(script: Script, seed: int, on_progress: OnProgress) -> dict[str, by
         batches = _batches(matches, vocabulary, add_noise, np.random.default_rng([seed, member]))
         for step in _train(network, manifest, vocabulary, batches, steps):
             on_progress((member + 0.4 + 0.6 * step / steps) / len(STYLES))
-    return OpenModel(manifest, networks).parts()
+    return OpenModel(manifest, networks, phrases).parts()
+
+
+def _phrases(script: Script, vocabulary: Vocabulary, seed: int) -> dict[str, Phrases]:
+    voices = defaultdict(list)
+    for voice in script.voices:
+        voices[voice_name(voice.sport, voice.language)].append(voice)
+    counted = {
+        name: count_phrases(its, list(script.worths[its[0].sport]), vocabulary, seed)
+        for name, its in voices.items()
+    }
+    return {name: it for name, it in counted.items() if it.spans}
 
 
 def _untrained(vectors: torch.Tensor, matches: list[_Example]) -> Network:

@@ -8,11 +8,12 @@ import re
 from dataclasses import dataclass, field
 from random import Random
 
-from matchreel.training.open.script import Voice, expand
+from matchreel.training.open.script import Template, Voice, expand
 from matchreel.transcripts.cues import Cue
 
 _PLAYERS = 26
-_NAME_OR_SCORE = re.compile(r"0x|\d[-:]\d")
+_SCORE = re.compile(r"\d[-:]\d")
+_NAME_OR_SCORE = re.compile(rf"0x|{_SCORE.pattern}")
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,29 @@ class Style:
     """How often a rule that ends in `_word` is said."""
     jargon: float
     """The share of the sport's own words in idle talk."""
+    muted: float = 0
+    """The greatest share of a scene's rules that go unsaid in it."""
+    fluent: float = 0
+    """The share of idle talk that is a line from a scene without an event."""
+    scoreless: float = 0
+    """The share of scenes in which no scoreline is said."""
+    slips: float = 1
+    """Scales how often words are dropped, added, swapped or said out of their place."""
 
 
 # No one guess is right for all commentators, so each network learns from another, and they vote.
 STYLES = (
-    Style(unscripted=(0.3, 0.85), kept=(0,), plain=0.1, jargon=0),
-    Style(unscripted=(0.3, 0.95), kept=(0, 0.25, 0.6), plain=1, jargon=0.3),
-    Style(unscripted=(0.2, 0.9), kept=(0, 0.3), plain=0.5, jargon=0.08),
+    Style(unscripted=(0.3, 0.85), kept=(0,), plain=0.2, jargon=0, muted=0.4, fluent=0.6, scoreless=0.4),
+    Style(
+        unscripted=(0.3, 0.95),
+        kept=(0, 0.25, 0.6),
+        plain=1,
+        jargon=0.3,
+        muted=0.6,
+        fluent=0.6,
+        scoreless=0.45,
+    ),
+    Style(unscripted=(0.2, 0.9), kept=(0, 0.3), plain=0.5, jargon=0.08, muted=0.4, fluent=0.4, scoreless=0.3),
 )
 
 
@@ -55,20 +72,25 @@ class Match:
         self._word_s, self._pause_s = uniform(0.25, 0.45), uniform(0.1, 1.2) ** 2
         self._delay_s = uniform(-2, 2)
         self._unscripted, self._aside = uniform(*self.style.unscripted), uniform(0.05, 0.35)
-        self._stray, self._slips = uniform(0, 0.08), uniform(0, 0.12)
+        self._stray, self._slips = uniform(0, 0.08) * self.style.slips, uniform(0, 0.12) * self.style.slips
         self._exclaims = self.random.choice((0, 0, 0.2, 0.6, 1))
         self._score = [self.random.choice((0, 0, 0, 1, 2)) for _ in range(2)]
-        self._star = self._name("p", _PLAYERS)
 
     def play(self, duration_s: float) -> Match:
         random = self.random
         rates = [rate * random.uniform(0.4, 1.6) for rate in self.voice.rates]
         while self.now_s < duration_s:
-            self._star = self._name("p", _PLAYERS)
-            for step in "".join(expand(random.choices(self.voice.scenes, rates)[0], {}, random)).split():
-                self._take(step)
-            self.now_s += random.expovariate(1 / self._pause_s)
+            self.play_scene(random.choices(self.voice.scenes, rates)[0])
         return self
+
+    def play_scene(self, scene: Template) -> None:
+        random = self.random
+        steps, muted = "".join(expand(scene, {}, random)).split(), random.uniform(0, self.style.muted)
+        self._muted = {it.partition("*")[0] for it in steps if random.random() < muted}
+        self._star, self._says_score = self._name("p", _PLAYERS), random.random() >= self.style.scoreless
+        for step in steps:
+            self._take(step)
+        self.now_s += random.expovariate(1 / self._pause_s)
 
     def _take(self, step: str) -> None:
         random = self.random
@@ -86,15 +108,19 @@ class Match:
             if rule.endswith("_word") and random.random() > self.style.plain:
                 return
             for _ in range(random.randint(1, int(most or 1))):
-                self._say(self._line(rule) if random.random() > self._unscripted else self._reworded(rule))
+                self._say(self._anything() if rule in self._muted else self._told(rule))
                 if random.random() < self._aside:
                     self._say(self._anything())
                 # Real talk uses every word out of its place, so no single line may be proof.
                 if random.random() < self._stray:
                     self._say(self._reworded(random.choice(list(self.voice.rules))))
 
+    def _told(self, rule: str) -> list[str]:
+        return self._line(rule) if self.random.random() > self._unscripted else self._reworded(rule)
+
     def _line(self, rule: str) -> list[str]:
-        return "".join(map(self._fill, expand((f"{{{rule}}}",), self.voice.rules, self.random))).split()
+        words = "".join(map(self._fill, expand((f"{{{rule}}}",), self.voice.rules, self.random))).split()
+        return words if self._says_score else [it for it in words if not _SCORE.search(it)]
 
     def _reworded(self, rule: str) -> list[str]:
         """Names and scorelines stay, as they do however a thing is put."""
@@ -105,6 +131,8 @@ class Match:
         ]
 
     def _anything(self) -> list[str]:
+        if self.random.random() < self.style.fluent:
+            return self._told(self.random.choice(self.voice.idle))
         slots = self.random.choices(
             ("{w}", "{p}", "{n}", "{x}", ","), (30, 2, 1, 0.5, 3), k=self.random.randint(2, 12)
         )
@@ -120,7 +148,7 @@ class Match:
             if luck > 1 - 1.5 * self._slips:
                 said.append(self._word())
         for place in range(len(said) - 1):
-            if random.random() < 0.1:
+            if random.random() < 0.1 * self.style.slips:
                 said[place], said[place + 1] = said[place + 1], said[place]
         text = " ".join(said) + random.choice((".", ".", ",", ""))
         text = text.replace("!.", "!").replace("..", ".").replace(".,", ",")

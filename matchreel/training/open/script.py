@@ -77,6 +77,14 @@ class Voice:
         """To draw from. A rare word has more than its share, since its place in the script is half chance."""
         return [word for word, count in self.words.items() for _ in range(round(2 * count**0.6))]
 
+    @cached_property
+    def idle(self) -> list[str]:
+        """To draw from: the rules that are said when nothing happens, each about as often."""
+        random = Random(0)
+        scenes = ("".join(expand(it, {}, random)) for it in random.choices(self.scenes, self.rates, k=500))
+        steps = " ".join(it for it in scenes if "@" not in it).split()
+        return [rule for step in steps if (rule := step.partition("*")[0]) in self.rules]
+
 
 @dataclass(frozen=True)
 class Script:
