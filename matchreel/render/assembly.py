@@ -32,12 +32,11 @@ from matchreel.render.encoding import (
 from matchreel.render.footage import Footage
 from matchreel.render.graphics import Graphics
 from matchreel.render.lettering import as_bt601
-from matchreel.render.loudness import SAMPLE_RATE
 from matchreel.render.options import Style
 from matchreel.render.picture import Framing
 from matchreel.render.scenes import Scene, texts_on
 from matchreel.render.segments import Picture
-from matchreel.render.sound import levelled, limited
+from matchreel.render.sound import SAMPLE_RATE, levelled, limited
 from matchreel.render.takes import Take
 from matchreel.settings import get_settings
 from matchreel.transcripts.cues import moved_later

@@ -8,7 +8,7 @@ import onnxruntime
 from numpy.lib.stride_tricks import sliding_window_view
 
 from matchreel.core.series import Floats
-from matchreel.render.loudness import SAMPLE_RATE
+from matchreel.render.sound import SAMPLE_RATE
 
 _HOP = SAMPLE_RATE // 100
 _VOICE_HZ = (200, 4000)

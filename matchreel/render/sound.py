@@ -13,8 +13,8 @@ from matchreel.media.ffmpeg import open_input, run_ffmpeg
 from matchreel.media.source import Source
 from matchreel.render.encoding import reading_own_files
 from matchreel.render.footage import Footage
-from matchreel.render.loudness import SAMPLE_RATE, loudness_lufs
 
+SAMPLE_RATE = 48_000
 _FADE_S = 0.015
 _MOST_GAIN_DB = 45.0
 _DEAD_CHANNEL = 0.01
@@ -61,11 +61,14 @@ def read_sound(footage: Footage, start_s: float, end_s: float, path: Path) -> So
 
 
 def levelled(samples: Floats, target_lufs: float) -> Floats:
+    import pyloudnorm  # Slow, and a plan or an export does not need it.
+
     levels = np.array([channel.std() for channel in samples.T])
     if levels.min() < _DEAD_CHANNEL * levels.max():
         samples = samples[:, [levels.argmax()] * 2]
-    measured = loudness_lufs(samples)
-    gain_db = 0 if measured is None else min(target_lufs - measured, _MOST_GAIN_DB)
+    one_block_at_least = np.pad(samples, ((0, max(SAMPLE_RATE // 2 - len(samples), 0)), (0, 0)))
+    measured = pyloudnorm.Meter(SAMPLE_RATE).integrated_loudness(one_block_at_least)
+    gain_db = float(min(target_lufs - measured, _MOST_GAIN_DB)) if np.isfinite(measured) else 0
     samples = samples * np.float32(10 ** (gain_db / 20))
     fade = np.sin(np.linspace(0, np.pi / 2, round(_FADE_S * SAMPLE_RATE)))[: len(samples), None] ** 2
     for from_an_end in (samples, samples[::-1]):

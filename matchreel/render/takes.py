@@ -19,11 +19,10 @@ from matchreel.render.cuts import Cut, Interval
 from matchreel.render.files import Piece, pieces
 from matchreel.render.footage import Footage
 from matchreel.render.knapsack import best_offers
-from matchreel.render.loudness import SAMPLE_RATE
 from matchreel.render.options import ReelOptions, Style
 from matchreel.render.pauses import speech_at
 from matchreel.render.shots import Places, marked_shot_starts, shot_starts_in
-from matchreel.render.sound import Sound, read_sound
+from matchreel.render.sound import SAMPLE_RATE, Sound, read_sound
 from matchreel.render.verdicts import room_around
 from matchreel.settings import get_settings
 
