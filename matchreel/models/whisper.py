@@ -172,7 +172,8 @@ def _decode(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> Iterato
             yield from _decode(model, prompt._replace(hotwords=""), [sound])
         else:
             phrases = phrases_of(_timed_words(model, tokenizer, tokens, frames, sound.length_s))
-            yield [it for it in phrases if not is_invented(it.text, result.scores[0], result.no_speech_prob)]
+            said = (it for it in phrases if not it.is_too_fast)
+            yield [it for it in said if not is_invented(it.text, result.scores[0], result.no_speech_prob)]
 
 
 def _timed_words(

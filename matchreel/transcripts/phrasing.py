@@ -8,12 +8,18 @@ SENTENCE_END = re.compile(r"[.!?\u2026\u3002\uff01\uff1f\u061f\u0964]\W*$")
 _PAUSE_S, _LONGEST_S = 0.6, 7
 # The most that a word takes to say. An alignment gives it the pause before it as well.
 _A_WORD_S, _A_LETTER_S = 0.25, 0.08
+_LEAST_WORD_S = 0.07
 
 
 class Phrase(NamedTuple):
     start_s: float
     end_s: float
     text: str
+
+    @property
+    def is_too_fast(self) -> bool:
+        """To have been said. An alignment finds no room for words that were made up."""
+        return self.end_s - self.start_s < _LEAST_WORD_S * len(self.text.split())
 
 
 def phrases_of(words: Iterable[Phrase]) -> Iterator[Phrase]:

@@ -41,3 +41,8 @@ def test_a_recited_line_up_is_noticed_among_real_sentences():
     prompt = "Falcon, Robin, Sparrow, Heron"
     assert is_recited("They come forward. Falcon, Robin, Sparrow. It is a corner.", prompt)
     assert not is_recited("They come forward. Robin, Falcon. It is a corner.", prompt)
+
+
+def test_words_that_take_no_time_are_told_from_quick_ones():
+    made_up, quick = phrases_of(timed((" The", 0), (" battle", 0.08), (".", 0), (" He", 0.1), (" runs", 0.2)))
+    assert made_up.is_too_fast and not quick.is_too_fast

@@ -89,3 +89,9 @@ def test_whisper_hears_again_what_it_left_out_or_babbled_on_but_not_silence():
     assert _to_hear_again(start, Sound(np.pad(talk[: 2 * second], (0, 6 * second)), None)) == []
     babble = [Phrase(0, 8, "The back of the head. " * 12)]
     assert _to_hear_again(babble, Sound(talk, None)) == [(0, 4 * second), (4 * second, 8 * second)]
+
+
+def test_words_that_the_second_pass_skipped_are_kept():
+    first = [Cue(start_s=at_s, end_s=at_s + 2, text="first") for at_s in (1, 10, 20)]
+    second = [Cue(start_s=at_s, end_s=at_s + 2, text="second") for at_s in (1, 22.5)]
+    assert [cue.text for cue in spliced(first, second, ((0, 29),))] == ["second", "first", "second"]

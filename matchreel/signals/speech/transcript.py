@@ -13,6 +13,8 @@ from matchreel.transcripts.cues import Cue, moved_later, words_between
 
 # Enough to tell a language by.
 _SAMPLE_CUES = 100
+# Two Whispers may time the same words this far apart.
+_SAME_WORDS_S = 1
 
 
 @dataclass(frozen=True)
@@ -89,11 +91,20 @@ def _heard(context: Context[_Settings]) -> Words:
 
 
 def spliced(first: list[Cue], second: list[Cue], spans: tuple[tuple[float, float], ...]) -> list[Cue]:
-    """The second pass's words in each span where it heard any, and the first's elsewhere."""
+    """The second pass's words in each span, and the first's elsewhere and wherever it heard nothing."""
     cues = first
     for start_s, end_s in spans:
         if better := [cue for cue in second if start_s <= (cue.start_s + cue.end_s) / 2 < end_s]:
-            cues = [part for cue in cues for part in _outside(cue, start_s, end_s)] + better
+            missed = [
+                cue
+                for cue in cues
+                if start_s <= cue.start_s < cue.end_s <= end_s
+                and not any(
+                    it.start_s - _SAME_WORDS_S < cue.end_s and cue.start_s < it.end_s + _SAME_WORDS_S
+                    for it in better
+                )
+            ]
+            cues = [part for cue in cues for part in _outside(cue, start_s, end_s)] + better + missed
     return sorted(cues, key=lambda cue: cue.start_s)
 
 
