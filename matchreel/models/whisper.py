@@ -1,6 +1,6 @@
 """faster-whisper's model, loaded once a process and called on a batch of windows.
 
-It writes no timestamps, which cost it words and make it stop early. Its words are aligned afterwards.
+It is seldom asked for timestamps, which cost it words and time. Its words are aligned afterwards.
 """
 
 import math
@@ -31,6 +31,7 @@ _BATCH_WINDOWS = {"cpu": 9, "cuda": 18}
 _WORTH_HEARING_S, _WORTH_HEARING_SPEECH_S = 3, 1.5
 # How well its text compresses. This is Whisper's own bar.
 _BABBLING = 2.4
+_GIVING_UP_TOKENS = 2
 _VOICE_FRAME, _FAINT_VOICE = 512, 0.2
 # A few words, or a shout, can sound like any language.
 _SURE_OF_LANGUAGE, _ENOUGH_TO_TELL_S = 0.9, 8
@@ -44,6 +45,7 @@ class Prompt(NamedTuple):
     """Whether a window that is clearly in another language is heard in that one."""
     translate: bool
     hotwords: str
+    timestamps: bool = False
 
 
 class Sound(NamedTuple):
@@ -156,7 +158,9 @@ def _decode(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> Iterato
     results = model.model.generate(
         ctranslate2.StorageView.from_array(encoded),
         [
-            model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=prompt.hotwords or None)
+            model.get_prompt(
+                tokenizer, [], without_timestamps=not prompt.timestamps, hotwords=prompt.hotwords or None
+            )
             for tokenizer in tokenizers
         ],
         beam_size=1,
@@ -170,6 +174,9 @@ def _decode(model: WhisperModel, prompt: Prompt, sounds: list[Sound]) -> Iterato
         if is_recited(tokenizer.decode(tokens), prompt.hotwords):
             # The names took the place of what was said.
             yield from _decode(model, prompt._replace(hotwords=""), [sound])
+        elif len(tokens) <= _GIVING_UP_TOKENS and not prompt.timestamps and _is_worth_hearing(sound.samples):
+            # After a noisy start it may say "the" and stop. A timestamp lets it pass over the noise.
+            yield from _decode(model, prompt._replace(timestamps=True), [sound])
         else:
             phrases = phrases_of(_timed_words(model, tokenizer, tokens, frames, sound.length_s))
             said = (it for it in phrases if not it.is_too_fast)
