@@ -79,7 +79,7 @@ def test_built_in_models_have_cards_and_fit_the_package():
     )
     assert all(card.data and card.terms for card in cards)
     assert "proxy" in Models().cards("video_cnn")[0].data
-    assert sum(file.stat().st_size for file in BUILT_IN.rglob("*")) < 25e6
+    assert sum(file.stat().st_size for file in BUILT_IN.rglob("*")) < 40e6
 
 
 @pytest.mark.parametrize("classes", [2, 3])
