@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -68,3 +69,12 @@ def reel_options(command: Callable[..., None]) -> Callable[..., None]:
     for field, (flag, settings, description) in reversed(_OPTIONS.items()):
         decorated = click.option(flag, f"reel_{field}", help=description, **settings)(decorated)
     return decorated
+
+
+result_folders = click.argument(
+    "folders",
+    metavar="FOLDER...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from matchreel_cli.reel_options import result_folders
+
 if TYPE_CHECKING:
     from matchreel.results import Analysis
 
@@ -12,13 +14,7 @@ _PATH = click.Path(path_type=Path)
 
 
 @click.command()
-@click.argument(
-    "folders",
-    metavar="FOLDER...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-)
+@result_folders
 @click.option(
     "--format",
     "name",

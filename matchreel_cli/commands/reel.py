@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from matchreel_cli.reel_options import reel_options
+from matchreel_cli.reel_options import reel_options, result_folders
 
 if TYPE_CHECKING:
     from matchreel.media.source import Source
@@ -13,13 +13,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument(
-    "folders",
-    metavar="FOLDER...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-)
+@result_folders
 @click.option("--seconds", type=float, default=180, show_default=True, help="The reel is never longer.")
 @click.option(
     "--out",
